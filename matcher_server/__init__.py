@@ -1,0 +1,1 @@
+"""Search, duplicate check, deduplication and linking for business partners."""

@@ -1,0 +1,33 @@
+"""Gathers the commands, and turns failures into messages and exit codes."""
+
+import os
+import signal
+import sys
+
+import click
+
+from matcher_server.cli import batch, jobs, lookup, rules, serving
+from matcher_server.model.errors import InputError, MatcherError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="matcher-server")
+def matcher() -> None:
+    """Find, check, deduplicate and link business partners."""
+
+
+for module in (lookup, serving, rules, batch, jobs):
+    for command in module.COMMANDS:
+        matcher.add_command(command)
+
+
+def main() -> None:
+    # Unwinding on SIGTERM, as on Ctrl-C, removes half-written output and temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    # Our arrays never reach BLAS, whose idle threads would spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        matcher(prog_name="matcher")
+    except (MatcherError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""The words that every layer and every user exit shares."""
