@@ -1,0 +1,23 @@
+"""Reading and writing users' tables. Every command goes through here."""
+
+from matcher_server.tables.columns import find_column, free_name
+from matcher_server.tables.reading import TableLike, as_table, read_chunks, read_table
+from matcher_server.tables.writing import (
+    check_outputs,
+    whole_file,
+    write_table,
+    write_tables,
+)
+
+__all__ = [
+    "TableLike",
+    "as_table",
+    "check_outputs",
+    "find_column",
+    "free_name",
+    "read_chunks",
+    "read_table",
+    "whole_file",
+    "write_table",
+    "write_tables",
+]

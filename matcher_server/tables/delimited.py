@@ -1,0 +1,156 @@
+"""Reads CSV and TSV, block by block.
+
+Polars is fast, but pads short rows and swallows stray quotes. So it gets only the rows that a regular
+expression has shown to be well formed. Python's `csv` reads the others, and can name their lines.
+"""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import polars as pl
+
+from matcher_server.model.errors import InputError
+from matcher_server.tables import header
+from matcher_server.tables.header import Row
+
+SEPARATORS = ",;\t|"
+# The separator of a one-column file, whose commas belong to the values.
+NO_SEPARATOR = "\x1f"
+SAMPLE_BYTES = 1 << 16
+SAMPLE_LINES = 60
+# Polars cannot compile the expression for a row of thousands of columns.
+MOST_QUICK_COLUMNS = 500
+
+# A longer value can only be a quote that was never closed.
+csv.field_size_limit(1 << 24)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    columns: list[str]
+    header_lines: int
+    """The lines down to the end of the header, with any title."""
+    padded: bool
+    """Whether a space follows every separator, as in `id, name`."""
+
+
+def read_delimited(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
+    """The table in chunks, of which there is at least one."""
+    first = next(blocks, b"")
+    layout = _layout(first[:SAMPLE_BYTES].decode(errors="ignore"))
+    yield pl.DataFrame(schema=dict.fromkeys(layout.columns, pl.String))
+    body_start = sum(map(len, first[:SAMPLE_BYTES].splitlines(keepends=True)[: layout.header_lines]))
+    line, unfinished = layout.header_lines + 1, b""
+    for block in chain([first[body_start:]], blocks):
+        block = unfinished + block
+        end = _well_formed_length(block, layout)
+        if end:
+            yield header.without_empty_rows(_read_quickly(block[:end], layout))
+            line += block.count(b"\n", 0, end)
+        lines = block[end:].splitlines(keepends=True)
+        table, lines_read = _read_carefully(lines, line, layout)
+        yield table
+        line, unfinished = line + lines_read, b"".join(lines[lines_read:])
+    if unfinished:
+        raise InputError(f"line {line}: a quote is opened and never closed")
+
+
+def _layout(sample: str) -> Layout:
+    import clevercsv
+
+    lines = list(islice(io.StringIO(sample, newline=""), SAMPLE_LINES))
+    dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=SEPARATORS) if sample.strip() else None
+    separator = dialect.delimiter if dialect and dialect.delimiter else NO_SEPARATOR
+    rows, last_lines = _sample_rows(lines, separator)
+    if _is_one_column(rows):
+        separator = NO_SEPARATOR
+        rows, last_lines = _sample_rows(lines, separator)
+    index = header.find_header(rows)
+    headings = list(rows[index])
+    body = [row for row in rows[index + 1 :] if header.filled(row)]
+    # Some programs end every row but the header with a separator.
+    if body and all(row[len(headings) :] == [""] for row in body):
+        headings.append("")
+    padded = len(headings) > 1 and header.is_prose(headings)
+    return Layout(separator, header.column_names(headings), last_lines[index], padded)
+
+
+def _sample_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    """The rows, and the number of the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator)
+    numbered = [(row, reader.line_num) for row in reader]
+    return [row for row, _ in numbered], [line for _, line in numbered]
+
+
+def _is_one_column(rows: list[Row]) -> bool:
+    """Tells a list of names with commas in them from a table under a title. Both open with a single cell."""
+    used = [row for row in rows if header.filled(row)]
+    if not used or len(used[0]) > 1:
+        return False
+    index = header.find_header(rows)
+    body = [row for row in rows[index + 1 :] if header.filled(row)]
+    single = sum(len(row) == 1 for row in body)
+    if not body or single * 5 > len(body) or not header.could_be_header(rows[index]):
+        return True
+    return header.is_prose(rows[index]) and all(map(header.filled, rows[:index]))
+
+
+def _well_formed_length(block: bytes, layout: Layout) -> int:
+    """How many bytes at the start of the block are empty lines, or whole rows of the right width."""
+    if layout.padded or len(layout.columns) > MOST_QUICK_COLUMNS:
+        return 0
+    separator = f"\\x{ord(layout.separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
+    rows = rf"\A(?:(?:{cell}(?:{separator}{cell}){{{len(layout.columns) - 1}}})?\r?\n)*"
+    rest = pl.Series([block]).cast(pl.String).str.replace(rows, "")
+    return len(block) - int(rest.str.len_bytes().item())
+
+
+def _read_quickly(block: bytes, layout: Layout) -> pl.DataFrame:
+    schema = dict.fromkeys(layout.columns, pl.String)
+    # Polars takes the width from the first line, which must therefore not be empty.
+    rows = block.lstrip(b"\r\n")
+    return pl.read_csv(
+        rows,
+        has_header=False,
+        separator=layout.separator,
+        schema=schema,
+        null_values="",
+        raise_if_empty=False,
+    )
+
+
+def _read_carefully(lines: list[bytes], first_line: int, layout: Layout) -> tuple[pl.DataFrame, int]:
+    """The whole rows among the lines, and how many lines they take. The rest goes on in the next block."""
+    reader = csv.reader(
+        map(bytes.decode, lines), delimiter=layout.separator, skipinitialspace=layout.padded, strict=True
+    )
+    rows, lines_read = [], 0
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                rows.append(_fitted(row, layout, first_line + lines_read))
+            lines_read = reader.line_num
+    except csv.Error as error:
+        if "unexpected end of data" not in str(error):
+            raise InputError(
+                f"line {first_line + lines_read}: a quote is not closed where its value ends; "
+                'inside a quoted value, write a quote twice ("")'
+            ) from None
+    table = pl.DataFrame(rows, schema=dict.fromkeys(layout.columns, pl.String), orient="row")
+    return table.select(pl.all().replace("", None)), lines_read
+
+
+def _fitted(row: list[str], layout: Layout, line: int) -> list[str]:
+    """The row at the header's width. Only columns without a heading may be left off its end."""
+    width = len(layout.columns)
+    if len(row) == width:
+        return row
+    if len(row) < width and all(name.startswith(header.UNNAMED) for name in layout.columns[len(row) :]):
+        return row + [""] * (width - len(row))
+    advice = f"; put a value that contains {layout.separator!r} in quotes" if len(row) > width else ""
+    raise InputError(f"line {line}: the header has {width} columns but this row has {len(row)}{advice}")

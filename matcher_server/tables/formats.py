@@ -1,0 +1,68 @@
+"""Reads the formats that know their own columns: JSON Lines, Parquet and workbooks."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+import orjson
+import polars as pl
+
+from matcher_server.model.errors import InputError
+from matcher_server.tables import header
+from matcher_server.tables.values import as_text, from_records
+
+PARQUET_CHUNK_ROWS = 50_000
+SAMPLE_ROWS = 60
+
+# Numbers keep their spelling: as floats, 1.10 would lose a zero and a long id its last digits.
+_JSON = json.JSONDecoder(parse_int=orjson.Fragment, parse_float=orjson.Fragment, strict=False)
+
+
+def read_json_lines(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
+    """Chunks that each have only the columns that their own lines name."""
+    first_line = 1
+    for block in blocks:
+        lines = block.splitlines()
+        numbered = enumerate(lines, first_line)
+        yield from_records([_json_object(line, number) for number, line in numbered if line.strip()])
+        first_line += len(lines)
+
+
+def _json_object(line: bytes, number: int) -> dict[str, Any]:
+    try:
+        record = _JSON.decode(line.decode())
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {number}: not one whole JSON object ({error.msg})") from None
+    if not isinstance(record, dict):
+        raise InputError(f"line {number}: not a JSON object; JSON Lines has one {{...}} on each line")
+    return record
+
+
+def read_parquet(file: IO[bytes]) -> Iterator[pl.DataFrame]:
+    file.seek(0)
+    try:
+        scan = pl.scan_parquet(file)
+        yield as_text(pl.DataFrame(schema=scan.collect_schema()))
+        yield from map(as_text, scan.collect_batches(chunk_size=PARQUET_CHUNK_ROWS))
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"not a readable Parquet file ({error})") from None
+
+
+def read_workbook(file: IO[bytes]) -> Iterator[pl.DataFrame]:
+    """The first visible sheet that holds anything, as one chunk."""
+    import fastexcel
+
+    file.seek(0)
+    try:
+        book = fastexcel.read_excel(file.read())
+        sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+        sheet = next((sheet for sheet in sheets if sheet.visible == "visible" and sheet.height), None)
+        cells = sheet.to_polars() if sheet else pl.DataFrame()
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"not a readable workbook ({str(error).splitlines()[0]})") from None
+    rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
+    index = header.find_header(rows)
+    table = cells.slice(index + 1)
+    table.columns = header.column_names(rows[index])
+    # A workbook has no dates, only moments: a date is its midnight.
+    yield header.without_empty_rows(table.select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")))

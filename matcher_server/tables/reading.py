@@ -1,0 +1,119 @@
+"""The one way in for tables: opens a file, tells its format, and gives its cells as text."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeAlias
+
+import polars as pl
+
+from matcher_server.model.errors import InputError
+from matcher_server.tables import formats, values
+from matcher_server.tables.columns import free_name
+from matcher_server.tables.decoding import utf8_blocks
+from matcher_server.tables.delimited import read_delimited
+from matcher_server.tables.header import UNNAMED
+
+
+class ArrowStream(Protocol):
+    """A pandas, Arrow or DuckDB table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+TableLike: TypeAlias = Path | str | pl.DataFrame | pl.LazyFrame | ArrowStream | Sequence[Mapping[str, Any]]
+
+_JSON_LINES = re.compile(rb'\s*(\[\s*)?\{\s*"')
+
+
+def as_table(data: TableLike) -> pl.DataFrame:
+    """A file, a Polars, pandas or Arrow table, or a list of dicts, with every column as text."""
+    if isinstance(data, str | Path):
+        return read_table(data)
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return values.as_text(data.lazy().collect())
+    if hasattr(data, "iloc"):
+        return values.from_pandas(data)
+    if hasattr(data, "__arrow_c_stream__"):
+        return values.as_text(pl.DataFrame(data))
+    if isinstance(data, Sequence) and all(isinstance(record, Mapping) for record in data):
+        return values.from_records(data)
+    raise InputError(
+        f"a table is a path, a Polars, pandas or Arrow table, or a list of dicts, not {type(data).__name__}"
+    )
+
+
+def read_table(path: Path | str) -> pl.DataFrame:
+    """Every column as text, exactly as typed. An empty cell is null or "". "-" is standard input."""
+    with _opened(path) as file:
+        table = pl.concat(_chunks(file), how="diagonal")
+    return _arranged(table, _kept_columns([table]))
+
+
+def read_chunks(path: Path | str) -> Iterator[pl.DataFrame]:
+    """What `read_table` gives, a few megabytes at a time. There is at least one chunk."""
+    with _opened(path) as file:
+        chunks = _chunks(file)
+        first = next(chunks)
+        if first.is_empty() and first.width and not any(UNNAMED in name for name in first.columns):
+            yield first
+            yield from (chunk for chunk in chunks if chunk.height)
+            return
+        # Any line of JSON may bring a new column, and any row a value under a missing heading.
+        columns = _kept_columns(chain([first], chunks))
+        for chunk in _chunks(file):
+            yield _arranged(chunk, columns)
+
+
+def _kept_columns(chunks: Iterable[pl.DataFrame]) -> list[str]:
+    """All columns but those with neither a heading nor a value, which spreadsheets leave behind."""
+    used: dict[str, bool] = {}
+    for column in chain.from_iterable(chunks):
+        has_content = UNNAMED not in column.name or bool((column.str.strip_chars() != "").any())
+        used[column.name] = used.get(column.name, False) or has_content
+    return [name for name in used if used[name]]
+
+
+def _arranged(chunk: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    empty = pl.repeat(None, chunk.height, dtype=pl.String, eager=True)
+    names = (free_name(name[1:], columns) if UNNAMED in name else name for name in columns)
+    return pl.DataFrame(
+        [chunk.get_column(old, default=empty).alias(new) for old, new in zip(columns, names, strict=True)]
+    )
+
+
+def _chunks(file: IO[bytes]) -> Iterator[pl.DataFrame]:
+    """Goes by content, since standard input has no suffix and an exported `.xls` is often plain text."""
+    file.seek(0)
+    signature = file.read(4)
+    if signature == b"PAR1":
+        return formats.read_parquet(file)
+    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return formats.read_workbook(file)
+    blocks = utf8_blocks(file)
+    first = next(blocks, b"")
+    read = formats.read_json_lines if _JSON_LINES.match(first) else read_delimited
+    return read(chain([first], blocks))
+
+
+@contextmanager
+def _opened(path: Path | str) -> Iterator[IO[bytes]]:
+    """The file, ready to be read more than once. Errors that arise meanwhile get its name."""
+    is_stdin = str(path) == "-"
+    name = "standard input" if is_stdin else path
+    try:
+        with ExitStack() as stack:
+            file: IO[bytes] = sys.stdin.buffer if is_stdin else stack.enter_context(Path(path).open("rb"))
+            if is_stdin or not file.seekable():
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+            yield file
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None

@@ -1,0 +1,57 @@
+"""Spells typed values as the text that a person would have typed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, time
+from typing import Any
+
+import orjson
+import polars as pl
+
+from matcher_server.tables.columns import free_names
+
+
+def as_text(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([_text_column(column) for column in table])
+
+
+def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame([_spelt(str(name), (record.get(name) for record in records)) for name in names])
+
+
+def from_pandas(frame: Any) -> pl.DataFrame:
+    """Value by value, because a pandas column may mix types, and Polars' converter needs pyarrow."""
+    names = free_names(map(str, frame.columns))
+    cells = frame.astype(object).where(frame.notna(), None)
+    return pl.DataFrame([_spelt(name, cells.iloc[:, place]) for place, name in enumerate(names)])
+
+
+def _text_column(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Decimal, pl.Null):
+        return column.cast(pl.String)
+    if column.dtype.is_integer():
+        return column.cast(pl.String)
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return _spelt(column.name, column.to_list())
+
+
+def _spelt(name: str, values: Iterable[object]) -> pl.Series:
+    return pl.Series(name, [_text(value) for value in values], dtype=pl.String)
+
+
+def _text(value: object) -> str | None:
+    match value:
+        case str() | None:
+            return value
+        case float():
+            # An integer column with gaps arrives as floats and NaN.
+            return None if value != value else str(value).removesuffix(".0")
+        case datetime() if value.time() == time.min and value.tzinfo is None:
+            return value.date().isoformat()
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case bool() | list() | dict() | orjson.Fragment():
+            return orjson.dumps(value, default=str).decode()
+        case _:
+            return str(value)
