@@ -50,3 +50,14 @@ class Candidate:
     record: Record
     values: Fields
     """The cleaned values that will be compared. A change holds for this request only."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """A record or query that has been cleaned and is about to get its window keys."""
+
+    record: Record
+    values: Fields
+    """The cleaned values that keys and grades will use. The record itself stays as it was given."""
+    searchable: bool = True
+    """False keeps a stored record out of the index: it is never a candidate."""

@@ -1,0 +1,110 @@
+"""One field of many records, held as integer codes into its distinct values."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+Flags = NDArray[np.bool_]
+Digests = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Row `n` holds `values[codes[n]]`. Code 0 is blank; no other code's number means anything."""
+
+    values: list[str]
+    codes: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, texts: pl.Series | Sequence[str]) -> Self:
+        series = pl.Series(values=texts, dtype=pl.String)
+        numbers = series.set(series == "", None).cast(pl.Categorical(pl.Categories.random())).to_physical()
+        codes = (numbers + 1).fill_null(0).to_numpy().astype(np.int32)
+        example_rows = np.zeros(codes.max(initial=0) + 1, np.uint32)
+        example_rows[codes] = np.arange(len(codes))
+        return cls(["", *series.gather(example_rows[1:]).to_list()], codes)
+
+    @classmethod
+    def blank(cls, length: int) -> Self:
+        return cls([""], np.zeros(length, np.int32))
+
+    @property
+    def is_blank(self) -> bool:
+        return len(self.values) == 1
+
+    def counts(self) -> Ints:
+        """How many rows hold each value."""
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def texts(self, rows: Ints | slice = slice(None)) -> list[str]:
+        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+
+    def take(self, rows: Ints | Flags | slice) -> "Column":
+        """Those rows, with only the values that they use."""
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=1) > 0
+        used[0] = True
+        values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
+        return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    def map(self, function: Callable[[str], str]) -> "Column":
+        """Call the function once per distinct value. Blank stays blank."""
+        results = Column.of(["", *map(function, self.values[1:])])
+        return Column(results.values, results.codes[self.codes])
+
+    def otherwise(self, other: "Column") -> "Column":
+        """Fill the blank rows from another column."""
+        if other.is_blank or self.is_blank:
+            return self if other.is_blank else other
+        filling = Column(other.values, other.codes * (self.codes == 0)).take(slice(None))
+        merged = Column.of(self.values + filling.values)
+        codes = np.where(self.codes > 0, self.codes, filling.codes + len(self.values))
+        return Column(merged.values, merged.codes[codes])
+
+
+def digests(texts: Iterable[str]) -> Digests:
+    """Python's 64-bit hash of each text. It differs between processes, so no result may follow its order."""
+    return np.fromiter(map(hash, texts), np.int64).view(np.uint64)
+
+
+def flatten(groups: Sequence[Sequence[str]]) -> tuple[list[str], Ints]:
+    """All the groups' texts in one list, and each group's size."""
+    return list(chain.from_iterable(groups)), np.fromiter(map(len, groups), np.int32, len(groups))
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """`range(start, start + size)` for each start and size, end to end."""
+    ends = np.cumsum(sizes)
+    numbers: Ints = np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
+    return numbers
+
+
+def runs(ordered: Ints) -> tuple[Ints, Ints]:
+    """The start and the size of each run of equal numbers."""
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)])
+    return starts, np.diff(starts, append=len(ordered))
+
+
+def distinct(numbers: Ints) -> Ints:
+    """The distinct numbers in order. Sorting is several times quicker than `np.unique`'s hash table."""
+    ordered = np.sort(numbers)
+    return ordered[runs(ordered)[0]]
+
+
+def sort_order(keys: Digests) -> Ints:
+    """A stable `argsort` for evenly spread keys, at about the price of a plain sort."""
+    position_bits = np.uint64(max(len(keys), 1).bit_length())
+    packed = (keys >> position_bits << position_bits) | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = (packed & ((np.uint64(1) << position_bits) - np.uint64(1))).view(np.int64)
+    ordered = keys[order]
+    if (ordered[1:] < ordered[:-1]).any():  # keys that differ only in the bits given up to the position
+        return order[np.argsort(ordered, kind="stable")]
+    return order

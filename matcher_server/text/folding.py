@@ -1,0 +1,41 @@
+"""Reduces any text to lower-case ASCII words."""
+
+import re
+import string
+
+from anyascii import anyascii
+
+_KEPT = (string.ascii_letters + string.digits).encode()
+_LOWER_OR_SPACE = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256)).lower()
+_NOT_DIGITS = bytes(byte for byte in range(256) if byte not in string.digits.encode())
+_NOT_KEPT = bytes(byte for byte in range(256) if byte not in _KEPT)
+_HAN = re.compile(r"[\u3400-\u9fff]")
+# "ue" for "ü", but not the "ue" of "quest" or "blue".
+_SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])(?<!qu)e(?=[a-z])")
+
+
+def to_ascii(text: str) -> str:
+    """Transliterate. Each Chinese character is a word, since nothing else marks their words."""
+    return text if text.isascii() else anyascii(_HAN.sub(r" \g<0> ", text))
+
+
+def words(text: str) -> list[str]:
+    """The words, without accents or punctuation. Krüger, Krueger and Kruger come out alike."""
+    if not text.isascii():
+        text = to_ascii(text)
+    text = text.encode().translate(_LOWER_OR_SPACE, b"'`").decode()
+    if "ue" in text or "ae" in text or "oe" in text:
+        text = _SPELT_OUT_UMLAUT.sub("", text)
+    return text.split()
+
+
+def fold(text: str) -> str:
+    return " ".join(words(text))
+
+
+def digits(text: str) -> str:
+    return to_ascii(text).encode().translate(None, _NOT_DIGITS).decode()
+
+
+def letters_and_digits(text: str) -> str:
+    return to_ascii(text).encode().translate(_LOWER_OR_SPACE, _NOT_KEPT).decode()

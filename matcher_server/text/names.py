@@ -1,0 +1,110 @@
+"""Cleaners for the names of persons and companies."""
+
+from functools import lru_cache
+
+from matcher_server.text.folding import words
+from matcher_server.text.word_lists import WordLists
+
+_LONGEST_LEGAL_FORM = 6  # words, as in "Gesellschaft mit beschränkter Haftung & Co"
+
+
+class PersonNames:
+    def __init__(self, lists: WordLists) -> None:
+        self._titles = lists["titles"].words
+        self._generations = lists["generations"].standard
+        self._additions = self._titles | self._generations.keys()
+
+    def name(self, text: str) -> str:
+        """Without titles and generation, unless they are all there is: Herr is a surname too."""
+        parts = words(text)
+        if len(parts) > 1 and not self._additions.isdisjoint(parts):
+            kept = [word for word in parts if word not in self._additions]
+            parts = kept or [word for word in parts if word not in self._generations][-1:]
+        return " ".join(parts)
+
+    def given_name(self, text: str) -> str:
+        """As `name`, but a title alone is no given name."""
+        name = self.name(text)
+        return "" if name in self._titles else name
+
+    def generation_in_name(self, text: str) -> str:
+        """The Jr. or III in a name."""
+        if text.isalpha():
+            return ""
+        parts = words(text)
+        found = [self._generations[word] for word in parts[1:] if word in self._generations]
+        return found[-1] if found else ""
+
+    def generation(self, text: str) -> str:
+        """A column that holds the generation by itself."""
+        return next((self._generations[word] for word in words(text) if word in self._generations), "")
+
+
+class CompanyNames:
+    def __init__(self, lists: WordLists) -> None:
+        self._persons = PersonNames(lists)
+        self._fillers = lists["filler_words"].words
+        self._abbreviations = lists["company_abbreviations"].standard
+        self._legal_forms = {
+            tuple(self._words(spelling)): form for spelling, form in lists["legal_forms"].standard.items()
+        }
+        # Every ending of a listed form, so that a search from the right knows when to stop.
+        self._form_endings = {form[at:] for form in self._legal_forms for at in range(len(form))}
+        self._leading_forms = lists["leading_legal_forms"].standard
+        self._split = lru_cache(maxsize=64)(self._split_off_legal_form)
+
+    def name(self, text: str) -> str:
+        """Without legal form and filler words, and with abbreviations spelt one way."""
+        return self._split(text)[0]
+
+    def legal_form_in_name(self, text: str) -> str:
+        return self._split(text)[1]
+
+    def legal_form(self, text: str) -> str:
+        """A column that holds the legal form by itself."""
+        parts = self._words(text)
+        return self._legal_forms.get(tuple(parts), " ".join(parts))
+
+    def any_name(self, text: str) -> str:
+        """A name that may be a company's or a person's."""
+        return self._persons.name(self.name(text))
+
+    def _words(self, text: str) -> list[str]:
+        parts = words(text)
+        if not self._fillers.isdisjoint(parts):
+            parts = [word for word in parts if word not in self._fillers] or parts
+        return _join_initials(parts) if parts and len(min(parts, key=len)) == 1 else parts
+
+    def _split_off_legal_form(self, text: str) -> tuple[str, str]:
+        parts, form = self._words(text), ""
+        while size := self._trailing_form_size(parts):
+            form = form or self._legal_forms[tuple(parts[-size:])]
+            del parts[-size:]
+        if len(parts) > 1 and parts[0] in self._leading_forms:
+            form = self._leading_forms[parts.pop(0)]
+        return " ".join(map(self._abbreviations.get, parts, parts)), form
+
+    def _trailing_form_size(self, parts: list[str]) -> int:
+        """How many of the last words are a legal form. One word always stays: a firm may be called AG."""
+        found = 0
+        for size in range(1, min(len(parts), _LONGEST_LEGAL_FORM + 1)):
+            ending = tuple(parts[-size:])
+            if ending not in self._form_endings:
+                break
+            if ending in self._legal_forms:
+                found = size
+        return found
+
+
+def _join_initials(parts: list[str]) -> list[str]:
+    """K-L-T becomes KLT."""
+    joined: list[str] = []
+    after_initial = False
+    for word in parts:
+        is_initial = len(word) == 1 and word.isalpha()
+        if is_initial and after_initial:
+            joined[-1] += word
+        else:
+            joined.append(word)
+        after_initial = is_initial
+    return joined

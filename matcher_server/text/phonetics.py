@@ -1,0 +1,22 @@
+"""A sound code for English and German names."""
+
+import re
+from functools import lru_cache
+
+_CLUSTERS = {"sch": "s", "ph": "f", "pf": "f", "tz": "s", "ts": "s", "cz": "s", "x": "ks", "wr": "r"}
+_SOFT_C = {"ce": "s", "ci": "s", "cy": "s"}
+_RESPELT = _CLUSTERS | _SOFT_C
+_RESPELL = re.compile("|".join(_RESPELT))
+_CONSONANT_CLASSES = str.maketrans("bvwcgqzd", "pffkkkst", "aeiouyhj ")
+_REPEATS = re.compile(r"([a-z])(?=\1)")
+
+
+@lru_cache(maxsize=1 << 17)
+def sound(word: str) -> str:
+    """The word's consonant classes: Pfeiffer and Feifer, or Kowalczyk and Cowalczyk, share a code.
+
+    Unlike Soundex it codes the first letter too, is not cut short, and keeps digits.
+    """
+    consonants = _RESPELL.sub(lambda found: _RESPELT[found[0]], word).translate(_CONSONANT_CLASSES)
+    onset = "a" if word[:1] in "aeiou" else "j" if word[0] in "jy" else "h" if word[0] == "h" else ""
+    return onset + _REPEATS.sub("", consonants) if word else ""
