@@ -1,0 +1,1 @@
+"""The rule files: their models, and reading them."""

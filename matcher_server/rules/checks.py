@@ -1,0 +1,171 @@
+"""Checks that the rule files fit together: every name is known, and every pattern can decide."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from matcher_server.model.errors import RulesError, unknown
+from matcher_server.model.records import ProfileName
+from matcher_server.rules.folder import Rules
+from matcher_server.rules.mapping import column_key
+from matcher_server.rules.models import PROFILES, RECORD_FIELDS, FieldRule, KeyPart, Pattern
+
+Faults = Iterator[str]
+Box = dict[str, frozenset[str]]
+"""The grades that a pattern allows, for every field."""
+
+_MOST_BOXES = 2000  # beyond this, a pattern is taken to be reachable rather than searched for ever
+
+
+@dataclass(frozen=True)
+class Registered:
+    """The names that plugins have registered."""
+
+    cleaners: Collection[str]
+    key_codes: Collection[str]
+    routines: Collection[str]
+
+
+def check_rules(rules: Rules, registered: Registered) -> None:
+    """Raise a RulesError that lists every fault, each with its file and place."""
+    files = {
+        "matcher.toml": _settings_faults(rules, registered),
+        "window_keys.toml": _key_faults(rules, registered),
+    }
+    for profile in PROFILES:
+        files[f"{profile}/fields.toml"] = _field_faults(rules, profile, registered)
+        files[f"{profile}/patterns.toml"] = _pattern_faults(rules, profile)
+    if faults := [f"{rules.folder / file}: {fault}" for file, found in files.items() for fault in found]:
+        raise RulesError("\n".join(faults))
+
+
+def stale_weights(rules: Rules) -> list[ProfileName]:
+    """The profiles whose field rules have changed since their weights were fitted."""
+    return [
+        profile
+        for profile in PROFILES
+        if (weights := rules.patterns[profile].weights)
+        and weights.fitted_to not in (None, rules.field_digest(profile))
+    ]
+
+
+def _unknown(place: str, kind: str, names: Iterable[str | None], choices: Collection[str]) -> Faults:
+    for name in names:
+        if name is not None and name not in choices:
+            yield f"{place}: {unknown(kind, name, choices)}"
+
+
+def _repeated(kind: str, names: Iterable[str]) -> Faults:
+    return (f'{kind} "{name}" is there {count} times' for name, count in Counter(names).items() if count > 1)
+
+
+def _settings_faults(rules: Rules, registered: Registered) -> Faults:
+    fields = rules.settings.fields
+    plain = [name for name, field in fields.items() if not field.made_from]
+    owners = {column_key(name): name for name in RECORD_FIELDS}
+    for name, field in fields.items():
+        place = f"fields.{name}"
+        if name in RECORD_FIELDS:
+            yield f"{place}: {name} names a record and is set up under [record]"
+        cleaners = [field.cleaner, *(source.cleaner for source in field.otherwise)]
+        yield from _unknown(place, "cleaner", cleaners, registered.cleaners)
+        yield from _unknown(
+            f"{place}.otherwise", "field", (source.field for source in field.otherwise), fields
+        )
+        for sources in field.made_from:
+            yield from _unknown(f"{place}.made_from", "field", sources, plain)
+        for column in (*field.columns, *field.joined_columns):
+            if (owner := owners.setdefault(column_key(column), name)) != name:
+                yield f'{place}: the column "{column}" already belongs to {owner}'
+
+
+def _key_faults(rules: Rules, registered: Registered) -> Faults:
+    fields, windows = rules.settings.fields, rules.windows
+
+    def part_faults(place: str, parts: list[KeyPart]) -> Faults:
+        for part in parts:
+            yield from _unknown(place, "field", [part.field, *part.substitutes], fields)
+            yield from _unknown(place, "key code", [part.code], registered.key_codes)
+
+    yield from _repeated("key", (key.name for key in windows.key))
+    yield from part_faults("narrow_by", windows.narrow_by)
+    for key in windows.key:
+        yield from part_faults(f'key "{key.name}"', key.parts)
+    for profile in PROFILES:
+        if not any(profile in key.profiles for key in windows.key):
+            yield f"no key serves the profile {profile}"
+        for needed in windows.required.get(profile, []):
+            yield from _unknown(
+                f"required.{profile}", "field", [needed] if isinstance(needed, str) else needed, fields
+            )
+
+
+def _field_faults(rules: Rules, profile: ProfileName, registered: Registered) -> Faults:
+    graded = rules.fields[profile].fields
+    for name, rule in graded.items():
+        place = f"fields.{name}"
+        others = [other for other in graded if other != name and not graded[other].stands_in_for]
+        yield from _unknown(place, "field", [name], rules.settings.fields)
+        yield from _unknown(place, "routine", [rule.routine], registered.routines)
+        yield from _unknown(place, "field", [rule.swaps_with, *rule.stands_in_for], others)
+
+
+def _pattern_faults(rules: Rules, profile: ProfileName) -> Faults:
+    graded, file = rules.fields[profile].fields, rules.patterns[profile]
+    yield from _repeated("pattern", (pattern.id for pattern in file.pattern))
+    earlier: dict[str, Box] = {}
+    for pattern in file.pattern:
+        place = f'pattern "{pattern.id}"'
+        if (outcome := file.outcome(pattern.probability)) != pattern.outcome:
+            yield (
+                f'{place}: the probability {pattern.probability} means "{outcome}", not "{pattern.outcome}" '
+                f"(pass_at is {file.pass_at}, suspect_at {file.suspect_at})"
+            )
+        if pattern.at_most and not file.weights:
+            yield f"{place}: at_most needs [weights]"
+        if faults := list(_unknown(place, "field", pattern.grades, graded)):
+            yield from faults
+            continue
+        box = _box(pattern, graded)
+        if cause := _why_unreachable(box, earlier):
+            yield f"{place} can never be reached: {cause}"
+        earlier[pattern.id] = box
+    for name, weights in file.weights.fields.items() if file.weights else ():
+        place = f"weights.fields.{name}"
+        yield from _unknown(place, "field", [name], graded)
+        yield from _unknown(place, "field", [weights.repeats, weights.changes_with], graded.keys() - {name})
+
+
+def _box(pattern: Pattern, graded: dict[str, FieldRule]) -> Box:
+    possible = {name: frozenset([*rule.grades, *"F?-"]) for name, rule in graded.items()}
+    return {name: grades & frozenset(pattern.grades.get(name, grades)) for name, grades in possible.items()}
+
+
+def _why_unreachable(box: Box, earlier: dict[str, Box]) -> str | None:
+    if empty := [name for name, grades in box.items() if not grades]:
+        return f"fields.toml gives {empty[0]} none of those grades"
+    overlapping = {id: other for id, other in earlier.items() if _overlap(box, other)}
+    if alone := [id for id, other in overlapping.items() if not _without(box, other)]:
+        return f'pattern "{alone[0]}" comes first and fits all its pairs'
+    left = [box]
+    for other in overlapping.values():
+        left = [piece for part in left for piece in _without(part, other)]
+        if len(left) > _MOST_BOXES:
+            break
+    return None if left else f"the patterns {', '.join(overlapping)} come first and fit all its pairs"
+
+
+def _overlap(box: Box, other: Box) -> bool:
+    return all(grades & other[name] for name, grades in box.items())
+
+
+def _without(box: Box, other: Box) -> list[Box]:
+    """What is left of a box when another is taken out of it."""
+    if not _overlap(box, other):
+        return [box]
+    pieces, inside = [], dict(box)
+    for name, grades in box.items():
+        if outside := grades - other[name]:
+            pieces.append(inside | {name: outside})
+            inside[name] = grades & other[name]
+    return pieces
