@@ -1,0 +1,152 @@
+"""From records as given to cleaned values, one record at a time or a table at once."""
+
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from matcher_server.model.columns import Column, Flags
+from matcher_server.model.errors import ExitError
+from matcher_server.model.records import Entry, Fields, Record
+from matcher_server.plugins.hooks import Cleaner
+from matcher_server.plugins.manager import Plugins
+from matcher_server.rules.mapping import Mapping
+from matcher_server.rules.models import Settings
+from matcher_server.text.word_lists import WordLists
+
+
+class Recipe(NamedTuple):
+    """One way to a field's value. Of a field's recipes, the first that gives something counts."""
+
+    position: int
+    source: str
+    cleaner: Cleaner
+
+
+@dataclass(frozen=True, slots=True)
+class CleanTable:
+    columns: list[Column]
+    """In the order of the rules' fields."""
+    searchable: Flags
+
+    def __len__(self) -> int:
+        return len(self.searchable)
+
+
+class Cleaning:
+    def __init__(self, settings: Settings, mapping: Mapping, plugins: Plugins, lists: WordLists) -> None:
+        self.names = list(settings.fields)
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        self._mapping = mapping
+        self._exits = plugins.before_window_key_generation
+        self._placeholders = lists["placeholders"].verbatim
+        self._recipes: list[Recipe] = []
+        self._made_from: dict[int, list[list[int]]] = {}
+        for position, (name, field) in enumerate(settings.fields.items()):
+            sources = [(name, field.cleaner), *((other.field, other.cleaner) for other in field.otherwise)]
+            self._recipes += [
+                Recipe(position, source, plugins.cleaners[cleaner]) for source, cleaner in sources
+            ]
+            if field.made_from:
+                self._made_from[position] = [
+                    [self.positions[name] for name in names] for names in field.made_from
+                ]
+
+    def record(self, record: Record, fields: Fields) -> tuple[list[str], bool]:
+        """The cleaned values of a record whose columns are mapped, and whether it belongs in the index."""
+        values = [""] * len(self.names)
+        for position, source, cleaner in self._recipes:
+            if source in fields and not values[position]:
+                values[position] = self._clean(cleaner, fields[source])
+        searchable = True
+        if self._exits:
+            values, searchable = self._run_exits(record, values)
+        for position, options in self._made_from.items():
+            for sources in options:
+                values[position] = values[position] or _join(*map(values.__getitem__, sources))
+        return values, searchable
+
+    def table(self, table: pl.DataFrame, needed: Collection[int] | None = None) -> CleanTable:
+        """`record` for every row, calling each cleaner once per distinct value.
+
+        A field made from others is left as it was given unless its position is `needed`.
+        """
+        given = self._mapping.table_fields(table, self.names)
+        cleaned: dict[Recipe, Column] = {}
+        # The cleaners hold the GIL; a second thread meanwhile finds the next column's distinct values.
+        with ThreadPoolExecutor(2) as pool:
+            for results in pool.map(self._clean_column, given):
+                cleaned |= results
+        columns = [Column.blank(table.height)] * len(self.names)
+        for recipe in filter(cleaned.__contains__, self._recipes):
+            columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
+        clean = CleanTable(columns, np.ones(table.height, bool))
+        if self._exits:
+            clean = self._run_exits_on_rows(table, columns)
+        for position, options in self._made_from.items():
+            for sources in options if needed is None or position in needed else ():
+                joined = reduce(_join_columns, (clean.columns[source] for source in sources))
+                clean.columns[position] = clean.columns[position].otherwise(joined)
+        return clean
+
+    def named(self, values: Sequence[str]) -> Fields:
+        return {name: value for name, value in zip(self.names, values, strict=True) if value}
+
+    def listed(self, fields: Fields) -> list[str]:
+        """The reverse of `named`, for values that an exit may have changed."""
+        return [" ".join(fields.get(name, "").split()) for name in self.names]
+
+    def are_values(self, fields: object) -> bool:
+        return (
+            isinstance(fields, dict)
+            and self.positions.keys() >= fields.keys()
+            and all(isinstance(value, str) for value in fields.values())
+        )
+
+    def _clean(self, cleaner: Cleaner, text: str) -> str:
+        return "" if text.lower() in self._placeholders else cleaner(text)
+
+    def _clean_column(self, given: pl.Series) -> dict[Recipe, Column]:
+        column = Column.of(given)
+        recipes = [recipe for recipe in self._recipes if recipe.source == given.name]
+        return {recipe: column.map(partial(self._clean, recipe.cleaner)) for recipe in recipes}
+
+    def _run_exits(self, record: Record, values: Sequence[str]) -> tuple[list[str], bool]:
+        entry = Entry(dict(record), self.named(values))
+        for exit in self._exits:
+            exit.change(lambda: self.are_values(entry.values), entry=entry)
+        return self.listed(entry.values), bool(entry.searchable)
+
+    def _run_exits_on_rows(self, table: pl.DataFrame, columns: list[Column]) -> CleanTable:
+        changed = [column.texts() for column in columns]
+        searchable = np.ones(table.height, bool)
+        for row, record in enumerate(records_of(table)):
+            try:
+                values, searchable[row] = self._run_exits(record, [texts[row] for texts in changed])
+            except ExitError as error:
+                name = self._mapping.fields(record).get("id", f"in data row {row + 1}")
+                raise ExitError(f"record {name}: {error}") from error
+            for texts, value in zip(changed, values, strict=True):
+                if texts[row] != value:
+                    texts[row] = value
+        return CleanTable([Column.of(texts) for texts in changed], searchable)
+
+
+def records_of(table: pl.DataFrame) -> Iterator[Record]:
+    for row in table.iter_rows(named=True):
+        yield {column: value for column, value in row.items() if value is not None}
+
+
+def _join(*values: str) -> str:
+    return " ".join(filter(None, values))
+
+
+def _join_columns(left: Column, right: Column) -> Column:
+    if left.is_blank or right.is_blank:
+        return left.otherwise(right)
+    parts = [pl.Series(column.values).gather(column.codes) for column in (left, right)]
+    return Column.of((parts[0] + " " + parts[1]).str.strip_chars(" "))

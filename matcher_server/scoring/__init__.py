@@ -1,0 +1,1 @@
+"""The matcher proper: comparison routines, grades, patterns and weights."""

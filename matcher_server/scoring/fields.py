@@ -1,0 +1,57 @@
+"""A field rule, compiled: from two values to a score, and from the score to a grade."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+from matcher_server.model.grades import LETTERS, F
+from matcher_server.plugins.hooks import Routine
+from matcher_server.rules.models import FieldRule
+
+_BEST_SWAPPED = 89  # values in each other's field are a slip, never a perfect match
+
+
+class Field:
+    __slots__ = ("grade_at", "max_shared", "name", "position", "routine", "slot", "stands_in_for", "swap")
+
+    def __init__(
+        self,
+        name: str,
+        rule: FieldRule,
+        routine: Routine,
+        slots: Mapping[str, int],
+        positions: Mapping[str, int],
+    ) -> None:
+        self.name = name
+        self.routine = routine
+        self.position = positions[name]
+        """Where a record's cleaned values have it."""
+        self.slot = slots[name]
+        """Where a pair's grades have it."""
+        self.swap = positions[rule.swaps_with] if rule.swaps_with else None
+        self.stands_in_for = [slots[other] for other in rule.stands_in_for]
+        self.max_shared = rule.max_shared or sys.maxsize
+        thresholds = sorted((LETTERS.index(letter), least) for letter, least in rule.grades.items())
+        self.grade_at = [
+            next((grade for grade, least in thresholds if score >= least), F) for score in range(101)
+        ]
+        """The grade of each whole score."""
+
+    def score(self, left: str, right: str, left_other: str = "", right_other: str = "") -> float:
+        """Two values that are neither blank nor equal. The others are those of the `swaps_with` field."""
+        compare = self.routine.score
+        score = compare(left, right)
+        if self.grade_at[int(score)] != F or not (left_other or right_other):
+            return score
+        crossed: float = _BEST_SWAPPED
+        for one, other in ((left, right_other), (left_other, right)):
+            if one and other and one != other:
+                crossed = min(crossed, compare(one, other))
+                if self.grade_at[int(crossed)] == F:
+                    return score
+        return crossed
+
+    def score_records(self, left: Sequence[str], right: Sequence[str]) -> float:
+        if left[self.position] == right[self.position]:
+            return 100
+        others = ("", "") if self.swap is None else (left[self.swap], right[self.swap])
+        return self.score(left[self.position], right[self.position], *others)

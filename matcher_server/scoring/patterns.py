@@ -1,0 +1,27 @@
+"""Patterns compiled into bit masks: bit `n` stands for pattern `n`, and the lowest bit left decides."""
+
+from collections.abc import Sequence
+
+from matcher_server.model.grades import LETTERS
+from matcher_server.rules.models import Pattern
+
+
+class Patterns:
+    def __init__(self, patterns: Sequence[Pattern], fields: Sequence[str]) -> None:
+        self.patterns = list(patterns)
+        self.all = (1 << len(patterns)) - 1
+        self.masks = [
+            [
+                sum(
+                    1 << at
+                    for at, pattern in enumerate(patterns)
+                    if letter in pattern.grades.get(field, letter)
+                )
+                for letter in LETTERS
+            ]
+            for field in fields
+        ]
+        """For each field and grade, the patterns that allow it."""
+
+    def first(self, fitting: int) -> Pattern | None:
+        return self.patterns[(fitting & -fitting).bit_length() - 1] if fitting else None

@@ -1,0 +1,85 @@
+"""Comparison routines for given names, and for surnames and other short names."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from nicknames import name_triplets
+
+from matcher_server.scoring.spelling import edits, spelling
+from matcher_server.text.folding import fold
+from matcher_server.text.phonetics import sound
+from matcher_server.text.word_lists import WordLists
+
+_NONE: frozenset[str] = frozenset()
+_FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia")
+
+
+class GivenNames:
+    def __init__(self, lists: WordLists) -> None:
+        pairs = [(row.name1, row.name2) for row in name_triplets() if row.relationship == "has_nickname"]
+        pairs += [(entry[0], nickname) for entry in lists["nicknames"].entries for nickname in entry[1:]]
+        full_names: dict[str, set[str]] = defaultdict(set)
+        for full, nickname in pairs:
+            full_names[fold(nickname)].add(fold(full))
+        self._full_names = dict(full_names)
+
+    def score(self, left: str, right: str) -> float:
+        """90 for a nickname or a slip, 78 for a likely variant, 65 for an initial."""
+        if " " not in left and " " not in right:
+            return self.one_word(left, right)
+        if left.replace(" ", "") == right.replace(" ", ""):
+            return 100
+        lefts, rights = left.split(), right.split()
+        first = self.one_word(lefts[0], rights[0])
+        if len(lefts) > 1 and len(rights) > 1 and self.one_word(lefts[1], rights[1]) < 65:
+            first = min(first, 78)  # Hans-Peter and Hans-Jürgen
+        shared = any(len(word) > 1 and word in rights for word in lefts)
+        return max(min(first, 92), 78 * shared, min(spelling(left, right), 78))
+
+    def one_word(self, left: str, right: str) -> float:
+        if left == right:
+            return 100
+        if len(left) > len(right):
+            left, right = right, left
+        if len(left) == 1:
+            return 65 if left == right[0] else 0
+        if right.startswith(left) and right[len(left) :] in _FEMININE_ENDINGS and len(left) > 2:
+            return 78  # Daniel and Daniela are more often two people than one
+        left_fulls, right_fulls = self._full_names.get(left, _NONE), self._full_names.get(right, _NONE)
+        if right in left_fulls or left in right_fulls:
+            return 90
+        slips = edits(left, right)
+        if slips == 1 and len(right) > 3:
+            return 78 if len(left) == len(right) and left[:-1] == right[:-1] else 90  # Mario and Maria
+        if right.startswith(left) or not left_fulls.isdisjoint(right_fulls):
+            return 78 if len(left) > 2 else 65
+        if slips == 2 and len(right) > 4 and sound(left) == sound(right):
+            return 78
+        alike = 100 * (len(right) - slips) / len(right)
+        return min(alike, 78 if len(right) > 7 else 60)
+
+    def clues(self, text: str) -> Sequence[str]:
+        """A slip in the first letter leaves the ending; every other likeness leaves an initial."""
+        words = text.split()
+        fulls = self._full_names.get(words[0], _NONE)
+        return *(word[0] for word in words), *(full[0] for full in fulls), words[0][-2:], sound(words[0])
+
+
+def name(left: str, right: str) -> float:
+    """Spelling; 85 for one half of a double name, 82 for the same sound, 65 for a beginning."""
+    alike = spelling(left, right)
+    if " " in left or " " in right:
+        if left.replace(" ", "") == right.replace(" ", ""):
+            return 100
+        fewer, more = sorted((set(left.split()), set(right.split())), key=len)
+        if fewer <= more and len(max(fewer, key=len)) > 2:
+            return max(alike, 95 if fewer == more else 85)
+    if 60 <= alike < 82 and sound(left) == sound(right):
+        return 82
+    if alike < 65 and (left.startswith(right) or right.startswith(left)) and min(len(left), len(right)) > 2:
+        return 65
+    return alike
+
+
+def name_clues(text: str) -> Sequence[str]:
+    return text.replace(" ", "")[:3], sound(text), *(word[:3] for word in text.split())

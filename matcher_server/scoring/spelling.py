@@ -1,0 +1,18 @@
+"""Similarity in spelling, on which the other routines fall back."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import OSA
+
+edits = OSA.distance
+"""Letters added, dropped, changed, or swapped with their neighbour."""
+
+
+def spelling(left: str, right: str) -> float:
+    longest = len(left) if len(left) > len(right) else len(right)
+    return 100 * (longest - edits(left, right)) / longest
+
+
+def no_clues(_text: str) -> Sequence[str]:
+    """For a routine that never scores above `spelling`."""
+    return ()

@@ -1,0 +1,1 @@
+"""Window keys: which records are worth comparing."""

@@ -1,0 +1,52 @@
+"""The built-in key codes: what a part of a window key takes from cleaned text."""
+
+import re
+import string
+from collections.abc import Callable
+
+import jellyfish
+
+from matcher_server.plugins.hooks import KeyCode
+from matcher_server.text.phonetics import sound
+
+Code = Callable[[str], str]
+
+_VOWELS = "aeiouy"
+_CONSONANTS = "".join(letter for letter in string.ascii_lowercase if letter not in _VOWELS)
+_REPEATS = re.compile(r"(.)(?=\1)")
+_NUMBER = re.compile(r"[1-9]\d*")
+
+
+def key_codes() -> dict[str, KeyCode]:
+    vowels, consonants, letters = _only(_VOWELS), _only(_CONSONANTS), _only(string.ascii_lowercase)
+    picks = {
+        "vowels": vowels,
+        "consonants": consonants,
+        "digits": _only(string.digits),
+        "first_then_vowels": lambda text: text[0] + vowels(text[1:]),
+        "first_then_consonants": lambda text: text[0] + consonants(text[1:]),
+    }
+    return {
+        "any": lambda text: text.replace(" ", ""),
+        "backwards": lambda text: text.replace(" ", "")[::-1],
+        **picks,
+        **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},
+        "initials": lambda text: "".join(word[0] for word in text.split()),
+        "sorted_initials": lambda text: "".join(sorted(word[0] for word in text.split())),
+        "number": lambda text: found[0] if (found := _NUMBER.search(text)) else "",
+        "unpadded": lambda text: text.lstrip("0"),
+        "soundex": lambda text: jellyfish.soundex(letters(text)).lower(),
+        "reverse_soundex": lambda text: jellyfish.soundex(letters(text)[::-1]).lower(),
+        "nysiis": lambda text: jellyfish.nysiis(letters(text)).lower(),
+        "sound": sound,
+        "sorted_sounds": lambda text: " ".join(sorted(map(sound, text.split()))),
+    }
+
+
+def _only(kept: str) -> Code:
+    others = bytes(byte for byte in range(256) if chr(byte) not in kept)
+    return lambda text: text.encode().translate(None, others).decode()
+
+
+def _without_repeats(code: Code) -> Code:
+    return lambda text: _REPEATS.sub("", code(text))

@@ -1,0 +1,95 @@
+"""The live index: the rows that have a given window key, kept current through writes."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+
+from matcher_server.model.columns import spans
+from matcher_server.windows.cutting import Cutter, Postings
+from matcher_server.windows.keys import Key, digest
+from matcher_server.windows.parts import Part
+
+Window = Sequence[int]
+"""Row numbers, in a buffer that numpy can read without a copy."""
+
+_FOLD_AT = 4096  # changed windows of one key; folding them in takes some 20 ms on a million rows
+
+
+class KeyIndex:
+    """The windows of one key: sorted arrays, and beside them the windows that writes have changed since."""
+
+    __slots__ = ("_buckets", "_changed", "_digests", "_rows", "_shift", "wide")
+
+    def __init__(self, postings: Postings, wide: bool) -> None:
+        self.wide = wide
+        self._adopt(postings)
+
+    def window(self, value: int) -> Window:
+        if value in self._changed:
+            return self._changed[value]
+        bucket = value >> self._shift
+        end = self._buckets[bucket + 1]
+        start = bisect_left(self._digests, value, self._buckets[bucket], end)
+        return self._rows[start : bisect_right(self._digests, value, start, end)]
+
+    def add(self, value: int, row: int) -> None:
+        self._change(value, bytes(self.window(value)) + array("i", [row]).tobytes())
+
+    def remove(self, value: int, row: int) -> None:
+        rows = np.asarray(self.window(value))
+        self._change(value, rows[rows != row].tobytes())
+
+    def _change(self, value: int, rows: bytes) -> None:
+        self._changed[value] = array("i", rows)
+        if len(self._changed) >= _FOLD_AT:
+            self._fold()
+
+    def _fold(self) -> None:
+        digests, rows = np.asarray(self._digests), np.asarray(self._rows)
+        changed = sorted(self._changed)
+        values = np.array(changed, np.uint64)
+        starts = np.searchsorted(digests, values)
+        outdated = spans(starts, np.searchsorted(digests, values, side="right") - starts)
+        digests, rows = np.delete(digests, outdated), np.delete(rows, outdated)
+        new_rows = np.frombuffer(b"".join(self._changed[value] for value in changed), np.int32)
+        new_digests = np.repeat(values, [len(self._changed[value]) for value in changed])
+        places = np.searchsorted(digests, new_digests)
+        self._adopt(Postings(np.insert(digests, places, new_digests), np.insert(rows, places, new_rows)))
+
+    def _adopt(self, postings: Postings) -> None:
+        # A table by the digest's first bits leaves a few steps of bisection, not twenty cache misses.
+        bits = max(len(postings.digests).bit_length() - 3, 1)
+        self._shift = 64 - bits
+        sizes = np.bincount((postings.digests >> np.uint64(self._shift)).view(np.int64), minlength=1 << bits)
+        self._buckets = np.r_[0, np.cumsum(sizes)].astype(np.int32).data
+        self._digests = postings.digests.data
+        self._rows = postings.rows.data
+        self._changed: dict[int, array[int]] = {}
+
+
+class Narrower:
+    """A further key part by which a large window is narrowed: each row's value of it."""
+
+    def __init__(self, part: Part, cutter: Cutter) -> None:
+        self._part = part
+        self._marks = array("I", cutter.first_digests(part).astype(np.uint32).tobytes())
+
+    def append(self, values: Sequence[str]) -> None:
+        self._marks.append(self._mark(values))
+
+    def narrow(self, window: Window, values: Sequence[str]) -> Window:
+        """The rows that agree with the query in this part; all of them if the query lacks it."""
+        if not (mark := self._mark(values)):
+            return window
+        rows = np.asarray(window)
+        narrowed: Window = rows[np.asarray(self._marks)[rows] == mark].data
+        return narrowed
+
+    def _mark(self, values: Sequence[str]) -> int:
+        return digest(self._part.of(values)[:1]) & 0xFFFFFFFF
+
+
+def index_keys(keys: Sequence[Key], cutter: Cutter) -> dict[str, KeyIndex]:
+    return {key.name: KeyIndex(cutter.postings(key.parts), key.wide) for key in keys}

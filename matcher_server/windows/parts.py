@@ -1,0 +1,65 @@
+"""One part of a window key, ready to cut from a record's cleaned values."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from matcher_server.plugins.hooks import KeyCode
+from matcher_server.rules.models import KeyPart
+from matcher_server.text.word_lists import WordLists
+
+Picker = Callable[[str], Sequence[str]]
+
+_MOST_WORDS = 12  # of one value; a pasted paragraph must not make hundreds of keys
+
+
+class Part:
+    """Takes the first field that has a value, picks words from it, and cuts a code from each pick."""
+
+    __slots__ = ("_code", "_length", "fields", "pick", "source")
+
+    def __init__(
+        self, rule: KeyPart, positions: Mapping[str, int], codes: Mapping[str, KeyCode], lists: WordLists
+    ) -> None:
+        self.fields = tuple(positions[name] for name in (rule.field, *rule.substitutes))
+        self.pick = _picker(rule.words, lists)
+        self.source = (self.fields, rule.words)
+        """Parts with the same source pick the same words."""
+        self._code = codes[rule.code]
+        self._length = rule.length
+
+    def cut(self, text: str) -> Sequence[str]:
+        """The codes of one pick; none if it comes out empty."""
+        code = self._code(text)
+        if isinstance(code, str):
+            return (code[: self._length],) if code else ()
+        return [each[: self._length] for each in code if each]
+
+    def of(self, values: Sequence[str]) -> Sequence[str]:
+        """The part's values for one record; none if it is blank."""
+        for position in self.fields:
+            if value := values[position]:
+                if self.pick is None:
+                    return self.cut(value)
+                picks = self.pick(value)
+                if len(picks) == 1:
+                    return self.cut(picks[0])
+                return list(dict.fromkeys(code for text in picks for code in self.cut(text)))
+        return ()
+
+
+def _picker(words: str, lists: WordLists) -> Picker | None:
+    if words == "each_telling":
+        dull = lists["generic_words"].words | lists["street_types"].words | lists["directions"].words
+
+        def telling(text: str) -> Sequence[str]:
+            parts = text.split()[:_MOST_WORDS]
+            return parts if len(parts) == 1 else [word for word in parts if word not in dull] or parts
+
+        return telling
+    pickers: dict[str, Picker] = {
+        "each": lambda text: text.split()[:_MOST_WORDS],
+        "first": lambda text: text.split()[:1],
+        "second": lambda text: text.split()[1:2],
+        "last": lambda text: text.split()[-1:],
+        "last_first": lambda text: (" ".join(reversed(text.split())),),
+    }
+    return pickers.get(words)
