@@ -1,0 +1,202 @@
+"""The embedded store: one SQLite file, which several processes on one machine may share.
+
+`secure_delete` zeroes what a row gives up, but not the old copy of a row that SQLite has moved to
+another page. It moves rows when a neighbour is deleted or grows. So rows here are only appended,
+overwritten at their old size or shrunk, and a deleted record leaves no copy behind.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from threading import Lock
+from typing import Any, cast
+
+from matcher_server.model.errors import InputError
+from matcher_server.model.records import RecordKey
+from matcher_server.store.base import WAIT_SECONDS, Session, Store
+from matcher_server.store.errors import StoreBusy, StoreError
+from matcher_server.store.rows import CHUNK_ROWS, Rows
+from matcher_server.tables import whole_file
+
+_SCHEMA = (
+    "CREATE TABLE matcher_records (slot INTEGER PRIMARY KEY, seq INTEGER, tenant TEXT, id TEXT, record TEXT)",
+    "CREATE UNIQUE INDEX matcher_keys ON matcher_records (tenant, id)",
+    "CREATE INDEX matcher_feed ON matcher_records (seq)",
+)
+_ROOM = "length(CAST(record AS BLOB))"
+_ABANDON_IF_TOO_SMALL = f"""
+    UPDATE matcher_records SET seq = NULL, tenant = NULL, id = NULL, record = NULL
+    WHERE tenant = ? AND id = ? AND coalesce({_ROOM}, 0) < length(CAST(? AS BLOB))"""
+_APPEND_OR_OVERWRITE = f"""
+    INSERT INTO matcher_records (seq, tenant, id, record) VALUES (?, ?, ?, ?)
+    ON CONFLICT (tenant, id) DO UPDATE SET
+        seq = excluded.seq,
+        record = excluded.record || printf('%*s', {_ROOM} - length(CAST(excluded.record AS BLOB)), '')
+    WHERE rtrim(record) <> excluded.record"""
+_ERASE_WAIT_MILLISECONDS = 100
+
+
+class SqliteStore(Store):
+    remote = False
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        super().__init__()
+        self.name = str(path)
+        self._path = path.resolve()
+        self._may_create = create
+        self._write_lock = Lock()
+        # A process may have been killed between a delete and its erasure.
+        self._log_holds_deleted = True
+        if create:
+            # SQLite gives its side files the permissions of this one.
+            with suppress(FileExistsError):
+                self._path.touch(mode=0o600, exist_ok=False)
+        if not self._path.is_file():
+            raise self._missing()
+        self._identity = self._path.stat()
+        with self._explained():
+            self._feed = self._connect()
+            if not self._exists(self._feed) and not create:
+                raise self._missing()
+            self._writer = self._connect()
+            self._writer.execute("PRAGMA journal_mode = WAL")
+
+    def close(self) -> None:
+        with self._write_lock, self._feed_lock:
+            self._feed.close()
+            self._writer.close()
+
+    def erase(self) -> None:
+        """Empty the write-ahead log, which keeps old pages. A long read puts this off to the next call."""
+        if not self._log_holds_deleted or not self._write_lock.acquire(timeout=0.1):
+            return
+        try:
+            with self._explained():
+                self._writer.execute(f"PRAGMA busy_timeout = {_ERASE_WAIT_MILLISECONDS}")
+                try:
+                    blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                finally:
+                    self._writer.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+                self._log_holds_deleted = bool(blocked)
+        finally:
+            self._write_lock.release()
+
+    def backup(self, target: Path) -> None:
+        """Write a compact copy of the store as it is now. Others may go on writing meanwhile."""
+        if target.exists():
+            # It may be a store in use, whose log would not fit the new file.
+            raise InputError(f"{target} exists already; a backup never replaces a file")
+        with self._explained(), closing(self._connect()) as session, whole_file(target) as partial:
+            partial.chmod(0o600)
+            session.execute("VACUUM INTO ?", (str(partial.resolve()),))
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            f"{self._path.as_uri()}?mode=rw",
+            uri=True,
+            timeout=WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {setting}")
+        # After a large load the log would otherwise keep its size.
+        connection.execute(f"PRAGMA journal_size_limit = {16 << 20}")
+        return connection
+
+    def _exists(self, session: Session) -> bool:
+        tables = {name for (name,) in session.execute("SELECT name FROM sqlite_master")}
+        if "matcher_format" in tables:
+            self._check_format(session)
+        elif tables:
+            raise InputError(f"{self.name} is another program's SQLite database, not a store")
+        return bool(tables)
+
+    def _ask(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        # This runs before every request, where a context manager's microsecond would show.
+        try:
+            with self._feed_lock:
+                return self._feed.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[Session]:
+        self._check_file()
+        with self._explained(), closing(self._connect()) as session:
+            session.execute("BEGIN")
+            yield session
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Session]:
+        with self._write_lock, self._explained():
+            self._check_file()
+            self._writer.execute("BEGIN IMMEDIATE")
+            try:
+                # Creating it here means that a first load which fails leaves no empty store to serve.
+                if self._may_create and not self._exists(self._writer):
+                    self._create(self._writer, _SCHEMA)
+                yield self._writer
+                self._writer.execute("COMMIT")
+            finally:
+                self._writer.rollback()
+
+    def _chunks(self, session: Session) -> Iterator[bytes]:
+        (last,) = session.execute("SELECT coalesce(max(slot), 0) FROM matcher_records").fetchone()
+        lines = "SELECT CAST(group_concat(record, char(10)) AS BLOB) FROM matcher_records"
+        for start in range(0, last, CHUNK_ROWS):
+            (chunk,) = session.execute(
+                f"{lines} WHERE slot > ? AND slot <= ?", (start, start + CHUNK_ROWS)
+            ).fetchone()
+            if chunk:
+                yield chunk
+
+    def _put(self, session: Session, rows: Rows, numbers: range) -> int:
+        connection = cast(sqlite3.Connection, session)
+        connection.executemany(_ABANDON_IF_TOO_SMALL, zip(rows.tenants, rows.ids, rows.texts, strict=True))
+        numbered = zip(numbers, rows.tenants, rows.ids, rows.texts, strict=True)
+        return connection.executemany(_APPEND_OR_OVERWRITE, numbered).rowcount
+
+    def _remove(self, session: Session, key: RecordKey, number: int) -> bool:
+        removed = super()._remove(session, key, number)
+        self._log_holds_deleted |= removed
+        return removed
+
+    def _check_file(self) -> None:
+        """SQLite would go on acknowledging writes to a file that nobody can open again."""
+        if not (self._path.exists() and os.path.samestat(self._path.stat(), self._identity)):
+            raise StoreError(f"the store {self.name} was removed or replaced while in use; restart")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_BUSY:
+                return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return StoreError(f"the disk of the store {self.name} is full or failing ({error})")
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return self._damaged(str(error))
+            case 0 if isinstance(error, sqlite3.OperationalError):
+                # Python's own message for text that is not UTF-8 quotes that text.
+                return self._damaged("a record is unreadable")
+            case _:
+                return StoreError(f"the store {self.name} cannot be used: {error}")
+
+
+def is_sqlite(path: Path) -> bool:
+    # Closing a plain handle on the file would drop the locks that this process has on it; SQLite takes care.
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1&mode=ro", uri=True)) as probe:
+            return bool(probe.execute("PRAGMA page_count").fetchone()[0])
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
