@@ -1,3 +1,108 @@
+"""The commands that keep a store and serve it: load, serve and backup."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from matcher_server.cli.options import PATH, config_option
+from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.server import limits
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--store", required=True, metavar="STORE", help="A SQLite file, or a postgresql:// URL.")
+@click.option("--assign-ids", is_flag=True, help="Store each row of a file without ids as a new record.")
+@config_option
+def load(file: Path, store: str, assign_ids: bool, config: Path | None) -> None:
+    """Create or update a store from a table file.
+
+    All rows are written, or none. A row replaces the record with its id, and other records stay.
+    Servers on the store see the change without a restart.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from matcher_server.engine.rulebook import load_rulebook
+    from matcher_server.service import load_table, read_data
+
+    rulebook = load_rulebook(config)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Reading", total=None)
+        table = read_data(file)
+        progress.update(task, description="Storing", total=table.height)
+        records, changed = load_table(
+            table, store, rulebook, assign_ids=assign_ids, advance=lambda count: progress.advance(task, count)
+        )
+    click.echo(f"Loaded {records:,} records: {changed:,} new or changed.", err=True)
+
+
+@click.command()
+@click.argument("data")
+@click.option("--stdio", is_flag=True, help="Answer JSON lines on standard input and output.")
+@click.option("--socket", metavar="HOST:PORT", help="Answer JSON lines on a TCP port.")
+@click.option("--unix", type=PATH, metavar="PATH", help="Answer JSON lines on a Unix socket.")
+@click.option("--http", metavar="HOST:PORT", help="Answer POST /v1/OP.")
+@config_option
+@click.option(
+    "--tls-cert", type=PATH, metavar="FILE", help="A PEM certificate chain, for --socket and --http."
+)
+@click.option("--tls-key", type=PATH, metavar="FILE", help="Its key, if that is in a file of its own.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=1,
+    metavar="N",
+    help="Processes; each holds all the data.",
+)
+@click.option(
+    "--max-connections",
+    type=click.IntRange(1),
+    default=limits.CONNECTIONS,
+    metavar="N",
+    help=f"Per worker; {limits.CONNECTIONS} by default.",
+)
+@click.option(
+    "--idle-timeout",
+    type=click.IntRange(1),
+    default=limits.IDLE_SECONDS,
+    metavar="SECONDS",
+    help=f"Close a connection after this long without a request; {limits.IDLE_SECONDS} by default.",
+)
+@click.option("--log-requests", is_flag=True, help="Log each request's op, outcome and time.")
+def serve(**options: Any) -> None:
+    """Answer requests about DATA: a store, or a table file (read-only).
+
+    MATCHER_TOKEN in the environment sets the access token, and MATCHER_READ_TOKEN one that may only
+    read. Without either, the server listens on this machine only. SIGHUP reloads the rules and exits.
+    """
+    if sys.platform == "win32":
+        raise MatcherError("the server needs Linux or macOS; on Windows, run it under WSL")
+    from matcher_server.server import supervisor
+    from matcher_server.server.settings import Settings
+
+    supervisor.serve(Settings(**options))
+
+
+@click.command()
+@click.argument("store")
+@click.argument("file", type=click.Path(path_type=Path))
+def backup(store: str, file: Path) -> None:
+    """Copy a SQLite store to a new FILE, while it is being served or not.
+
+    The copy is itself a store.
+    """
+    from matcher_server.store import open_store
+    from matcher_server.store.sqlite import SqliteStore
+
+    with open_store(store) as source:
+        if not isinstance(source, SqliteStore):
+            raise InputError("back up a PostgreSQL store with the database's own tools, such as pg_dump")
+        source.backup(file)
+    click.echo(f"Wrote {file}.", err=True)
+
+
+COMMANDS: list[click.Command] = [load, serve, backup]

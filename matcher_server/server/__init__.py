@@ -1,0 +1,1 @@
+"""The protocol, its one request handler, and the transports that carry it."""

@@ -1,0 +1,1 @@
+"""The protocol over HTTP, with health, metrics and the OpenAPI description."""

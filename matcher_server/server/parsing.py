@@ -1,0 +1,128 @@
+"""From a request's bytes to its model, forgiving the way in which ABAP writes JSON."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from pydantic import ValidationError
+
+from matcher_server.model.errors import unknown
+from matcher_server.model.records import Fields, Record
+from matcher_server.server import limits
+from matcher_server.server.errors import BadRequest, TooLarge
+from matcher_server.server.requests import REQUESTS, InexactNumber, Request
+
+Envelope = dict[str, Any]
+"""A request's top level, under the protocol's own spelling of each name, without the blank entries."""
+
+_KNOWN = {"op", "token"}.union(*(kind.model_fields for kind in REQUESTS.values()))
+_SPELLINGS = {name.replace("_", ""): name for name in _KNOWN}
+_BOM = b"\xef\xbb\xbf"
+TOO_LARGE = f"a request may have {limits.REQUEST_BYTES >> 20} MiB; send smaller packages"
+
+
+def open_envelope(body: bytes, loads: Callable[[bytes], Any] = orjson.loads) -> Envelope:
+    if len(body) > limits.REQUEST_BYTES:
+        raise TooLarge(TOO_LARGE)
+    try:
+        given = loads(body.removeprefix(_BOM))
+    except json.JSONDecodeError as error:
+        raise BadRequest(_not_json(body, error)) from None
+    except RecursionError:
+        raise BadRequest("the request is nested too deeply") from None
+    if type(given) is not dict:
+        raise BadRequest('a request is a JSON object, such as {"op": "status"}')
+    if len(given) > limits.RECORD_COLUMNS:
+        raise BadRequest(f"the request has {len(given)} entries; a record's values belong under `record`")
+    envelope: Envelope = {}
+    for name, value in given.items():
+        if name not in _KNOWN:
+            name = _SPELLINGS.get(name.replace("_", "").lower(), name)
+        if type(value) is str and name != "ref":
+            value = value.strip() or None
+        if value is None:
+            continue
+        if name in envelope:
+            raise BadRequest(f"`{name}` is given twice")
+        envelope[name] = value
+    return envelope
+
+
+def reference(envelope: Envelope) -> Any:
+    """The value that the reply will repeat."""
+    if (ref := envelope.get("ref")) is None or type(ref) is int:
+        return ref
+    # The reply nests it one level deeper.
+    try:
+        if len(orjson.dumps([ref])) <= limits.REF_BYTES + 2:
+            return ref
+    except orjson.JSONEncodeError:
+        pass
+    raise TooLarge(f"`ref` may have {limits.REF_BYTES} bytes and a few levels of nesting")
+
+
+def operation(envelope: Envelope, implied: str | None) -> str:
+    """The request's op. HTTP implies it by its path."""
+    given = envelope.get("op", implied)
+    if type(given) is not str:
+        raise BadRequest(f"`op` must be one of: {', '.join(REQUESTS)}")
+    if (op := given.lower()) not in REQUESTS:
+        raise BadRequest(unknown("op", given[:50], REQUESTS))
+    if implied and op != implied:
+        raise BadRequest(f"the path asks for {implied}, but the body for {op}")
+    return op
+
+
+def parse(op: str, envelope: Envelope, body: bytes, fields_of: Callable[[Record], Fields]) -> Request:
+    try:
+        return _validated(op, envelope, fields_of)
+    except InexactNumber:
+        exact = open_envelope(body, lambda text: json.loads(text, parse_float=str))
+        return _validated(op, exact, fields_of)
+
+
+def _validated(op: str, envelope: Envelope, fields_of: Callable[[Record], Fields]) -> Request:
+    envelope.pop("op", None)
+    envelope.pop("token", None)
+    if not envelope.keys() <= _KNOWN:
+        _translate_key_columns(envelope, fields_of)
+    try:
+        return REQUESTS[op].model_validate(envelope)
+    except ValidationError as error:
+        raise BadRequest(_describe(op, error)) from None
+
+
+def _translate_key_columns(envelope: Envelope, fields_of: Callable[[Record], Fields]) -> None:
+    """Let MANDT, ADDRNUMBER and the like stand for `tenant` and `id`, as they do inside a record."""
+    for name in envelope.keys() - _KNOWN:
+        if type(envelope[name]) not in (str, int):
+            continue
+        fields = fields_of({name: str(envelope[name])})
+        for field in fields.keys() & {"tenant", "id"}:
+            if field in envelope:
+                raise BadRequest(f"`{field}` is given twice, once as {name}")
+            envelope[field] = fields[field]
+            envelope.pop(name, None)
+
+
+def _not_json(body: bytes, error: json.JSONDecodeError) -> str:
+    try:
+        text = body.decode()
+    except UnicodeDecodeError as undecodable:
+        return f"the request is not UTF-8 (at byte {undecodable.start + 1})"
+    if not text.strip():
+        return "the request is empty"
+    return f"the request is not valid JSON (at character {error.pos + 1}): {error.msg}"
+
+
+def _describe(op: str, error: ValidationError) -> str:
+    problems = error.errors(include_url=False, include_context=False, include_input=False)
+    # A misspelt name also leaves the right one missing, and is the better thing to hear about.
+    for problem in problems:
+        if problem["type"] == "extra_forbidden":
+            return f"{op}: " + unknown("parameter", str(problem["loc"][0])[:50], REQUESTS[op].model_fields)
+    first = problems[0]
+    place = ".".join(str(step)[:50] for step in first["loc"])
+    said = "Input should be text or a number" if first["type"] == "string_type" else first["msg"]
+    return ": ".join(filter(None, (op, place, said.removeprefix("Value error, "))))

@@ -1,0 +1,38 @@
+"""Replies, ready for any transport."""
+
+from typing import Any, NamedTuple
+
+import orjson
+
+from matcher_server.model.errors import InsufficientInput, MatcherError
+from matcher_server.service import DuplicateFound
+
+_LONGEST_MESSAGE = 4000
+
+
+class Reply(NamedTuple):
+    line: bytes
+    """One JSON object and a newline."""
+    code: str
+    """`ok`, or the error's code."""
+
+
+def success(content: Any, ref: Any = None) -> Reply:
+    """`content` is a slotted dataclass, whose attributes become the reply's entries."""
+    return Reply(_line("ok", {name: getattr(content, name) for name in content.__slots__}, ref), "ok")
+
+
+def failure(error: MatcherError, ref: Any = None) -> Reply:
+    """Never has an empty list of matches, so that it cannot be taken for "no duplicates"."""
+    # A file's name or an exit's message may hold what is not valid Unicode.
+    message = str(error)[:_LONGEST_MESSAGE].encode(errors="replace").decode()
+    content: dict[str, Any] = {"error": {"code": error.code, "message": message}}
+    if isinstance(error, DuplicateFound):
+        content["matches"] = error.matches
+    status = error.code if isinstance(error, InsufficientInput) else "error"
+    return Reply(_line(status, content, ref), error.code)
+
+
+def _line(status: str, content: dict[str, Any], ref: Any) -> bytes:
+    reply = {"status": status, **content} if ref is None else {"ref": ref, "status": status, **content}
+    return orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)

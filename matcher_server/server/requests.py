@@ -1,0 +1,192 @@
+"""The requests of the protocol. Their docstrings and descriptions also make the OpenAPI description."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    WithJsonSchema,
+    model_validator,
+)
+
+from matcher_server.model.records import ProfileName
+from matcher_server.server import limits
+from matcher_server.server.access import Right
+from matcher_server.server.errors import TooLarge
+
+
+class InexactNumber(Exception):
+    """A value arrived as a float, which has forgotten how it was written."""
+
+
+def _text(value: Any) -> Any:
+    """ABAP sends numeric text as numbers. Anything else is left for pydantic to refuse."""
+    if type(value) is float:
+        raise InexactNumber
+    return str(value) if type(value) is int else value
+
+
+def _columns(record: Any) -> Any:
+    if type(record) is not dict:
+        return record
+    if len(record) > limits.RECORD_COLUMNS:
+        raise TooLarge(f"a record may have {limits.RECORD_COLUMNS} columns, and this has {len(record)}")
+    return {name: v if type(v) is str else _text(v) for name, v in record.items() if v is not None}
+
+
+def _conditions(given: Any) -> Any:
+    """Each column's accepted values as a list. A blank condition counts as not given."""
+    if type(given) is not dict:
+        return given
+    return {
+        name: [_text(value) for value in wanted] if type(wanted) is list else [wanted]
+        for name, wanted in _columns(given).items()
+        if type(wanted) is not str or wanted.strip()
+    }
+
+
+def _number(value: Any) -> Any:
+    if type(value) is bool:
+        raise ValueError("Input should be a number")
+    return value
+
+
+_VALUE = {"type": ["string", "number", "null"]}
+Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
+Key = Annotated[Name, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number"]})]
+Values = Annotated[
+    dict[Name, str],
+    BeforeValidator(_columns),
+    WithJsonSchema(
+        {
+            "type": "object",
+            "description": "Values under field names, or under any column name that the rules map to one.",
+            "additionalProperties": _VALUE,
+            "examples": [{"id": "4711", "first_name": "John", "last_name": "Smith", "city": "Boston"}],
+        }
+    ),
+]
+Choices = Annotated[
+    list[Annotated[str, AfterValidator(str.strip)]], Field(min_length=1, max_length=limits.FILTER_VALUES)
+]
+Filter = Annotated[
+    dict[Name, Choices],
+    BeforeValidator(_conditions),
+    WithJsonSchema({"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}),
+]
+# ABAP has no way to leave a number out: it sends 0.
+Limit = Annotated[
+    int, Field(ge=0, le=limits.MATCHES), BeforeValidator(_number), AfterValidator(lambda limit: limit or 10)
+]
+Threshold = Annotated[
+    float,
+    Field(ge=0, le=100),
+    BeforeValidator(_number),
+    AfterValidator(lambda threshold: threshold / 100 if threshold > 1 else threshold),
+]
+Flag = Annotated[bool, BeforeValidator(lambda flag: True if flag == "X" else flag)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    needs: ClassVar[Right] = Right.READ
+
+    ref: Any = Field(None, description="Any short value; the reply repeats it.")
+    tenant: Key = Field("", description="SAP's client. Required once the data has tenants.")
+
+
+class Search(Request):
+    """Find the stored records that fit a partial record."""
+
+    record: Values
+    limit: Limit = Field(10, description="The most matches to return.")
+    threshold: Threshold | None = Field(None, description="The lowest probability; above 1, a percentage.")
+    filter: Filter | None = Field(None, description="Per column, the value or values that a match must have.")
+    explain: Flag = Field(False, description="Add each field's cleaned values and score.")
+
+
+class Check(Search):
+    """Find the duplicates of a whole record. A record with an id is never its own duplicate."""
+
+
+class Compare(Request):
+    """Judge two records, field by field."""
+
+    left: Values
+    right: Values
+    profile: Annotated[ProfileName, BeforeValidator(lambda name: str(name).lower())] = "duplicate"
+
+
+class Upsert(Request):
+    """Add or replace one record or a package, all or none. The reply comes once they are durable."""
+
+    needs = Right.WRITE
+
+    record: Values = {}
+    records: list[Values] = []
+    unless_duplicate: Flag = Field(False, description="Write only if a complete check finds nothing.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_too_many(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if type(package := given.get("records")) is list and len(package) > limits.PACKAGE_RECORDS:
+            raise TooLarge(f"a package may have {limits.PACKAGE_RECORDS} records; this has {len(package)}")
+        return given
+
+    @model_validator(mode="after")
+    def _one_package(self) -> Self:
+        # ABAP sends the one that it does not use as well, empty.
+        single = [self.record] if any(map(str.strip, self.record.values())) else []
+        if bool(single) == bool(self.records):
+            raise ValueError("Give either a `record` or a list of `records`")
+        self.records = single or self.records
+        if self.unless_duplicate and len(self.records) > limits.CHECKED_PACKAGE_RECORDS:
+            raise TooLarge(
+                f"with unless_duplicate a package may have {limits.CHECKED_PACKAGE_RECORDS} records"
+            )
+        return self
+
+
+class Get(Request):
+    """Fetch a record by its id."""
+
+    id: Key
+    _id_was_number: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_number(cls, given: dict[str, Any], validate: ModelWrapValidatorHandler[Self]) -> Self:
+        request = validate(given)
+        request._id_was_number = type(given["id"]) is int
+        return request
+
+    @property
+    def possible_ids(self) -> list[str]:
+        """As a JSON number, one of SAP's ten-digit ids has lost its leading zeros."""
+        return [self.id, self.id.zfill(10)] if self._id_was_number else [self.id]
+
+
+class Delete(Get):
+    """Remove a record by its id."""
+
+    needs = Right.WRITE
+
+
+class Status(Request):
+    """Count the records, and name the rules and exits in use."""
+
+
+class Reload(Request):
+    """Read the rules and exits again. If they are bad, the old ones go on serving."""
+
+    needs = Right.WRITE
+
+
+REQUESTS: dict[str, type[Request]] = {
+    kind.__name__.lower(): kind for kind in (Search, Check, Compare, Upsert, Get, Delete, Status, Reload)
+}

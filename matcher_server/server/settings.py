@@ -1,0 +1,49 @@
+"""What a server is to serve, and how."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matcher_server.model.errors import InputError
+from matcher_server.server import limits
+from matcher_server.server.access import Tokens
+
+if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
+
+    from matcher_server.service import Service
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: str = field(repr=False)
+    """A table file or a store. A URL may hold a password."""
+    config: Path | None = None
+    stdio: bool = False
+    socket: str | None = None
+    unix: Path | None = None
+    http: str | None = None
+    tokens: Tokens = field(default_factory=Tokens.from_environment)
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    workers: int = 1
+    max_connections: int = limits.CONNECTIONS
+    idle_timeout: float = limits.IDLE_SECONDS
+    log_requests: bool = False
+    routes: "Callable[[Service], Sequence[BaseRoute]] | None" = None
+    """Makes further HTTP routes, once the data is loaded."""
+
+    def __post_init__(self) -> None:
+        if not (self.stdio or self.socket or self.unix or self.http):
+            raise InputError(
+                "say where to listen: --stdio, --socket HOST:PORT, --unix PATH or --http HOST:PORT"
+            )
+        if self.stdio and self.workers > 1:
+            raise InputError("--stdio has one client, and so one worker; leave out --workers")
+        if self.data in ("-", "/dev/stdin") and (self.stdio or self.workers > 1):
+            raise InputError("with --stdio or --workers the data cannot come from standard input")
+        if self.tls_key and not self.tls_cert:
+            raise InputError("--tls-key needs --tls-cert")
+        if self.tls_cert and not (self.socket or self.http):
+            raise InputError("TLS is for --socket and --http")

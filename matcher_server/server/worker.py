@@ -1,0 +1,132 @@
+"""One serving process: loads the data, answers on every transport, and stops in good order."""
+
+import asyncio
+import logging
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from time import monotonic
+
+import uvloop
+
+from matcher_server.server.access import Tokens
+from matcher_server.server.connections import Connections
+from matcher_server.server.handler import Handler
+from matcher_server.server.listeners import BACKLOG, Listener, is_loopback, tls_context
+from matcher_server.server.logs import log
+from matcher_server.server.reloading import Noticeboard, Reloader
+from matcher_server.server.settings import Settings
+from matcher_server.server.sockets import LineConnection
+from matcher_server.server.stdio import Stdio
+from matcher_server.server.upkeep import upkeep
+from matcher_server.service import open_service
+
+_TLS_HANDSHAKE_SECONDS = 10
+
+
+def run_worker(
+    settings: Settings,
+    listeners: Sequence[Listener],
+    board: Noticeboard,
+    number: int = 0,
+    on_ready: Callable[[], object] = lambda: None,
+) -> None:
+    stdio = Stdio() if settings.stdio else None
+    began = monotonic()
+    with open_service(settings.data, settings.config) as service:
+        reloader = Reloader(service, board, number, loaded_at=began)
+        reloader.reload_if_wanted()
+        # While a thread builds an engine, a request waits this long each time it wants the interpreter.
+        sys.setswitchinterval(0.0005)
+        handler = Handler(service, reloader, log_requests=settings.log_requests)
+
+        def announce() -> None:
+            log(
+                "ready",
+                records=len(service.engine),
+                rules_version=service.engine.rulebook.version,
+                seconds=round(monotonic() - began, 3),
+                listening={listener.transport: listener.address for listener in listeners},
+            )
+            on_ready()
+
+        with upkeep(service, reloader), closing(handler):
+            uvloop.run(_serve(settings, listeners, handler, stdio, announce))
+        board.leave(number)
+    if stdio and stdio.failure:
+        raise stdio.failure
+    log("stopped")
+
+
+async def _serve(
+    settings: Settings,
+    listeners: Sequence[Listener],
+    handler: Handler,
+    stdio: Stdio | None,
+    announce: Callable[[], None],
+) -> None:
+    loop = asyncio.get_running_loop()
+    stop = _stop_event(loop)
+    connections = Connections(settings.max_connections, settings.idle_timeout, handler.metrics.connections)
+    servers = [await _listen(listener, settings, handler, connections) for listener in listeners]
+    announce()
+    if stdio:
+        stdio.start(handler, on_end=partial(loop.call_soon_threadsafe, stop.set))
+    sweeper = asyncio.create_task(connections.drop_idle())
+    await stop.wait()
+
+    sweeper.cancel()
+    for server in servers:
+        server.close()
+    for listener in listeners:
+        listener.socket.close()
+    await connections.close()
+    if stdio:
+        await asyncio.to_thread(stdio.stop)
+
+
+def _stop_event(loop: asyncio.AbstractEventLoop) -> asyncio.Event:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stop.set)
+    if supervisor := multiprocessing.parent_process():
+        # If it is killed outright, its workers must not live on and keep the port.
+        def orphaned() -> None:
+            loop.remove_reader(supervisor.sentinel)
+            stop.set()
+
+        loop.add_reader(supervisor.sentinel, orphaned)
+    return stop
+
+
+async def _listen(
+    listener: Listener, settings: Settings, handler: Handler, connections: Connections
+) -> asyncio.AbstractServer:
+    loop = asyncio.get_running_loop()
+    # The loop closes the socket that it is given.
+    own = listener.socket.dup()
+    if listener.transport == "unix":
+        # The file's permissions are its access control.
+        lines = partial(LineConnection, handler, Tokens(), connections)
+        return await loop.create_server(lines, sock=own, backlog=BACKLOG)
+
+    connection: Callable[[], asyncio.Protocol] = partial(
+        LineConnection, handler, settings.tokens, connections
+    )
+    if listener.transport == "http":
+        # Only here, since a server without HTTP starts sooner without these.
+        from matcher_server.server.http.app import make_app
+        from matcher_server.server.http.connection import http_connections
+
+        routes = settings.routes(handler.service) if settings.routes else ()
+        connection = http_connections(make_app(handler, settings.tokens, routes), handler, connections)
+    tls = tls_context(settings)
+    if tls is None and not is_loopback(own.getsockname()[0]):
+        log("unencrypted", logging.WARNING, address=listener.address, advice="use --tls-cert, or a TLS proxy")
+    handshake = _TLS_HANDSHAKE_SECONDS if tls else None
+    return await loop.create_server(
+        connection, sock=own, backlog=BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
+    )
