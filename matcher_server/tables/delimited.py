@@ -60,11 +60,8 @@ def read_delimited(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
 
 
 def _layout(sample: str) -> Layout:
-    import clevercsv
-
     lines = list(islice(io.StringIO(sample, newline=""), SAMPLE_LINES))
-    dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=SEPARATORS) if sample.strip() else None
-    separator = dialect.delimiter if dialect and dialect.delimiter else NO_SEPARATOR
+    separator = _separator([line for line in lines if line.strip()])
     rows, last_lines = _sample_rows(lines, separator)
     if _is_one_column(rows):
         separator = NO_SEPARATOR
@@ -77,6 +74,21 @@ def _layout(sample: str) -> Layout:
         headings.append("")
     padded = len(headings) > 1 and header.is_prose(headings)
     return Layout(separator, header.column_names(headings), last_lines[index], padded)
+
+
+def _separator(lines: list[str]) -> str:
+    present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
+    usual = [mark for mark in present if sum(mark in line for line in lines) * 2 > len(lines)]
+    # The sniffer favours whatever cuts the most cells, such as the bars in a list of synonyms. So it
+    # chooses among the marks that the first line has too, if there are any.
+    choices = [mark for mark in usual if mark in lines[0]] or usual or present
+    if len(choices) > 1:
+        import clevercsv
+
+        dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=choices)
+        if dialect and dialect.delimiter:
+            return dialect.delimiter
+    return choices[0] if choices else NO_SEPARATOR
 
 
 def _sample_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:

@@ -33,7 +33,7 @@ _JSON_LINES = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 def as_table(data: TableLike) -> pl.DataFrame:
     """A file, a Polars, pandas or Arrow table, or a list of dicts, with every column as text."""
-    if isinstance(data, str | Path):
+    if isinstance(data, (str, Path)):
         return read_table(data)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return values.as_text(data.lazy().collect())

@@ -1,5 +1,6 @@
 """Writes xlsx, in which text stays text and nothing is cut."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ MOST_CHARACTERS = 32_767
 LARGEST_EXACT = 10**15 - 1
 
 
-def write_workbook(lazy: pl.LazyFrame, path: Path) -> None:
+def write_workbook(chunks: Iterator[pl.DataFrame], path: Path) -> None:
     import xlsxwriter
 
-    table = lazy.head(MOST_ROWS + 1).collect()
+    table = next(chunks)
+    while table.height <= MOST_ROWS and (chunk := next(chunks, None)) is not None:
+        table = table.vstack(chunk)
     _check_fits(table)
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()

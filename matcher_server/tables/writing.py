@@ -4,11 +4,14 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from matcher_server.model.errors import InputError
 from matcher_server.tables.workbook import write_workbook
@@ -16,32 +19,25 @@ from matcher_server.tables.workbook import write_workbook
 Destination = Path | str | None
 """A file, whose suffix says the format. None and "-" are CSV on standard output."""
 
-Writer = Callable[[pl.LazyFrame, Path], None]
+Chunks = Iterator[pl.DataFrame]
 
-_WRITERS: dict[str, Writer] = {
-    ".tsv": lambda table, path: _blanks_as_null(table).sink_csv(path, separator="\t"),
-    ".parquet": lambda table, path: table.sink_parquet(path),
-    ".jsonl": lambda table, path: table.sink_ndjson(path),
-    ".ndjson": lambda table, path: table.sink_ndjson(path),
-    ".xlsx": write_workbook,
-}
 # CSV under one of these names would mislead whatever opens it next.
-_NOT_WRITTEN = {".xls", ".xlsm", ".xlsb", ".ods", ".json", ".xml", ".gz", ".zip", ".zst"}
+NOT_WRITTEN = {".xls", ".xlsm", ".xlsb", ".ods", ".json", ".xml", ".gz", ".zip", ".zst"}
 
 
-def write_table(table: pl.DataFrame | pl.LazyFrame, path: Destination) -> None:
+def write_table(table: pl.DataFrame, path: Destination) -> None:
     write_tables({path: table})
 
 
-def write_tables(tables: Mapping[Destination, pl.DataFrame | pl.LazyFrame]) -> None:
-    """Writes all of them or, if one fails, none. A lazy table is streamed."""
+def write_tables(tables: Mapping[Any, pl.DataFrame | Chunks]) -> None:
+    """Writes each table to its `Destination` or, if one fails, none. A table may come in chunks."""
     check_outputs(tables)
     with ExitStack() as stack:
-        for path, table in tables.items():
-            write = _writer(path)
-            temporary = stack.enter_context(whole_file(Path(path or "-")))
+        for destination, table in tables.items():
+            path = Path(destination or "-")
+            temporary = stack.enter_context(whole_file(path))
             try:
-                write(table.lazy(), temporary)
+                _write(iter([table]) if isinstance(table, pl.DataFrame) else table, temporary, path.suffix)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
 
@@ -99,13 +95,27 @@ def _whole_stream(path: Path) -> Iterator[Path]:
         stream.flush()
 
 
-def _writer(path: Destination) -> Writer:
-    suffix = Path(path or "-").suffix.lower()
-    if suffix in _NOT_WRITTEN:
-        raise InputError(f"{path}: cannot write {suffix} files; use .csv, {', '.join(_WRITERS)}")
-    return _WRITERS.get(suffix, lambda table, path: _blanks_as_null(table).sink_csv(path))
+def _write(chunks: Chunks, path: Path, suffix: str) -> None:
+    match suffix.lower():
+        case ".xlsx":
+            write_workbook(chunks, path)
+        case ".parquet":
+            first = next(chunks)
+            register_io_source(lambda *_: chain([first], chunks), schema=first.schema).sink_parquet(path)
+        case ".jsonl" | ".ndjson":
+            with path.open("wb") as file:
+                for chunk in chunks:
+                    chunk.write_ndjson(file)
+        case other if other in NOT_WRITTEN:
+            raise InputError(f"cannot write {other} files; use .csv, .tsv, .xlsx, .parquet or .jsonl")
+        case other:
+            _write_delimited(chunks, path, "\t" if other == ".tsv" else ",")
 
 
-def _blanks_as_null(table: pl.LazyFrame) -> pl.LazyFrame:
-    """Polars would write an empty text as two quotes."""
-    return table.with_columns(pl.col(pl.String).replace("", None))
+def _write_delimited(chunks: Chunks, path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for number, chunk in enumerate(chunks):
+            # Polars would write an empty text as two quotes.
+            with_blanks = [column for column in chunk.select(pl.col(pl.String)) if (column == "").any()]
+            chunk = chunk.with_columns(column.replace("", None) for column in with_blanks)
+            chunk.write_csv(file, separator=separator, include_header=number == 0)
