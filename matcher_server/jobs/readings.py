@@ -1,0 +1,88 @@
+"""Reads text as numbers, dates or IP addresses that can be put in order. What cannot be read is null."""
+
+import socket
+from collections.abc import Callable
+from itertools import product
+
+import polars as pl
+
+from matcher_server.jobs.arrays import numbered
+from matcher_server.jobs.results import comparable
+
+Reading = Callable[[pl.Series], pl.Series]
+
+# Exact, where floats would take two long ids for the same.
+EXACT_NUMBER = pl.Decimal(38, 16)
+# IPv4 lies at ::ffff:0:0 within IPv6, so that one table can hold both.
+IPV4_START = 0xFFFF << 32
+
+
+def decimal_point(texts: pl.Series) -> pl.Series:
+    return _numbers(texts, decimal=".", thousands=",")
+
+
+def decimal_comma(texts: pl.Series) -> pl.Series:
+    return _numbers(texts, decimal=",", thousands=".")
+
+
+def day_first(texts: pl.Series) -> pl.Series:
+    return _dates(texts, "%d/%m/%Y")
+
+
+def month_first(texts: pl.Series) -> pl.Series:
+    return _dates(texts, "%m/%d/%Y")
+
+
+def addresses(texts: pl.Series) -> pl.Series:
+    # A padded 010 is ten, never octal. Python's `ipaddress` refuses it.
+    octets = texts.str.splitn(".", 4).struct.unnest().cast(pl.UInt8, strict=False).cast(pl.Int64)
+    first, second, third, fourth = octets
+    numbers = IPV4_START + ((first * 256 + second) * 256 + third) * 256 + fourth
+    rest = unread(texts, numbers)
+    if rest.is_empty():
+        return numbers
+    return numbers.cast(pl.UInt128).scatter(rest, pl.Series(map(_ipv6, texts[rest]), dtype=pl.UInt128))
+
+
+def text(texts: pl.Series) -> pl.Series:
+    return comparable(texts)
+
+
+def _numbers(texts: pl.Series, decimal: str, thousands: str) -> pl.Series:
+    whole = texts.cast(pl.Int64, strict=False)
+    if whole.null_count() == texts.null_count():
+        return whole
+    # SAP puts the minus last, and word processors make it a dash.
+    texts = texts.str.replace("−", "-", literal=True).str.replace(r"^([^-]+)-$", "-$1")
+    grouping = rf"[{thousands}'’\p{{Zs}}]"
+    digits = rf"(?:\d*|[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+)"
+    well_formed = texts.str.contains(rf"^[+-]?{digits}(?:[{decimal}]\d*)?(?:[eE][+-]?\d+)?$")
+    plain = texts.str.replace_all(grouping, "").str.replace(decimal, ".", literal=True)
+    return plain.set(~(well_formed & texts.str.contains(r"\d")), None).cast(EXACT_NUMBER, strict=False)
+
+
+def _dates(texts: pl.Series, slashed: str) -> pl.Series:
+    distinct, positions = numbered(texts.fill_null(""))
+    # A year of two digits could be in any century, and could be the day.
+    spelt = distinct.set(~distinct.str.contains(r"\d{4}"), None).str.replace(r"(\d)T(\d)", "$1 $2")
+    days = ["%Y-%m-%d", "%d.%m.%Y", slashed, slashed.replace("/", "-"), "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"]
+    days += ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"]
+    times = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
+    moments = pl.repeat(None, spelt.len(), dtype=pl.Datetime("us"), eager=True)
+    for time, day in product(times, days):
+        if (rest := unread(spelt, moments)).is_empty():
+            break
+        read = spelt[rest].str.to_datetime(day + time, time_unit="us", strict=False)
+        moments = moments.scatter(rest, read.dt.replace_time_zone(None))
+    return moments[positions]
+
+
+def _ipv6(text: str) -> int | None:
+    try:
+        return int.from_bytes(socket.inet_pton(socket.AF_INET6, text))
+    except (OSError, ValueError):
+        return None
+
+
+def unread(texts: pl.Series, values: pl.Series) -> pl.Series:
+    return (values.is_null() & texts.is_not_null()).arg_true()
