@@ -7,12 +7,15 @@ import polars as pl
 
 from matcher_server.engine.records import Records
 from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.bulk import in_threads, release_memory
 from matcher_server.model.columns import Column
 from matcher_server.model.records import Record, RecordKey, WindowKey
 from matcher_server.scoring.judge import Statistics
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import Narrower, Window, index_keys
 from matcher_server.windows.keys import digest
+
+_LARGE = 100_000  # rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +36,12 @@ class Catalog:
         self.records = Records(table, ids, rulebook.mapping)
         self.has_partners = rulebook.mapping.has_column(table.columns, "partner_id")
         clean = rulebook.cleaning.table(table)
+        if table.height > _LARGE:
+            release_memory()
         cutter = Cutter(clean.columns, clean.searchable)
         self._indexes = index_keys(rulebook.keys.keys, cutter)
-        self._narrowers = [Narrower(part, cutter) for part in rulebook.narrowers]
+        self._narrowers = list(in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers))
+        del cutter
         self._searchable = bytearray(clean.searchable.tobytes())
         self._counted = {
             position for profile in rulebook.profiles.values() for position in profile.judge.counted
@@ -63,13 +69,13 @@ class Catalog:
     def keys(self, row: int) -> list[WindowKey]:
         return self._rulebook.keys.of(self.values(row)) if self._searchable[row] else []
 
-    def windows(self, keys: Sequence[WindowKey], values: Sequence[str]) -> list[Window]:
-        """The rows under each key that has any. A large window is narrowed, unless its key is a wide one."""
+    def windows(self, keys: Sequence[WindowKey], values: Sequence[str], is_partial: bool) -> list[Window]:
+        """The rows under each key that has any. A large window is narrowed, unless the query needs it wide."""
         windows = []
         for name, parts in keys:
             index = self._indexes[name]
             window = index.window(digest(parts))
-            if len(window) > self._max_window and not index.wide:
+            if len(window) > self._max_window and not (is_partial and index.wide):
                 for narrower in self._narrowers:
                     window = narrower.narrow(window, values)
                     if len(window) <= self._max_window:

@@ -1,14 +1,14 @@
 """From records as given to cleaned values, one record at a time or a table at once."""
 
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from matcher_server.model.bulk import in_threads
 from matcher_server.model.columns import Column, Flags
 from matcher_server.model.errors import ExitError
 from matcher_server.model.records import Entry, Fields, Record
@@ -45,53 +45,33 @@ class Cleaning:
         self._exits = plugins.before_window_key_generation
         self._placeholders = lists["placeholders"].verbatim
         self._recipes: list[Recipe] = []
-        self._made_from: dict[int, list[list[int]]] = {}
         for position, (name, field) in enumerate(settings.fields.items()):
             sources = [(name, field.cleaner), *((other.field, other.cleaner) for other in field.otherwise)]
             self._recipes += [
                 Recipe(position, source, plugins.cleaners[cleaner]) for source, cleaner in sources
             ]
-            if field.made_from:
-                self._made_from[position] = [
-                    [self.positions[name] for name in names] for names in field.made_from
-                ]
 
     def record(self, record: Record, fields: Fields) -> tuple[list[str], bool]:
         """The cleaned values of a record whose columns are mapped, and whether it belongs in the index."""
+        given = {name: text for name, text in fields.items() if text.lower() not in self._placeholders}
         values = [""] * len(self.names)
         for position, source, cleaner in self._recipes:
-            if source in fields and not values[position]:
-                values[position] = self._clean(cleaner, fields[source])
-        searchable = True
-        if self._exits:
-            values, searchable = self._run_exits(record, values)
-        for position, options in self._made_from.items():
-            for sources in options:
-                values[position] = values[position] or _join(*map(values.__getitem__, sources))
-        return values, searchable
+            if source in given and not values[position]:
+                values[position] = cleaner(given[source])
+        return self._run_exits(record, values) if self._exits else (values, True)
 
-    def table(self, table: pl.DataFrame, needed: Collection[int] | None = None) -> CleanTable:
-        """`record` for every row, calling each cleaner once per distinct value.
-
-        A field made from others is left as it was given unless its position is `needed`.
-        """
-        given = self._mapping.table_fields(table, self.names)
+    def table(self, table: pl.DataFrame) -> CleanTable:
+        """`record` for every row, calling each cleaner once per distinct value."""
         cleaned: dict[Recipe, Column] = {}
-        # The cleaners hold the GIL; a second thread meanwhile finds the next column's distinct values.
-        with ThreadPoolExecutor(2) as pool:
-            for results in pool.map(self._clean_column, given):
-                cleaned |= results
+        names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
+        for results in in_threads(partial(self._clean_field, table), names):
+            cleaned |= results
         columns = [Column.blank(table.height)] * len(self.names)
         for recipe in filter(cleaned.__contains__, self._recipes):
             columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
-        clean = CleanTable(columns, np.ones(table.height, bool))
         if self._exits:
-            clean = self._run_exits_on_rows(table, columns)
-        for position, options in self._made_from.items():
-            for sources in options if needed is None or position in needed else ():
-                joined = reduce(_join_columns, (clean.columns[source] for source in sources))
-                clean.columns[position] = clean.columns[position].otherwise(joined)
-        return clean
+            return self._run_exits_on_rows(table, columns)
+        return CleanTable(columns, np.ones(table.height, bool))
 
     def named(self, values: Sequence[str]) -> Fields:
         return {name: value for name, value in zip(self.names, values, strict=True) if value}
@@ -107,13 +87,13 @@ class Cleaning:
             and all(isinstance(value, str) for value in fields.values())
         )
 
-    def _clean(self, cleaner: Cleaner, text: str) -> str:
-        return "" if text.lower() in self._placeholders else cleaner(text)
-
-    def _clean_column(self, given: pl.Series) -> dict[Recipe, Column]:
-        column = Column.of(given)
-        recipes = [recipe for recipe in self._recipes if recipe.source == given.name]
-        return {recipe: column.map(partial(self._clean, recipe.cleaner)) for recipe in recipes}
+    def _clean_field(self, table: pl.DataFrame, name: str) -> dict[Recipe, Column]:
+        given = self._mapping.table_fields(table, [name]).to_series()
+        column = Column.of(
+            given.set(given.str.to_lowercase().is_in(self._placeholders).fill_null(False), None)
+        )
+        recipes = [recipe for recipe in self._recipes if recipe.source == name]
+        return dict(zip(recipes, column.map([recipe.cleaner for recipe in recipes]), strict=True))
 
     def _run_exits(self, record: Record, values: Sequence[str]) -> tuple[list[str], bool]:
         entry = Entry(dict(record), self.named(values))
@@ -139,14 +119,3 @@ class Cleaning:
 def records_of(table: pl.DataFrame) -> Iterator[Record]:
     for row in table.iter_rows(named=True):
         yield {column: value for column, value in row.items() if value is not None}
-
-
-def _join(*values: str) -> str:
-    return " ".join(filter(None, values))
-
-
-def _join_columns(left: Column, right: Column) -> Column:
-    if left.is_blank or right.is_blank:
-        return left.otherwise(right)
-    parts = [pl.Series(column.values).gather(column.codes) for column in (left, right)]
-    return Column.of((parts[0] + " " + parts[1]).str.strip_chars(" "))

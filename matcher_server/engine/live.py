@@ -9,10 +9,11 @@ from matcher_server.engine.catalog import Catalog, Prepared
 from matcher_server.engine.explaining import explain
 from matcher_server.engine.pipeline import Lookup
 from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.bulk import bulk_work, release_memory
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
-from matcher_server.rules.mapping import column_key
+from matcher_server.rules.mapping import column_key, rows_by_tenant
 from matcher_server.scoring.judge import Trial
 
 __all__ = ["Engine", "Filters", "Prepared"]
@@ -32,10 +33,10 @@ class Engine:
         self._nobody = self._new_catalog()
         self._catalogs: dict[str, Catalog] = {}
         keys = rulebook.mapping.keys(table)
-        tenants = keys.with_row_index().partition_by("tenant", as_dict=True)
-        for (tenant,), own in tenants.items():
-            rows = table if len(tenants) == 1 else table[own["index"]]
-            self._catalogs[str(tenant)] = Catalog(rulebook, rows, own["id"])
+        with bulk_work():
+            for tenant, rows in rows_by_tenant(keys).items():
+                self._catalogs[tenant] = Catalog(rulebook, table[rows], keys["id"][rows])
+        release_memory()
 
     def __len__(self) -> int:
         return sum(catalog.statistics.records for catalog in self._catalogs.values())

@@ -45,18 +45,21 @@ class Lookup:
     def open_windows(self) -> tuple[Query, list[Window]]:
         profile, values = self.profile, self.values
         self._see_to_required_fields()
+        is_partial = (
+            len(profile.key_fields.intersection(self.fields)) <= self.rulebook.rules.windows.partial_up_to
+        )
         keys = profile.keys.of(values)
-        windows = self.catalog.windows(keys, values)
-        if profile.wide_keys.keys and (not windows or self._is_partial()):
+        windows = self.catalog.windows(keys, values, is_partial)
+        if profile.wide_keys.keys and (is_partial or not windows):
             wide_keys = profile.wide_keys.of(values)
             keys += wide_keys
-            windows += self.catalog.windows(wide_keys, values)
+            windows += self.catalog.windows(wide_keys, values, is_partial)
         cleaning = self.rulebook.cleaning
         query = Query(profile.name, self.tenant, self.record, cleaning.named(values), keys.copy())
         for exit in self.rulebook.plugins.after_window_key_generation:
             exit.change(lambda: self._is_sound(query, keys), query=query)
         if query.keys != keys:
-            windows = self.catalog.windows(list(dict.fromkeys(query.keys)), values)
+            windows = self.catalog.windows(list(dict.fromkeys(query.keys)), values, is_partial)
         if not query.keys:
             raise InsufficientInput(self._what_would_make_a_key())
         return query, windows
@@ -128,9 +131,6 @@ class Lookup:
         if row is None:
             return ""
         return self.rulebook.mapping.fields(self.catalog.records.record(row)).get("partner_id", "").casefold()
-
-    def _is_partial(self) -> bool:
-        return len(self.fields.keys() & self.profile.key_fields) <= self.rulebook.rules.windows.partial_up_to
 
     def _is_sound(self, query: Query, made: list[WindowKey]) -> bool:
         cap = query.cap

@@ -61,7 +61,10 @@ class Rulebook:
             name,
             keys,
             frozenset(
-                field for key in keys for part in key.parts for field in (part.field, *part.substitutes)
+                field
+                for key in keys
+                for part in key.parts
+                for field in (part.field, *part.substitutes, *part.also)
             ),
             KeySet((key for key in keys if not key.wide), self.part),
             KeySet((key for key in keys if key.wide), self.part),

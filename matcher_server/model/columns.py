@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+TURN = 256
+
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
@@ -54,10 +56,18 @@ class Column:
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
         return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
-    def map(self, function: Callable[[str], str]) -> "Column":
-        """Call the function once per distinct value. Blank stays blank."""
-        results = Column.of(["", *map(function, self.values[1:])])
-        return Column(results.values, results.codes[self.codes])
+    def map(self, functions: Sequence[Callable[[str], str]]) -> "list[Column]":
+        """A column per function, each called once per distinct value. Blank stays blank.
+
+        The functions take turns, so that those which parse a value alike can share a small cache.
+        """
+        results = [[""] for _ in functions]
+        for start in range(1, len(self.values), TURN):
+            values = self.values[start : start + TURN]
+            for function, texts in zip(functions, results, strict=True):
+                texts += map(function, values)
+        columns = map(Column.of, results)
+        return [Column(column.values, column.codes[self.codes]) for column in columns]
 
     def otherwise(self, other: "Column") -> "Column":
         """Fill the blank rows from another column."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.model.records import ProfileName
@@ -61,7 +62,6 @@ def _repeated(kind: str, names: Iterable[str]) -> Faults:
 
 def _settings_faults(rules: Rules, registered: Registered) -> Faults:
     fields = rules.settings.fields
-    plain = [name for name, field in fields.items() if not field.made_from]
     owners = {column_key(name): name for name in RECORD_FIELDS}
     for name, field in fields.items():
         place = f"fields.{name}"
@@ -72,8 +72,6 @@ def _settings_faults(rules: Rules, registered: Registered) -> Faults:
         yield from _unknown(
             f"{place}.otherwise", "field", (source.field for source in field.otherwise), fields
         )
-        for sources in field.made_from:
-            yield from _unknown(f"{place}.made_from", "field", sources, plain)
         for column in (*field.columns, *field.joined_columns):
             if (owner := owners.setdefault(column_key(column), name)) != name:
                 yield f'{place}: the column "{column}" already belongs to {owner}'
@@ -84,7 +82,7 @@ def _key_faults(rules: Rules, registered: Registered) -> Faults:
 
     def part_faults(place: str, parts: list[KeyPart]) -> Faults:
         for part in parts:
-            yield from _unknown(place, "field", [part.field, *part.substitutes], fields)
+            yield from _unknown(place, "field", [part.field, *part.substitutes, *part.also], fields)
             yield from _unknown(place, "key code", [part.code], registered.key_codes)
 
     yield from _repeated("key", (key.name for key in windows.key))
@@ -107,7 +105,7 @@ def _field_faults(rules: Rules, profile: ProfileName, registered: Registered) ->
         others = [other for other in graded if other != name and not graded[other].stands_in_for]
         yield from _unknown(place, "field", [name], rules.settings.fields)
         yield from _unknown(place, "routine", [rule.routine], registered.routines)
-        yield from _unknown(place, "field", [rule.swaps_with, *rule.stands_in_for], others)
+        yield from _unknown(place, "field", [rule.swaps_with, *chain(*rule.stands_in_for)], others)
 
 
 def _pattern_faults(rules: Rules, profile: ProfileName) -> Faults:

@@ -57,7 +57,6 @@ class FieldDefinition(Rule):
     joined_columns: list[Name] = []
     cleaner: Name = "text"
     otherwise: list[Derivation] = []
-    made_from: list[Annotated[list[Name], Field(min_length=1)]] = []
 
 
 class RecordColumns(Rule):
@@ -94,6 +93,7 @@ class Settings(RuleFile):
 class KeyPart(Rule):
     field: Name
     substitutes: list[Name] = []
+    also: list[Name] = []
     words: Literal["all", "last_first", "first", "second", "last", "each", "each_telling"] = "all"
     code: Name = "any"
     length: Count | None = None
@@ -123,7 +123,7 @@ class FieldRule(Rule):
     routine: Name
     grades: Annotated[dict[Letter, Annotated[int, Field(ge=1, le=100)]], Field(min_length=1)]
     swaps_with: Name | None = None
-    stands_in_for: list[Name] = []
+    stands_in_for: list[Annotated[list[Name], Field(min_length=1)]] = []
     max_shared: Count | None = None
 
     @field_validator("grades")

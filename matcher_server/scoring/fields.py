@@ -11,7 +11,18 @@ _BEST_SWAPPED = 89  # values in each other's field are a slip, never a perfect m
 
 
 class Field:
-    __slots__ = ("grade_at", "max_shared", "name", "position", "routine", "slot", "stands_in_for", "swap")
+    __slots__ = (
+        "grade_at",
+        "is_identifier",
+        "made_from",
+        "max_shared",
+        "name",
+        "position",
+        "routine",
+        "slot",
+        "stands_in_for",
+        "swap",
+    )
 
     def __init__(
         self,
@@ -28,7 +39,9 @@ class Field:
         self.slot = slots[name]
         """Where a pair's grades have it."""
         self.swap = positions[rule.swaps_with] if rule.swaps_with else None
-        self.stands_in_for = [slots[other] for other in rule.stands_in_for]
+        self.stands_in_for = [slots[other] for others in rule.stands_in_for for other in others]
+        self.made_from = [[positions[other] for other in others] for others in rule.stands_in_for]
+        self.is_identifier = rule.max_shared is not None
         self.max_shared = rule.max_shared or sys.maxsize
         thresholds = sorted((LETTERS.index(letter), least) for letter, least in rule.grades.items())
         self.grade_at = [
@@ -50,8 +63,15 @@ class Field:
                     return score
         return crossed
 
+    def value(self, values: Sequence[str]) -> str:
+        """A record's own value, or else the one made from the fields that this one stands in for."""
+        value = values[self.position]
+        for positions in self.made_from:
+            value = value or " ".join([values[position] for position in positions if values[position]])
+        return value
+
     def score_records(self, left: Sequence[str], right: Sequence[str]) -> float:
-        if left[self.position] == right[self.position]:
+        if self.value(left) == self.value(right):
             return 100
         others = ("", "") if self.swap is None else (left[self.swap], right[self.swap])
-        return self.score(left[self.position], right[self.position], *others)
+        return self.score(self.value(left), self.value(right), *others)

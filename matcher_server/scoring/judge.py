@@ -60,12 +60,13 @@ class Judge:
         self.patterns = Patterns(patterns.pattern, self.names)
         self.weights = patterns.weights
         self.terms = weights.terms(self.weights, self.names) if self.weights else []
+        self.term_of_slot = [[term for term in self.terms if term.slot == slot] for slot in slots.values()]
         weighed = self.weights.fields if self.weights else {}
         self.usual_shares = [weighed[name].usual_share if name in weighed else None for name in self.names]
         self.counted = {
             field.position
             for field, share in zip(self.fields, self.usual_shares, strict=True)
-            if share or fields.fields[field.name].max_shared
+            if share or field.is_identifier
         }
         """The positions of the fields that need statistics."""
 
@@ -84,13 +85,14 @@ class Trial:
         self._records = statistics.records
         self._given = []
         self._absent = []
-        for field in judge.fields:
-            counts = statistics.counts[field.position]
-            if value := values[field.position]:
+        self._terms = []
+        for field, term in zip(judge.fields, judge.term_of_slot):  # noqa: B905
+            if value := field.value(values) if field.made_from else values[field.position]:
+                counts = statistics.counts[field.position]
                 self._given.append((field, value, counts.get(value, 1), counts))
+                self._terms += term
             elif not judge.measures_fit:  # a search judges only the fields given
-                self._absent.append((field.slot, field.position))
-        self._terms = [term for term in judge.terms if values[judge.fields[term.slot].position]]
+                self._absent.append(field)
         self._blank_grades = [BOTH_BLANK] * len(judge.fields)
         self._range = self._range_of_evidence() if judge.measures_fit else None
 
@@ -118,14 +120,15 @@ class Trial:
 
     def details(self, other: Values, verdict: Verdict) -> dict[str, FieldComparison]:
         """For each field that either record has: the cleaned values, score, grade and evidence."""
-        terms = {term.slot: [term] for term in self._terms}
         details = {}
         for field, grade in zip(self._judge.fields, verdict.grades, strict=True):
-            left, right = self._values[field.position], other[field.position]
+            left, right = field.value(self._values), field.value(other)
             not_needed = grade == BOTH_BLANK and field.stands_in_for
             if (left or (right and not self._judge.measures_fit)) and not not_needed:
                 score = round(float(field.score_records(self._values, other)), 1) if grade <= F else None
-                evidence, _ = weights.weigh(terms.get(field.slot, ()), verdict.grades, verdict.rarities)
+                evidence, _ = weights.weigh(
+                    self._judge.term_of_slot[field.slot], verdict.grades, verdict.rarities
+                )
                 details[field.name] = FieldComparison(left, right, score, LETTERS[grade], round(evidence, 2))
         return details
 
@@ -146,15 +149,17 @@ class Trial:
         grades = self._blank_grades.copy()
         rarities = [0.0] * len(grades)
         usual_shares = self._judge.usual_shares
-        for slot, position in self._absent:
-            if other[position]:
-                grades[slot] = ONE_BLANK
+        for field in self._absent:
+            if other[field.position] or (field.made_from and field.value(other)):
+                grades[field.slot] = ONE_BLANK
         for field, value, count, counts in self._given:
             slot, theirs = field.slot, other[field.position]
+            if field.made_from:
+                if min(map(grades.__getitem__, field.stands_in_for)) <= F:
+                    continue
+                theirs = field.value(other)
             if not theirs:
                 grades[slot] = ONE_BLANK
-                continue
-            if field.stands_in_for and min(map(grades.__getitem__, field.stands_in_for)) <= F:
                 continue
             if theirs == value:
                 grade = A
@@ -164,8 +169,8 @@ class Trial:
                 else:
                     score = field.score(value, theirs, self._values[field.swap], other[field.swap])
                 grade = field.grade_at[int(score)]
-                if (their_count := counts.get(theirs, 1)) > count:
-                    count = their_count  # a slip in a common value is as common as that value
+                if grade in AGREEING or field.is_identifier:
+                    count = max(count, counts.get(theirs, 1))  # a slip in a common value is as common
             if count <= field.max_shared:
                 grades[slot] = grade
                 if grade in AGREEING and (share := usual_shares[slot]):

@@ -37,7 +37,7 @@ class Streets:
         endings = sorted(lists["street_endings"].words, key=len, reverse=True)
         self._compound = re.compile(rf"(.{{3,}}?)({'|'.join(endings)})").fullmatch
         self._endings = tuple(endings)
-        self._parse = lru_cache(maxsize=64)(self._split_line)
+        self._parse = lru_cache(maxsize=1024)(self._split_line)
 
     def street(self, text: str) -> str:
         return self._parse(text).street

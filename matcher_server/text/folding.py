@@ -34,7 +34,7 @@ def fold(text: str) -> str:
 
 
 def digits(text: str) -> str:
-    return to_ascii(text).encode().translate(None, _NOT_DIGITS).decode()
+    return (text if text.isascii() else anyascii(text)).encode().translate(None, _NOT_DIGITS).decode()
 
 
 def letters_and_digits(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 from matcher_server.text.folding import digits, letters_and_digits, to_ascii
 from matcher_server.text.word_lists import WordLists
 
-_EXTENSION = re.compile(r"(?<=\d)\W*(?:x|ext|extension|dw)\W*\d+\s*$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=\d)\W*(?:x|ext|extension)\W*\d+\s*$", re.IGNORECASE)
 # ITU-T E.164 calling codes are 1, 7, these two-digit codes, and otherwise three digits.
 _CALLING_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 _WEB_HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s?#]*?)/*(?:[?#].*)?", re.DOTALL)
@@ -15,14 +15,13 @@ _SHORTEST_PHONE = 5
 
 def _is_filler(number: str) -> bool:
     """What people type to get past a required field: 0000000, 999999999, 123456789."""
-    return not number.strip(number[:1]) or (len(number) > 7 and number in _COUNTING)
+    return not number.strip(number[0]) or (number in _COUNTING and len(number) > 7)
 
 
 def phone(text: str) -> str:
     """The national number: no country code, trunk zero or extension."""
-    has_letters = text.lower().islower()
-    number = digits(_EXTENSION.sub("", text) if has_letters else text)
-    if "+" in text or number.startswith("00"):
+    number = digits(_EXTENSION.sub("", text) if "x" in text or "X" in text else text)
+    if "+" in text or number[:2] == "00":
         number = number.lstrip("0")
         number = number[found.end() :] if (found := _CALLING_CODE.match(number)) else ""
     elif len(number) == 11 and number[0] == "1":

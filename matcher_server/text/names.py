@@ -5,8 +5,6 @@ from functools import lru_cache
 from matcher_server.text.folding import words
 from matcher_server.text.word_lists import WordLists
 
-_LONGEST_LEGAL_FORM = 6  # words, as in "Gesellschaft mit beschränkter Haftung & Co"
-
 
 class PersonNames:
     def __init__(self, lists: WordLists) -> None:
@@ -46,12 +44,14 @@ class CompanyNames:
         self._fillers = lists["filler_words"].words
         self._abbreviations = lists["company_abbreviations"].standard
         self._legal_forms = {
-            tuple(self._words(spelling)): form for spelling, form in lists["legal_forms"].standard.items()
+            " ".join(self._words(spelling)): form for spelling, form in lists["legal_forms"].standard.items()
         }
         # Every ending of a listed form, so that a search from the right knows when to stop.
-        self._form_endings = {form[at:] for form in self._legal_forms for at in range(len(form))}
+        self._form_endings = {
+            form.split(" ", at)[-1] for form in self._legal_forms for at in range(form.count(" ") + 1)
+        }
         self._leading_forms = lists["leading_legal_forms"].standard
-        self._split = lru_cache(maxsize=64)(self._split_off_legal_form)
+        self._split = lru_cache(maxsize=1024)(self._split_off_legal_form)
 
     def name(self, text: str) -> str:
         """Without legal form and filler words, and with abbreviations spelt one way."""
@@ -62,8 +62,8 @@ class CompanyNames:
 
     def legal_form(self, text: str) -> str:
         """A column that holds the legal form by itself."""
-        parts = self._words(text)
-        return self._legal_forms.get(tuple(parts), " ".join(parts))
+        form = " ".join(self._words(text))
+        return self._legal_forms.get(form, form)
 
     def any_name(self, text: str) -> str:
         """A name that may be a company's or a person's."""
@@ -73,27 +73,27 @@ class CompanyNames:
         parts = words(text)
         if not self._fillers.isdisjoint(parts):
             parts = [word for word in parts if word not in self._fillers] or parts
-        return _join_initials(parts) if parts and len(min(parts, key=len)) == 1 else parts
+        return _join_initials(parts) if 1 in map(len, parts) else parts
 
     def _split_off_legal_form(self, text: str) -> tuple[str, str]:
         parts, form = self._words(text), ""
-        while size := self._trailing_form_size(parts):
-            form = form or self._legal_forms[tuple(parts[-size:])]
-            del parts[-size:]
+        while len(parts) > 1 and parts[-1] in self._form_endings and (found := self._cut_last_form(parts)):
+            form = form or found
         if len(parts) > 1 and parts[0] in self._leading_forms:
             form = self._leading_forms[parts.pop(0)]
         return " ".join(map(self._abbreviations.get, parts, parts)), form
 
-    def _trailing_form_size(self, parts: list[str]) -> int:
-        """How many of the last words are a legal form. One word always stays: a firm may be called AG."""
-        found = 0
-        for size in range(1, min(len(parts), _LONGEST_LEGAL_FORM + 1)):
-            ending = tuple(parts[-size:])
-            if ending not in self._form_endings:
-                break
+    def _cut_last_form(self, parts: list[str]) -> str:
+        """Take the longest legal form off the end. One word always stays: a firm may be called AG."""
+        start, form, cut = len(parts) - 1, "", len(parts)
+        ending = parts[start]
+        while start and ending in self._form_endings:
             if ending in self._legal_forms:
-                found = size
-        return found
+                form, cut = self._legal_forms[ending], start
+            start -= 1
+            ending = f"{parts[start]} {ending}"
+        del parts[cut:]
+        return form
 
 
 def _join_initials(parts: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ _CONSONANT_CLASSES = str.maketrans("bvwcgqzd", "pffkkkst", "aeiouyhj ")
 _REPEATS = re.compile(r"([a-z])(?=\1)")
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 16)
 def sound(word: str) -> str:
     """The word's consonant classes: Pfeiffer and Feifer, or Kowalczyk and Cowalczyk, share a code.
 

@@ -39,7 +39,7 @@ def key_codes() -> dict[str, KeyCode]:
         "reverse_soundex": lambda text: jellyfish.soundex(letters(text)[::-1]).lower(),
         "nysiis": lambda text: jellyfish.nysiis(letters(text)).lower(),
         "sound": sound,
-        "sorted_sounds": lambda text: " ".join(sorted(map(sound, text.split()))),
+        "sorted_words": lambda text: "".join(sorted(text.split())),
     }
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self
+from operator import itemgetter
+from threading import Lock
+from typing import Any, Self
 
 import numpy as np
 
 from matcher_server.model.columns import Column, Digests, Flags, Ints, digests, flatten, sort_order, spans
-from matcher_server.windows.keys import MIXER
+from matcher_server.windows.keys import MIXER, Key
 from matcher_server.windows.parts import Part
 
 
@@ -52,29 +54,38 @@ class Cutter:
         self._sources: dict[tuple[int, ...], Column] = {}
         self._picks: dict[object, tuple[list[str], Lists]] = {}
         self._parts: dict[Part, Lists] = {}
+        self._lock = Lock()
 
-    def postings(self, parts: Sequence[Part]) -> Postings:
-        rows = self._rows
+    def postings(self, key: Key) -> Postings:
+        rows, totals = map(np.concatenate, zip(*map(self._join, key.recipes), strict=True))
+        if len(key.recipes) > 1:
+            by_row = np.argsort(rows, kind="stable")
+            rows, totals = rows[by_row], totals[by_row]
+        return Postings.sorted(totals, rows)
+
+    def _join(self, parts: Sequence[Part]) -> tuple[Ints, Digests]:
+        """The rows that have all these parts, each as often as it has keys, and the keys' digests."""
+        rows = self._rows[:0] if any(self._source(part).is_blank for part in parts) else self._rows
         total = np.zeros(len(rows), np.uint64)
-        for part in parts:
-            hashes, sizes = self.cut(part).spread(self._source(part).codes[rows])
-            rows, total = np.repeat(rows, sizes), np.repeat(total, sizes) * np.uint64(MIXER) + hashes
-        return Postings.sorted(total, rows)
+        for part in parts if len(rows) else ():
+            hashes, sizes = self._cuts(part).spread(self._source(part).codes[rows])
+            if len(hashes) == np.count_nonzero(sizes):  # no row has several
+                rows, total = rows[sizes > 0], total[sizes > 0]
+            else:
+                rows, total = np.repeat(rows, sizes), np.repeat(total, sizes)
+            total *= np.uint64(MIXER)
+            total += hashes
+        return rows, total
 
     def first_digests(self, part: Part) -> Digests:
         """For every row, the digest of the part's first value; 0 where it is blank."""
-        cut = self.cut(part)
+        cut = self._cuts(part)
         firsts = np.zeros(len(cut.sizes), np.uint64)
         firsts[cut.sizes > 0] = cut.items[(np.cumsum(cut.sizes) - cut.sizes)[cut.sizes > 0]]
         return firsts[self._source(part).codes]
 
-    def cut(self, part: Part) -> Lists:
-        """The digests of the part's values, for each value of its source."""
-        if part not in self._parts:
-            self._parts[part] = self._cut(part)
-        return self._parts[part]
-
     def _cut(self, part: Part) -> Lists:
+        """The digests of the part's values, for each value of its source."""
         if part.pick is None:
             return _cut_each(part, self._source(part).values)
         if part.source not in self._picks:
@@ -86,6 +97,14 @@ class Cutter:
         ends = np.r_[0, np.cumsum(sizes)][np.cumsum(words_of_value.sizes)]
         return Lists(hashes, np.diff(ends, prepend=0).astype(np.int32))
 
+    def _cuts(self, part: Part) -> Lists:
+        if part in self._parts:
+            return self._parts[part]
+        with self._lock:  # cutting holds the GIL anyway, and this way no thread repeats another's work
+            if part not in self._parts:
+                self._parts[part] = self._cut(part)
+        return self._parts[part]
+
     def _source(self, part: Part) -> Column:
         """The part's field, with the blanks filled from its substitutes."""
         if part.fields not in self._sources:
@@ -94,5 +113,9 @@ class Cutter:
 
 
 def _cut_each(part: Part, values: list[str]) -> Lists:
-    codes, sizes = flatten([(), *map(part.cut, values[1:])])
-    return Lists(digests(codes), sizes)
+    results: list[Any] = ["", *map(part.code, values[1:])]
+    if set(map(type, results)) == {str}:  # as with every built-in code; it spares a call per value
+        codes = map(itemgetter(slice(part.length)), filter(None, results))
+        return Lists(digests(codes), np.fromiter(map(bool, results), np.int32, len(results)))
+    several, sizes = flatten([(), *map(part.cut, values[1:])])
+    return Lists(digests(several), sizes)

@@ -15,7 +15,8 @@ _MASK = (1 << 64) - 1
 
 class Key(NamedTuple):
     name: str
-    parts: tuple[Part, ...]
+    recipes: list[tuple[Part, ...]]
+    """The parts to join; more than one list if a part names fields that make the key `also`."""
     wide: bool
 
 
@@ -23,17 +24,23 @@ class KeySet:
     """Some of the rules' keys. A part that several of them have is cut once."""
 
     def __init__(self, rules: Iterable[KeyRule], compile_part: Callable[[KeyPart], Part]) -> None:
-        self.keys = [Key(rule.name, tuple(map(compile_part, rule.parts)), rule.wide) for rule in rules]
+        self.keys = [
+            Key(rule.name, list(product(*(map(compile_part, _ways(part)) for part in rule.parts))), rule.wide)
+            for rule in rules
+        ]
+        self._recipes = [(key.name, parts) for key in self.keys for parts in key.recipes]
+        self._may_repeat = len(self._recipes) > len(self.keys)
 
     def of(self, values: Sequence[str]) -> list[WindowKey]:
         """The record's keys. One with a blank field, or a part that comes out empty, is left out."""
         keys = []
         already_cut: dict[Part, Sequence[str]] = {}
-        for name, parts, _ in self.keys:
+        for name, parts in self._recipes:
             choices = []
             for part in parts:
-                codes = already_cut.get(part)
-                if codes is None:
+                if part in already_cut:
+                    codes = already_cut[part]
+                else:
                     codes = already_cut[part] = part.of(values)
                 if not codes:
                     break
@@ -41,7 +48,12 @@ class KeySet:
             else:
                 for chosen in product(*choices):
                     keys.append(WindowKey(name, chosen))
-        return keys
+        return list(dict.fromkeys(keys)) if self._may_repeat else keys
+
+
+def _ways(part: KeyPart) -> list[KeyPart]:
+    own = part.model_copy(update={"also": []})
+    return [own, *(own.model_copy(update={"field": field, "substitutes": []}) for field in part.also)]
 
 
 def digest(parts: Iterable[str]) -> int:

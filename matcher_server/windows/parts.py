@@ -1,6 +1,7 @@
 """One part of a window key, ready to cut from a record's cleaned values."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import filterfalse
 
 from matcher_server.plugins.hooks import KeyCode
 from matcher_server.rules.models import KeyPart
@@ -14,7 +15,7 @@ _MOST_WORDS = 12  # of one value; a pasted paragraph must not make hundreds of k
 class Part:
     """Takes the first field that has a value, picks words from it, and cuts a code from each pick."""
 
-    __slots__ = ("_code", "_length", "fields", "pick", "source")
+    __slots__ = ("code", "fields", "length", "pick", "source")
 
     def __init__(
         self, rule: KeyPart, positions: Mapping[str, int], codes: Mapping[str, KeyCode], lists: WordLists
@@ -23,15 +24,15 @@ class Part:
         self.pick = _picker(rule.words, lists)
         self.source = (self.fields, rule.words)
         """Parts with the same source pick the same words."""
-        self._code = codes[rule.code]
-        self._length = rule.length
+        self.code = codes[rule.code]
+        self.length = rule.length
 
     def cut(self, text: str) -> Sequence[str]:
         """The codes of one pick; none if it comes out empty."""
-        code = self._code(text)
+        code = self.code(text)
         if isinstance(code, str):
-            return (code[: self._length],) if code else ()
-        return [each[: self._length] for each in code if each]
+            return (code[: self.length],) if code else ()
+        return [each[: self.length] for each in code if each]
 
     def of(self, values: Sequence[str]) -> Sequence[str]:
         """The part's values for one record; none if it is blank."""
@@ -49,10 +50,13 @@ class Part:
 def _picker(words: str, lists: WordLists) -> Picker | None:
     if words == "each_telling":
         dull = lists["generic_words"].words | lists["street_types"].words | lists["directions"].words
+        is_dull = dull.__contains__
 
         def telling(text: str) -> Sequence[str]:
+            if " " not in text:
+                return (text,)
             parts = text.split()[:_MOST_WORDS]
-            return parts if len(parts) == 1 else [word for word in parts if word not in dull] or parts
+            return list(filterfalse(is_dull, parts)) or parts
 
         return telling
     pickers: dict[str, Picker] = {
