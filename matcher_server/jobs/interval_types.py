@@ -18,12 +18,13 @@ READINGS: dict[str, Reading] = {
     "ip": readings.addresses,
     "text": readings.text,
 }
-# A type names the readings to choose from.
-TYPES = {
+KINDS = {
     "number": ["decimal-point", "decimal-comma"],
     "date": ["day-first", "month-first"],
-    **{name: [name] for name in READINGS},
+    "ip": ["ip"],
+    "text": ["text"],
 }
+TYPES = {*KINDS, *READINGS}
 NOUNS = {
     "decimal-point": "a number such as 1234.5",
     "decimal-comma": "a number such as 1234,5",
@@ -91,29 +92,29 @@ class Ordered:
 def ordered(bounds: Cells, values: Cells, type_name: str | None) -> tuple[Ordered, Ordered]:
     if type_name is not None and type_name not in TYPES:
         raise InputError(unknown("type", type_name, TYPES))
-    choices = TYPES[type_name or _type_of(bounds.texts)]
-    return _settled(bounds, values, choices), _settled(values, bounds, choices)
+    type_name = type_name or _kind_of(bounds.texts)
+    return _settled(bounds, type_name), _settled(values, type_name)
 
 
-def _type_of(bounds: pl.Series) -> str:
+def _kind_of(bounds: pl.Series) -> str:
     given = bounds.drop_nulls()
     sample = given.gather_every(given.len() // SAMPLE_SIZE + 1)
     if sample.is_empty():
         return "text"
     # 20240131 reads as a date too, and 1.100.100.100 as a number with its thousands marked.
-    for type_name in ("ip", "number", "date"):
-        if any(READINGS[name](sample).null_count() * 2 <= sample.len() for name in TYPES[type_name]):
-            return type_name
+    for kind in ("ip", "number", "date"):
+        if any(READINGS[name](sample).null_count() * 2 <= sample.len() for name in KINDS[kind]):
+            return kind
     return "number" if sample.str.contains(QUANTITY).sum() * 2 >= sample.len() else "text"
 
 
-def _settled(cells: Cells, other: Cells, choices: list[str]) -> Ordered:
-    """A table's own cells say how it is written. Where they leave it open, the other table's may."""
-    fitting = cells.fitting(choices)
+def _settled(cells: Cells, type_name: str) -> Ordered:
+    """Each table's own cells say how it is spelt. Only where they leave it open must the user say."""
+    fitting = cells.fitting(next(choices for kind, choices in KINDS.items() if type_name in (kind, *choices)))
+    if type_name in fitting:
+        return Ordered(cells, type_name)
     first, last = cells.read(fitting[0]), cells.read(fitting[-1])
     if first.equals(last):
         return Ordered(cells, fitting[0])
-    if len(by_other := other.fitting(fitting)) == 1:
-        return Ordered(cells, by_other[0])
     advice = " or ".join(f"--type {name}" for name in fitting)
     raise cells.error(first.ne_missing(last).arg_true()[0], f"could be read in two ways; say {advice}")

@@ -52,8 +52,8 @@ def with_unmatched(matches: pl.DataFrame, rows: int) -> pl.DataFrame:
 
 
 def comparable(values: pl.Series, *, case_sensitive: bool = False) -> pl.Series:
-    """Trimmed, in lower case, with one spelling of each accented letter, and null where blank."""
-    values = values.str.strip_chars().str.normalize("NFC").replace("", None)
+    """Trimmed, in lower case, with one form of each character (such as a space), and null where blank."""
+    values = values.str.strip_chars().str.normalize("NFKC").replace("", None)
     return values if case_sensitive else values.str.to_lowercase()
 
 

@@ -6,10 +6,13 @@ expression has shown to be well formed. Python's `csv` reads the others, and can
 
 import csv
 import io
+import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
+import numpy as np
 import polars as pl
 
 from matcher_server.model.errors import InputError
@@ -19,8 +22,9 @@ from matcher_server.tables.header import Row
 SEPARATORS = ",;\t|"
 # The separator of a one-column file, whose commas belong to the values.
 NO_SEPARATOR = "\x1f"
-SAMPLE_BYTES = 1 << 16
-SAMPLE_LINES = 60
+# Excel's hint at the separator, or a remark such as `# Exported: 2024-01-31`.
+PREAMBLE = re.compile(r"sep=.\s*$|# [^,;\t|]*:")
+SNIFFED_CHARACTERS = 20_000
 # Polars cannot compile the expression for a row of thousands of columns.
 MOST_QUICK_COLUMNS = 500
 
@@ -41,26 +45,38 @@ class Layout:
 def read_delimited(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     """The table in chunks, of which there is at least one."""
     first = next(blocks, b"")
-    layout = _layout(first[:SAMPLE_BYTES].decode(errors="ignore"))
+    sample = list(islice(io.TextIOWrapper(io.BytesIO(first), "utf-8", newline=""), header.SAMPLE_ROWS))
+    layout = _layout(sample)
     yield pl.DataFrame(schema=dict.fromkeys(layout.columns, pl.String))
-    body_start = sum(map(len, first[:SAMPLE_BYTES].splitlines(keepends=True)[: layout.header_lines]))
+    body_start = len("".join(sample[: layout.header_lines]).encode())
+    pieces = _pieces(chain([first[body_start:]], blocks), layout)
+    # Checking a block takes as long as reading one, so the next is checked meanwhile.
+    with ThreadPoolExecutor(1) as checker:
+        upcoming = checker.submit(next, pieces, None)
+        while (piece := upcoming.result()) is not None:
+            upcoming = checker.submit(next, pieces, None)
+            well_formed, others = piece
+            yield header.without_empty_rows(_read_quickly(well_formed, layout)).vstack(others)
+
+
+def _pieces(blocks: Iterator[bytes], layout: Layout) -> Iterator[tuple[bytes, pl.DataFrame]]:
+    """For each block, its well-formed start as it is, and the rows after that as a table."""
     line, unfinished = layout.header_lines + 1, b""
-    for block in chain([first[body_start:]], blocks):
+    for block in blocks:
         block = unfinished + block
         end = _well_formed_length(block, layout)
-        if end:
-            yield header.without_empty_rows(_read_quickly(block[:end], layout))
-            line += block.count(b"\n", 0, end)
+        line += int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == ord("\n")))
         lines = block[end:].splitlines(keepends=True)
-        table, lines_read = _read_carefully(lines, line, layout)
-        yield table
+        others, lines_read = _read_carefully(lines, line, layout)
+        yield block[:end], others
         line, unfinished = line + lines_read, b"".join(lines[lines_read:])
     if unfinished:
         raise InputError(f"line {line}: a quote is opened and never closed")
 
 
-def _layout(sample: str) -> Layout:
-    lines = list(islice(io.StringIO(sample, newline=""), SAMPLE_LINES))
+def _layout(sample: list[str]) -> Layout:
+    preamble = sum(1 for _ in takewhile(PREAMBLE.match, sample))
+    lines = ["\n"] * preamble + sample[preamble:]
     separator = _separator([line for line in lines if line.strip()])
     rows, last_lines = _sample_rows(lines, separator)
     if _is_one_column(rows):
@@ -85,7 +101,7 @@ def _separator(lines: list[str]) -> str:
     if len(choices) > 1:
         import clevercsv
 
-        dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=choices)
+        dialect = clevercsv.Sniffer().sniff("".join(lines)[:SNIFFED_CHARACTERS], delimiters=choices)
         if dialect and dialect.delimiter:
             return dialect.delimiter
     return choices[0] if choices else NO_SEPARATOR

@@ -12,8 +12,10 @@ from matcher_server.tables import header
 from matcher_server.tables.values import as_text, from_records
 
 PARQUET_CHUNK_ROWS = 50_000
-SAMPLE_ROWS = 60
+# A sheet with no more than these few lines in one column is a cover, if a table follows.
+COVER_ROWS = 3
 
+_ONE_PER_LINE = "JSON Lines has one whole {...} on each line"
 # Numbers keep their spelling: as floats, 1.10 would lose a zero and a long id its last digits.
 _JSON = json.JSONDecoder(parse_int=orjson.Fragment, parse_float=orjson.Fragment, strict=False)
 
@@ -24,7 +26,8 @@ def read_json_lines(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     for block in blocks:
         lines = block.splitlines()
         numbered = enumerate(lines, first_line)
-        yield from_records([_json_object(line, number) for number, line in numbered if line.strip()])
+        records = (_json_object(line, number) for number, line in numbered if line.strip())
+        yield from_records([record for record in records if record])
         first_line += len(lines)
 
 
@@ -32,9 +35,9 @@ def _json_object(line: bytes, number: int) -> dict[str, Any]:
     try:
         record = _JSON.decode(line.decode())
     except json.JSONDecodeError as error:
-        raise InputError(f"line {number}: not one whole JSON object ({error.msg})") from None
+        raise InputError(f"line {number}: {error.msg}; {_ONE_PER_LINE}") from None
     if not isinstance(record, dict):
-        raise InputError(f"line {number}: not a JSON object; JSON Lines has one {{...}} on each line")
+        raise InputError(f"line {number}: not an object; {_ONE_PER_LINE}")
     return record
 
 
@@ -49,18 +52,19 @@ def read_parquet(file: IO[bytes]) -> Iterator[pl.DataFrame]:
 
 
 def read_workbook(file: IO[bytes]) -> Iterator[pl.DataFrame]:
-    """The first visible sheet that holds anything, as one chunk."""
+    """The first visible sheet that is not just a cover, as one chunk."""
     import fastexcel
 
     file.seek(0)
     try:
         book = fastexcel.read_excel(file.read())
         sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-        sheet = next((sheet for sheet in sheets if sheet.visible == "visible" and sheet.height), None)
-        cells = sheet.to_polars() if sheet else pl.DataFrame()
+        used = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+        tables = [sheet for sheet in used if sheet.width > 1 or sheet.height > COVER_ROWS] or used
+        cells = tables[0].to_polars() if tables else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         raise InputError(f"not a readable workbook ({str(error).splitlines()[0]})") from None
-    rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
+    rows = cells.head(header.SAMPLE_ROWS).fill_null("").rows()
     index = header.find_header(rows)
     table = cells.slice(index + 1)
     table.columns = header.column_names(rows[index])

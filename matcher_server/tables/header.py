@@ -11,6 +11,7 @@ from matcher_server.tables.columns import free_names
 Row = Sequence[str]
 
 MOST_TITLE_ROWS = 20
+SAMPLE_ROWS = 60
 # Marks a column that has no heading, until we know whether it holds anything.
 UNNAMED = "\0"
 
@@ -20,10 +21,12 @@ def find_header(rows: Sequence[Row]) -> int:
     used = [index for index, row in enumerate(rows) if filled(row)]
     if not used:
         raise InputError("the file is empty; a table needs at least a header")
-    for index in used[:MOST_TITLE_ROWS]:
-        if not _is_title(rows[index], rows[index + 1 :]):
-            return index
-    return used[0]
+    past_titles = (index for index in used[:MOST_TITLE_ROWS] if not _is_title(rows[index], rows[index + 1 :]))
+    index = next(past_titles, used[0])
+    # Data straight under a "title" shows that it was a header with some headings missing.
+    if index - 1 in used and (is_prose(rows[index]) or not could_be_header(rows[index][:1])):
+        return used[0]
+    return index
 
 
 def column_names(header: Row) -> list[str]:
@@ -57,7 +60,6 @@ def is_prose(row: Row) -> bool:
 def _is_title(row: Row, below: Sequence[Row]) -> bool:
     used = [other for other in below if filled(other)]
     if not used:
-        # An empty table whose header is all there is.
         return False
     widest = max(map(filled, used))
     if len(row) != mode(map(len, reversed(used))) and len(row) > 1 and is_prose(row):

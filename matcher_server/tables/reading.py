@@ -33,7 +33,7 @@ _JSON_LINES = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 def as_table(data: TableLike) -> pl.DataFrame:
     """A file, a Polars, pandas or Arrow table, or a list of dicts, with every column as text."""
-    if isinstance(data, (str, Path)):
+    if isinstance(data, str | Path):
         return read_table(data)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return values.as_text(data.lazy().collect())
@@ -41,7 +41,7 @@ def as_table(data: TableLike) -> pl.DataFrame:
         return values.from_pandas(data)
     if hasattr(data, "__arrow_c_stream__"):
         return values.as_text(pl.DataFrame(data))
-    if isinstance(data, Sequence) and all(isinstance(record, Mapping) for record in data):
+    if isinstance(data, list | tuple) and all(isinstance(record, Mapping) for record in data):
         return values.from_records(data)
     raise InputError(
         f"a table is a path, a Polars, pandas or Arrow table, or a list of dicts, not {type(data).__name__}"
