@@ -1,14 +1,17 @@
 """Reads a date in any usual spelling."""
 
 import re
+from datetime import datetime, timedelta
 
 from matcher_server.text.folding import to_ascii
 from matcher_server.text.word_lists import WordLists
 
-_TIME = re.compile(r"[t ]\s*\d{1,2}:\d\d.*", re.DOTALL)
+_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d", re.ASCII).fullmatch
+_TIME = re.compile(r"[t +]\s*\d{1,2}:\d\d.*|(?<=\d{5})\.0$", re.DOTALL)
+_ODATA = re.compile(r"/date\((-?\d{1,13})(?:[+-]\d{4})?\)/").fullmatch  # milliseconds since 1970
 _PARTS = re.compile(r"\d+|[a-z]{3,}")
 _CENTURY_PIVOT = "30"  # two-digit years below it are of this century
-_NO_DATE = frozenset({"0000-00-00", "0001-01-01", "1899-12-30", "1900-01-01", "9999-12-31", "9999-99-99"})
+_NO_DATE = frozenset({"0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01"})  # databases' defaults
 
 
 class Dates:
@@ -21,15 +24,19 @@ class Dates:
         04/09/1981 is read month first. The `date` routine forgives swapped days and months, so that a file
         written the other way round matches as well.
         """
+        if _ISO(text):
+            return "" if text in _NO_DATE else text
         text = _TIME.sub("", to_ascii(text).lower())
+        if odata := _ODATA(text):
+            return self.date(f"{datetime(1970, 1, 1) + timedelta(milliseconds=int(odata[1])):%Y-%m-%d}")
         parts = _PARTS.findall(text)
         numbers = [part for part in parts if part.isdigit()]
-        months = [self._months[part] for part in parts if part in self._months]
+        months = [self._months[part] for part in parts if part in self._months and part.isalpha()]
         if months:
             year, month, day = _with_named_month(numbers, months[0])
         else:
             year, month, day = _from_numbers(numbers, day_first="." in text)
-        if not year.strip("0") and not month.strip("0"):
+        if year == "9999" or not (year + month).strip("0"):
             return ""
         if len(year) == 2:
             year = ("20" if year < _CENTURY_PIVOT else "19") + year
@@ -48,12 +55,17 @@ def _with_named_month(numbers: list[str], month: str) -> tuple[str, str, str]:
     return "", "", ""
 
 
+def _ends_in_year(packed: str) -> bool:
+    """19041981 is 19 April 1981, but 19811904 is a date of 1981 with its day and month swapped."""
+    return packed[4:6] in ("19", "20") and (packed[:2] not in ("19", "20") or packed[2:4] <= "12")
+
+
 def _from_numbers(numbers: list[str], day_first: bool) -> tuple[str, str, str]:
     match numbers:
-        case [packed] if len(packed) == 8 and packed[4:6] in ("19", "20") and packed[:2] not in ("19", "20"):
+        case [packed] if len(packed) == 8 and _ends_in_year(packed):
             return _from_numbers([packed[:2], packed[2:4], packed[4:]], day_first=True)
-        case [packed] if len(packed) in (4, 8):
-            return packed[:4], packed[4:6], packed[6:]
+        case [packed] if len(packed) in (4, 8, 14):
+            return packed[:4], packed[4:6], packed[6:8]
         case [year, month] if len(year) == 4:
             return year, month, ""
         case [month, year] if len(year) == 4:
