@@ -8,14 +8,21 @@ from matcher_server.text.folding import digits, letters_and_digits, to_ascii, wo
 from matcher_server.text.word_lists import WordList, WordLists
 
 _HAS_DIGIT = re.compile(r"\d").search
-_NUMBER = r"\d+(?: ?[-/] ?\d+)?"
+_NUMBER = r"\d+(?: ?[-/+&] ?\d+)?"
+_NO = ("no", "nr")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 # In "12 N Main St" the letter is a direction, so before the street it must touch the number.
-_LEADING_NUMBER = re.compile(rf"\W*({_NUMBER}(?:-?[a-z])?)(?: 1/2)?[\s,]+(?=\S)")
+_LEADING_NUMBER = re.compile(rf"\W*({_NUMBER}(?:-?[a-z])?)(?: 1/2| bis)?[\s,]+(?=\S)")
 _TRAILING_NUMBER = re.compile(rf"(?<![\d/-])(?:\b(?:nr|no)\W*)?({_NUMBER}(?: ?[a-z])?)\s*(?:,\D*)?$")
-_HOUSE_NUMBER = re.compile(r"0*(\d+)\s*(?:(?:-|/|bis|to)\s*0*(\d+)|[-\s]*([a-z])\b)?")
-_ZIP_PLUS_FOUR = re.compile(r"(\d{4,5})-\d{4}|(\d{5}) ?\d{4}")
-_COUNTRY_PREFIX = re.compile(r"[a-z]{1,3}- ?(?=\d{4,5}$)|de? (?=\d{5}$)")
+_INNER_NUMBER = re.compile(rf"(\D{{3,}}?)({_NUMBER}[a-z]?)[\s,/-]+(.*)", re.DOTALL).fullmatch
+_HOUSE_NUMBER = re.compile(r"0*(\d+)\s*(?:(?:[-/+&]|bis|to)\s*0*(\d+)|[-\s]*([a-z])\b)?")
+_POSTCODE_WITH_MORE = re.compile(
+    r"""(\d{4,5}) (?: -\d{4} | \.0 | \ [a-z]{3}.* )  # the US "plus four", a spreadsheet's number, the town
+      | (\d{5}) \ ?\d{4}
+      | [a-z]{1,3} -\ ? (\d{4,5})                    # a country before it
+      | [a-z]{1,2} \ ? (\d{5}) (?: -\d{4} )?         # a country or state""",
+    re.VERBOSE,
+).fullmatch
 
 
 class StreetLine(NamedTuple):
@@ -30,13 +37,16 @@ class Streets:
         self._types = lists["street_types"].standard
         self._standard = self._types | lists["directions"].standard | lists["street_words"].standard
         self._unit_words = lists["unit_words"].words
-        self._unit = re.compile(
-            rf"(?:\b(?:{_any_of(lists['unit_words'])})\b[\s.#]*|#\s*)(\w*\d[\w-]*|[a-z]\b)"
+        unit_word, label = f"(?:{_any_of(lists['unit_words'])})", r"((?:[a-z]-)?\w*\d[\w-]*|[a-z]\b)"
+        self._unit = re.compile(  # as in "2nd Floor", "Suite 200" and "#4"
+            rf"\b(?:(\d+)(?:st|nd|rd|th|\.) ?{unit_word}\b(?![\s.#]*{label})"
+            rf"|{unit_word}(?![a-z])[\s.#]*{label})|#\s*{label}"
         )
         self._po_box = re.compile(rf"\b(?:{_any_of(lists['po_box_words'])})\W*(\d[\d ]*)")
         endings = sorted(lists["street_endings"].words, key=len, reverse=True)
         self._compound = re.compile(rf"(.{{3,}}?)({'|'.join(endings)})").fullmatch
         self._endings = tuple(endings)
+        self._numbered = tuple(f" {self._name(road)}" for road in lists["numbered_roads"].words)
         self._parse = lru_cache(maxsize=1024)(self._split_line)
 
     def street(self, text: str) -> str:
@@ -52,12 +62,13 @@ class Streets:
         return self._parse(text).po_box if _HAS_DIGIT(text) else ""
 
     def unit(self, text: str) -> str:
-        return "".join(word for word in words(text) if word not in self._unit_words).lstrip("0")
+        label = "".join(word for word in words(text) if word not in self._unit_words and word not in _NO)
+        return (ordinal[1] if (ordinal := _ORDINAL.fullmatch(label)) else label).lstrip("0")
 
     def _split_line(self, text: str) -> StreetLine:
         if not _HAS_DIGIT(text):
             return StreetLine(self._name(text))
-        line = to_ascii(text).lower().strip()
+        line = to_ascii(text).lower().strip().replace("\n", ",")
         line, box = _cut(self._po_box, line)
         rest, unit = _cut(self._unit, line)
         if _HAS_DIGIT(rest) or "#" not in line:
@@ -65,15 +76,31 @@ class Streets:
         else:  # "Morelos #148" gives the house, not a unit
             unit = ""
         street, number = self._split_off_number(line)
-        return StreetLine(street, house_number(number), self.unit(unit), po_box(box))
+        return StreetLine(street, house_number(number), unit and self.unit(unit), box and po_box(box))
 
     def _split_off_number(self, line: str) -> tuple[str, str]:
-        for found in (_LEADING_NUMBER.match(line), _TRAILING_NUMBER.search(line)):
-            if found:
-                street = self._name(line[: found.start()] + line[found.end() :])
-                if street and street not in self._types:  # in "79 St" and "Route 66" the number is the name
+        for find in (_LEADING_NUMBER.match, _TRAILING_NUMBER.search):
+            if found := find(line):
+                street = self._before_town(line[: found.start()] + line[found.end() :])
+                is_numbered = found.start() and f" {street}".endswith(self._numbered)
+                if street and street not in self._types and not is_numbered:  # not "79 St" or "US Route 1"
                     return street, found[1]
+        if inner := _INNER_NUMBER(line):
+            before, number, after = inner.groups()
+            if before.rstrip().endswith(","):  # "c/o Acme, 12 Main St"
+                return self._before_town(after), number
+            if not self._names_a_kind(after) and not f" {self._name(before)}".endswith(self._numbered):
+                return self._name(before), number  # "Hauptstr. 12 Hinterhaus", but not "West 42 St"
         return self._name(line), ""
+
+    def _before_town(self, text: str) -> str:
+        """The street in "Main St, Boston, MA"."""
+        first, comma, rest = text.partition(",")
+        is_whole = comma and len(rest.strip(" .")) > 2 and self._names_a_kind(first)  # not "Main St, NW"
+        return self._name(first if is_whole else text)
+
+    def _names_a_kind(self, text: str) -> bool:
+        return not self._types.keys().isdisjoint(words(text))
 
     def _name(self, text: str) -> str:
         parts: list[str] = []
@@ -95,9 +122,13 @@ def _any_of(phrases: WordList) -> str:
 
 
 def _cut(pattern: re.Pattern[str], line: str) -> tuple[str, str]:
-    """The line without the pattern's first match, and that match's group."""
+    """The line without the pattern's matches, and what the first one's group holds."""
     found = pattern.search(line)
-    return (f"{line[: found.start()]} {line[found.end() :]}".strip(" ,"), found[1]) if found else (line, "")
+    return (pattern.sub(" ", line).strip(" ,/-"), _matched_group(found)) if found else (line, "")
+
+
+def _matched_group(found: re.Match[str]) -> str:
+    return "".join(found.groups(""))
 
 
 def house_number(text: str) -> str:
@@ -118,12 +149,8 @@ def postcode(text: str) -> str:
     """Without a country prefix (D-60313) or the US "plus four"."""
     if not (len(text) <= 6 and text.isascii() and text.isdigit()):
         text = to_ascii(text).lower().strip()
-        if found := _ZIP_PLUS_FOUR.fullmatch(text):
-            text = found[1] or found[2]
-        elif found := _COUNTRY_PREFIX.match(text):
-            text = text[found.end() :]
-        text = letters_and_digits(text)
-    return text if text.strip("0") else ""
+        text = _matched_group(found) if (found := _POSTCODE_WITH_MORE(text)) else letters_and_digits(text)
+    return text if text.strip("0") and text != "99999" else ""
 
 
 class Places:
@@ -140,7 +167,7 @@ class Places:
 
     def region(self, text: str) -> str:
         name = " ".join(words(text))
-        return self._regions.get(name, name)
+        return self._regions.get(name) or self._regions.get(name.replace(" ", ""), name)
 
     def country(self, text: str) -> str:
         name = " ".join(words(text))

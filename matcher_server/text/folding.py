@@ -2,6 +2,7 @@
 
 import re
 import string
+from contextlib import suppress
 
 from anyascii import anyascii
 
@@ -10,13 +11,21 @@ _LOWER_OR_SPACE = bytes(byte if byte in _KEPT else ord(" ") for byte in range(25
 _NOT_DIGITS = bytes(byte for byte in range(256) if byte not in string.digits.encode())
 _NOT_KEPT = bytes(byte for byte in range(256) if byte not in _KEPT)
 _HAN = re.compile(r"[\u3400-\u9fff]")
+_SYMBOLS = re.compile(r"[©®℠™\u2600-\u27bf\U0001f000-\U0001faff]")  # anyascii would spell them out
+_NEEDS_CARE = re.compile(f"[ÃÂ]|{_HAN.pattern}|{_SYMBOLS.pattern}").search
 # "ue" for "ü", but not the "ue" of "quest" or "blue".
 _SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])(?<!qu)e(?=[a-z])")
 
 
 def to_ascii(text: str) -> str:
     """Transliterate. Each Chinese character is a word, since nothing else marks their words."""
-    return text if text.isascii() else anyascii(_HAN.sub(r" \g<0> ", text))
+    if text.isascii():
+        return text
+    if _NEEDS_CARE(text):
+        with suppress(UnicodeError):  # MÃ¼ller is UTF-8 that some earlier system read as Windows-1252
+            text = text.encode("cp1252").decode()
+        text = _HAN.sub(r" \g<0> ", _SYMBOLS.sub(" ", text))
+    return anyascii(text)
 
 
 def words(text: str) -> list[str]:

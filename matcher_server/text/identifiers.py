@@ -5,12 +5,15 @@ import re
 from matcher_server.text.folding import digits, letters_and_digits, to_ascii
 from matcher_server.text.word_lists import WordLists
 
-_EXTENSION = re.compile(r"(?<=\d)\W*(?:x|ext|extension)\W*\d+\s*$", re.IGNORECASE)
+# After a whole number, a word or one of these marks starts an extension, a remark or a second number.
+_FIRST_PHONE = re.compile(r"(?:\D*\d){7}[^a-z#,;|]*?(?=[a-z#,;|]|\.0$|\s/\s(?:\D*\d){10}|$)").match
+_ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+").fullmatch  # a spreadsheet's 6.17555E+09, whose digits are lost
 # ITU-T E.164 calling codes are 1, 7, these two-digit codes, and otherwise three digits.
 _CALLING_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 _WEB_HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s?#]*?)/*(?:[?#].*)?", re.DOTALL)
-_COUNTING = "01234567890"
-_SHORTEST_PHONE = 5
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]*@[\w.-]*\w").search
+_COUNTING = "01234567890 9876543210"
+_SHORTEST_PHONE, _LONGEST_PHONE = 5, 17
 
 
 def _is_filler(number: str) -> bool:
@@ -20,21 +23,37 @@ def _is_filler(number: str) -> bool:
 
 def phone(text: str) -> str:
     """The national number: no country code, trunk zero or extension."""
-    number = digits(_EXTENSION.sub("", text) if "x" in text or "X" in text else text)
+    text = to_ascii(text)
+    number = text.encode().translate(None, b" ()+-/").decode()
+    if not number.isdigit() or len(number) > _LONGEST_PHONE:
+        text = _first_phone(text.lower())
+        number = digits(text)
     if "+" in text or number[:2] == "00":
-        number = number.lstrip("0")
-        number = number[found.end() :] if (found := _CALLING_CODE.match(number)) else ""
-    elif len(number) == 11 and number[0] == "1":
-        number = number[1:]
+        number = _without_calling_code(number.lstrip("0"))
+    elif len(number) > 10:
+        if len(number) == 11 and number[0] == "1":
+            number = number[1:]
+        elif len(number) > 12 and number[:3] == "011":  # dialled from the US
+            number = _without_calling_code(number[3:])
     number = number.lstrip("0")
-    return "" if len(number) < _SHORTEST_PHONE or _is_filler(number) else number
+    return "" if len(number) < _SHORTEST_PHONE or _is_filler(number) or "0000000" in number else number
+
+
+def _first_phone(text: str) -> str:
+    return "" if _ROUNDED(text) else found[0] if (found := _FIRST_PHONE(text)) else text
+
+
+def _without_calling_code(number: str) -> str:
+    return number[found.end() :] if (found := _CALLING_CODE.match(number)) else ""
 
 
 def identifier(text: str) -> str:
-    """Letters and digits only, as for a tax id."""
-    code = letters_and_digits(text)
-    number = digits(code)
-    return "" if len(number) > 3 and _is_filler(number) else code if code.strip("0x") else ""
+    """Letters and digits only, as for a tax id. Blank if it has no number ("exempt") or is masked."""
+    code = letters_and_digits(text.removesuffix(".0"))
+    number = code if code.isdigit() else digits(code)
+    if not number.strip("0") or "xxx" in code or "**" in text:
+        return ""
+    return "" if len(number) > 3 and _is_filler(number) else code
 
 
 def website(text: str) -> str:
@@ -47,8 +66,12 @@ class Emails:
         self._placeholders = lists["placeholders"].verbatim | lists["email_placeholders"].verbatim
 
     def address(self, text: str) -> str:
-        address = to_ascii(text).lower().strip()
-        if "<" in address or ":" in address:
-            address = address.rpartition("<")[2].removeprefix("mailto:").rstrip(">")
-        local, at, _ = address.partition("@")
-        return "" if local in self._placeholders or not local or not (at or "." in local) else address
+        address = (text if text.isascii() else to_ascii(text)).lower()
+        local, at, domain = address.partition("@")
+        if not at:
+            return address if "." in address and address not in self._placeholders else ""
+        if address[-1] < "a" or " " in address or ":" in local or "@" in domain:
+            found = _ADDRESS(address) or _ADDRESS(address.replace(" ", ""))  # the first, without any wrapping
+            address = found[0] if found else ""
+            local = address.partition("@")[0]
+        return "" if local in self._placeholders or not local else address

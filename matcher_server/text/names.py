@@ -1,41 +1,61 @@
 """Cleaners for the names of persons and companies."""
 
+import re
 from functools import lru_cache
 
 from matcher_server.text.folding import words
 from matcher_server.text.word_lists import WordLists
+
+_DOTTED_LETTERS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Za-z]\b)?")
 
 
 class PersonNames:
     def __init__(self, lists: WordLists) -> None:
         self._titles = lists["titles"].words
         self._generations = lists["generations"].standard
-        self._additions = self._titles | self._generations.keys()
+        self._only_with_dot = lists["titles"].dotted | lists["generations"].dotted
+        self._degrees = [degree.split() for degree in sorted(lists["degrees"].words) if degree]
+        self._additions = self._titles | self._generations.keys() | {degree[-1] for degree in self._degrees}
 
     def name(self, text: str) -> str:
-        """Without titles and generation, unless they are all there is: Herr is a surname too."""
+        """Without titles, degrees and generation."""
         parts = words(text)
-        if len(parts) > 1 and not self._additions.isdisjoint(parts):
-            kept = [word for word in parts if word not in self._additions]
-            parts = kept or [word for word in parts if word not in self._generations][-1:]
-        return " ".join(parts)
+        return " ".join(parts if self._additions.isdisjoint(parts) else self.bare(parts, text))
 
     def given_name(self, text: str) -> str:
         """As `name`, but a title alone is no given name."""
         name = self.name(text)
-        return "" if name in self._titles else name
+        return "" if name in self._titles and self._is_meant(name, text) else name
+
+    def bare(self, parts: list[str], text: str) -> list[str]:
+        """The text's words without those additions, unless they are all there is: Herr is a surname too."""
+        if len(parts) < 2 or self._additions.isdisjoint(parts):
+            return parts
+        # A first word is no generation: Junior Silva, Senior Care.
+        parts = parts[:1] + [word for word in parts[1:] if not self._is_generation(word, text)]
+        kept = [word for word in parts if not (word in self._titles and self._is_meant(word, text))]
+        for degree in self._degrees:
+            if len(kept) > len(degree) and kept[-len(degree) :] == degree:
+                return kept[: -len(degree)]
+        return kept or parts[-1:]
 
     def generation_in_name(self, text: str) -> str:
         """The Jr. or III in a name."""
         if text.isalpha():
             return ""
-        parts = words(text)
-        found = [self._generations[word] for word in parts[1:] if word in self._generations]
-        return found[-1] if found else ""
+        found = [word for word in words(text)[1:] if self._is_generation(word, text)]
+        return self._generations[found[-1]] if found else ""
 
     def generation(self, text: str) -> str:
         """A column that holds the generation by itself."""
         return next((self._generations[word] for word in words(text) if word in self._generations), "")
+
+    def _is_generation(self, word: str, text: str) -> bool:
+        return word in self._generations and self._is_meant(word, text)
+
+    def _is_meant(self, word: str, text: str) -> bool:
+        """Some abbreviations are names unless a full stop follows: Amartya Sen, Li Jun, Arthur Dent."""
+        return word not in self._only_with_dot or f"{word}." in text.lower()
 
 
 class CompanyNames:
@@ -67,13 +87,17 @@ class CompanyNames:
 
     def any_name(self, text: str) -> str:
         """A name that may be a company's or a person's."""
-        return self._persons.name(self.name(text))
+        return " ".join(self._persons.bare(self.name(text).split(), text))
 
     def _words(self, text: str) -> list[str]:
-        parts = words(text)
+        parts = words(text.replace("&amp;", "&"))
         if not self._fillers.isdisjoint(parts):
             parts = [word for word in parts if word not in self._fillers] or parts
-        return _join_initials(parts) if 1 in map(len, parts) else parts
+        if 1 not in map(len, parts):
+            return parts
+        if "." in text and _DOTTED_LETTERS.search(text):  # in "Plan B L.L.C." the B stays apart
+            return self._words(_DOTTED_LETTERS.sub(lambda found: found[0].replace(".", "") + " ", text))
+        return _join_initials(parts)
 
     def _split_off_legal_form(self, text: str) -> tuple[str, str]:
         parts, form = self._words(text), ""

@@ -32,6 +32,11 @@ class WordList:
         return frozenset(self.standard)
 
     @cached_property
+    def dotted(self) -> frozenset[str]:
+        """The spellings that are listed with a full stop, folded."""
+        return frozenset(fold(spelling) for spelling in self.verbatim if spelling.endswith("."))
+
+    @cached_property
     def verbatim(self) -> frozenset[str]:
         """Every listed spelling, with its punctuation."""
         return frozenset(spelling for entry in self.entries for spelling in entry)
