@@ -1,3 +1,163 @@
+"""The commands that ask about single partners: search, check and explain."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from matcher_server.cli.options import config_option, output_option
+from matcher_server.cli.streams import prints_to_stderr
+from matcher_server.model.errors import InputError, InsufficientInput
+
+if TYPE_CHECKING:
+    from matcher_server.api import Matcher
+    from matcher_server.model.records import ProfileName
+
+Command = Callable[..., None]
+
+
+def shared_options(command: Command) -> Command:
+    tenant = click.option("--tenant", metavar="TENANT", help="Required if the data has tenants.")
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the server replies.")
+    return click.argument("data")(tenant(config_option(as_json(output_option(command)))))
+
+
+def query_options(command: Command) -> Command:
+    options = [
+        click.argument("fields", nargs=-1, required=True, metavar="FIELD=VALUE..."),
+        click.option(
+            "--limit",
+            type=click.IntRange(1),
+            default=10,
+            metavar="N",
+            help="The most matches; 10 by default.",
+        ),
+        click.option("--threshold", type=float, metavar="P", help="The lowest probability, from 0 to 1."),
+        click.option(
+            "--filter",
+            "filters",
+            multiple=True,
+            metavar="COLUMN=VALUE",
+            help="Only records with this value. Repeat a column to allow several.",
+        ),
+        click.option(
+            "--explain", is_flag=True, help="Show each match's cleaned values, scores and evidence."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return shared_options(command)
+
+
+@click.command()
+@query_options
+def search(**options: Any) -> None:
+    """Find the partners in DATA that roughly fit some fields.
+
+    DATA is a table file or a store. For example: matcher search partners.csv name=Smyth city=Boston
+    """
+    _look_up("search", **options)
+
+
+@click.command()
+@query_options
+def check(**options: Any) -> None:
+    """Find the duplicates that a partner has in DATA.
+
+    Give all the fields that you have. With id=ID, that record is not its own duplicate.
+    """
+    _look_up("duplicate", **options)
+
+
+@click.command()
+@shared_options
+@click.argument("left", metavar="ID")
+@click.argument("right", metavar="ID")
+@click.option(
+    "--profile",
+    type=click.Choice(["duplicate", "search"]),
+    default="duplicate",
+    help="The rules to apply; duplicate by default.",
+)
+def explain(
+    data: str,
+    left: str,
+    right: str,
+    profile: "ProfileName",
+    tenant: str | None,
+    config: Path | None,
+    as_json: bool,
+    output: Path | None,
+) -> None:
+    """Show why one record of DATA finds another, or the step at which it is lost."""
+    from matcher_server.cli import rendering
+
+    with _opened(data, config, output) as matcher:
+        explanation = matcher.explain(left, right, profile, tenant=tenant)
+    if as_json:
+        rendering.write_json(explanation, output)
+    else:
+        rendering.write_explanation(explanation, left, right, output)
+
+
+def _look_up(
+    profile: "ProfileName",
+    data: str,
+    fields: Sequence[str],
+    filters: Sequence[str],
+    config: Path | None,
+    as_json: bool,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    from matcher_server.cli import rendering
+
+    record, options["filter"] = _record(fields), _grouped(filters, "COLUMN=VALUE")
+    try:
+        with _opened(data, config, output) as matcher:
+            result = (matcher.search if profile == "search" else matcher.check)(record, **options)
+    except InsufficientInput as error:
+        if as_json and not output:
+            rendering.write_json(error, None)
+        raise InputError(f"too little to look up, so nothing was compared: {error}") from None
+    if as_json:
+        rendering.write_json(result, output)
+    else:
+        rendering.write_matches(result, output)
+    click.echo(rendering.summary(result, profile, options["limit"]), err=True)
+
+
+@contextmanager
+def _opened(data: str, config: Path | None, output: Path | None) -> Iterator["Matcher"]:
+    from matcher_server.api import Matcher
+    from matcher_server.tables import check_outputs
+
+    check_outputs([output], [data])
+    with prints_to_stderr(), Matcher(data, config) as matcher:
+        yield matcher
+
+
+def _record(arguments: Sequence[str]) -> dict[str, str]:
+    grouped = _grouped(arguments, "FIELD=VALUE")
+    if repeated := [name for name, values in grouped.items() if len(values) > 1]:
+        raise InputError(f"the field {repeated[0]!r} is given twice")
+    return {name: values[0] for name, values in grouped.items()}
+
+
+def _grouped(arguments: Sequence[str], form: str) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not equals or not name.strip():
+            raise InputError(
+                f'{argument!r} is not {form}; put a value with spaces in quotes: city="New York"'
+            )
+        if argument.encode(errors="replace").decode() != argument:
+            raise InputError(f"{argument!r} is not UTF-8; set the terminal to UTF-8")
+        grouped.setdefault(name, []).append(value)
+    return grouped
+
+
+COMMANDS: list[click.Command] = [search, check, explain]

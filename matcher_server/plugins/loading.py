@@ -43,7 +43,12 @@ def load_exits(rules: Rules) -> Iterator[Plugin]:
             module = _guarded(place, installed[name].load)
         else:
             raise RulesError(f"{place}: {unknown('entry point', name, installed)}")
-        yield Plugin(name, module, _settings(place, module, rule), getattr(module, "__source__", ""))
+        yield as_plugin(name, module, rule.settings, place)
+
+
+def as_plugin(name: str, module: object, settings: dict[str, Any], place: str) -> Plugin:
+    """An exit that has been imported, with its settings checked. Errors start with `place`."""
+    return Plugin(name, module, _settings(place, module, settings), getattr(module, "__source__", ""))
 
 
 def _guarded(place: str, load: Callable[[], object]) -> object:
@@ -65,11 +70,11 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
-def _settings(place: str, module: object, rule: ExitRule) -> Any:
+def _settings(place: str, module: object, given: dict[str, Any]) -> Any:
     model = getattr(module, "Settings", None)
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
-        return rule.settings
+        return given
     try:
-        return model.model_validate(rule.settings)
+        return model.model_validate(given)
     except ValidationError as error:
-        raise RulesError(describe(error, rule.settings, f"{place}.settings")) from None
+        raise RulesError(describe(error, given, f"{place}.settings")) from None

@@ -1,0 +1,187 @@
+"""The Python API: search, check and keep partners from a program. `docs/searching.md` is the guide."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, TypedDict, Unpack
+
+from matcher_server.engine.cleaning import records_of
+from matcher_server.engine.live import Engine, Filters
+from matcher_server.engine.rulebook import Rulebook, load_rulebook
+from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.records import ProfileName, Record, RecordKey
+from matcher_server.model.results import Comparison, Explanation, Result
+from matcher_server.rules.models import PROFILES
+from matcher_server.service import Service, open_service
+from matcher_server.service.duplicates import placed, refuse_duplicates
+from matcher_server.tables import TableLike, as_table
+
+RecordLike = Mapping[str, Any]
+"""Values by column name. Numbers and dates are spelt as text, and None is not given."""
+
+
+class LookupOptions(TypedDict, total=False):
+    tenant: str | None
+    """Required if the data has tenants."""
+    limit: int
+    """The most matches to return; 10 by default."""
+    threshold: float | None
+    """The lowest probability to return, from 0 to 1."""
+    filter: Filters | None
+    """For each column, the value that a match must have, or several to choose from."""
+    explain: bool
+    """Give each match its `fields`: cleaned values, scores and evidence."""
+
+
+class Matcher:
+    """Some records under some rules. Any thread may call any method.
+
+    `data` is a table file (read-only), a store, or a table in memory: Polars, pandas, Arrow or a list of
+    dicts. Writes to a table in memory last as long as the matcher, and leave the table itself as it was.
+    `config` is a folder of rules; without it the shipped ones apply.
+    """
+
+    def __init__(self, data: TableLike = (), config: Path | str | None = None) -> None:
+        if isinstance(data, str | Path):
+            self._service = open_service(data, Path(config) if config else None)
+        else:
+            self._service = MemoryService(load_rulebook(config), data)
+
+    def search(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
+        """The partners that fit these fields, best first. Too little to look up raises InsufficientInput."""
+        with self._engine() as engine:
+            return engine.search(_as_record(record), **_checked(options))
+
+    def check(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
+        """The stored partners that may be the same as this one. With an id, it never finds itself."""
+        with self._engine() as engine:
+            return engine.check(_as_record(record), **_checked(options))
+
+    def compare(
+        self,
+        left: RecordLike,
+        right: RecordLike,
+        profile: ProfileName = "duplicate",
+        *,
+        tenant: str | None = None,
+    ) -> Comparison:
+        """Judge two records, stored or not. In the `search` profile the left one is the query."""
+        with self._engine() as engine:
+            return engine.compare(_as_record(left), _as_record(right), _known(profile), tenant=tenant)
+
+    def explain(
+        self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None
+    ) -> Explanation:
+        """Why asking for one stored record finds the other, or the step at which it is lost."""
+        with self._engine() as engine:
+            left, right = (_key(engine, id, tenant).id for id in (left_id, right_id))
+            return engine.explain(left, right, _known(profile), tenant=tenant)
+
+    def get(self, id: str, *, tenant: str | None = None) -> Record | None:
+        """The record as it was given, or None."""
+        with self._engine() as engine:
+            return engine.get(_key(engine, id, tenant))
+
+    def upsert(self, *records: RecordLike, unless_duplicate: bool = False) -> list[str]:
+        """Add or replace all of the records or none, and give their ids. Each carries its own id and tenant.
+
+        With `unless_duplicate`, raises DuplicateFound or IncompleteCheck unless a full check finds nothing.
+        """
+        return [key.id for key in self._service.upsert(list(map(_as_record, records)), unless_duplicate)]
+
+    def delete(self, id: str, *, tenant: str | None = None) -> bool:
+        """Remove a record, and say whether there was one."""
+        with self._engine() as engine:
+            key = _key(engine, id, tenant)
+        return self._service.delete(key)
+
+    def close(self) -> None:
+        self._service.close()
+
+    def __len__(self) -> int:
+        with self._engine() as engine:
+            return len(engine)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_failure: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _engine(self) -> Iterator[Engine]:
+        """The engine for this thread alone, with everything that others have written to the store."""
+        self._service.catch_up()
+        with self._service.lock:
+            yield self._service.engine
+
+
+class MemoryService(Service):
+    """Records that only the engine holds."""
+
+    writable = True
+
+    def __init__(self, rulebook: Rulebook, data: TableLike) -> None:
+        super().__init__(rulebook.rules.folder)
+        self._engine = Engine(rulebook, as_table(data))
+
+    @property
+    def engine(self) -> Engine:
+        return self._engine
+
+    def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
+        with self.lock:
+            package = []
+            for index, record in enumerate(records):
+                with placed(index, records):
+                    package.append(self._engine.prepare(record))
+                    self._engine.get(package[-1].key)  # Refuses a tenant, or its lack, that the data belies.
+            keys = [prepared.key for prepared in package]
+            if repeated := [key.id for key, count in Counter(keys).items() if count > 1]:
+                raise InputError(f"the id {repeated[0]!r} occurs twice in the package")
+            if len({bool(key.tenant) for key in keys}) > 1:
+                raise InputError("some of the records name a tenant, so all of them must")
+            if unless_duplicate:
+                refuse_duplicates(self._engine, records)
+            for prepared in package:
+                self._engine.upsert(prepared)
+            return keys
+
+    def delete(self, key: RecordKey) -> bool:
+        with self.lock:
+            return self._engine.delete(key)
+
+    def _rebuild(self, rulebook: Rulebook) -> None:
+        raise InputError("a table in memory cannot be reloaded; make a new Matcher")
+
+
+def _as_record(record: RecordLike) -> Record:
+    if not isinstance(record, Mapping):
+        raise InputError(f"a record is a dict of values by field, not {type(record).__name__}")
+    if all(isinstance(name, str) and isinstance(value, str) for name, value in record.items()):
+        return dict(record)
+    return next(records_of(as_table([record])))
+
+
+def _key(engine: Engine, id: str, tenant: str | None) -> RecordKey:
+    """The stored record's key, which may have leading zeros that the caller left out."""
+    text = str(id).strip()
+    widths = sorted(engine.rulebook.settings.record.zero_padded.values()) if text.isdecimal() else []
+    keys = [RecordKey(tenant or "", text.zfill(width)) for width in (0, *widths)]
+    return next((key for key in keys if engine.get(key) is not None), keys[0])
+
+
+def _checked(options: LookupOptions) -> LookupOptions:
+    """A limit of 0 or a threshold of 80 would give no matches, which looks like "no duplicates"."""
+    if options.get("limit", 1) < 1:
+        raise InputError("the limit must be at least 1")
+    if not 0 <= (options.get("threshold") or 0) <= 1:
+        raise InputError("the threshold is a probability, from 0 to 1")
+    return options
+
+
+def _known(profile: ProfileName) -> ProfileName:
+    if profile not in PROFILES:
+        raise InputError(unknown("profile", profile, PROFILES))
+    return profile

@@ -1,0 +1,174 @@
+"""Shows matches and explanations to people, and writes them as JSON or table files."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from matcher_server.model.errors import MatcherError
+from matcher_server.model.records import ProfileName
+from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
+from matcher_server.server import replies
+from matcher_server.tables import free_name, whole_file, write_table
+
+# What a terminal would obey rather than show: control characters, and marks that reverse the text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = {"pass": "green", "suspect": "yellow", "fail": "red"}
+_UNLIMITED = 10_000  # columns; a pipe or file gets each row on one line
+
+
+def write_json(content: Result | Explanation | MatcherError, output: Path | None) -> None:
+    reply = replies.failure(content) if isinstance(content, MatcherError) else replies.success(content)
+    line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", reply.line.decode().rstrip("\n"))
+    _write(f"{line}\n", output)
+
+
+def write_matches(result: Result, output: Path | None) -> None:
+    """A table to read or, to a file, one to work on."""
+    if output:
+        write_table(_data_frame(result.matches), output)
+    elif result.matches:
+        parts: list[RenderableType] = [_match_table(result.matches)]
+        for hit in result.matches:
+            if hit.fields:
+                parts.append(_field_table(hit.fields, "given", hit.id))
+        _show(parts, None)
+
+
+def summary(result: Result, profile: ProfileName, limit: int) -> str:
+    count = len(result.matches)
+    found = f"{count or 'No'} match{'' if count == 1 else 'es'}"
+    lines = [f"{found} among {result.candidates:,} candidate{'' if result.candidates == 1 else 's'}."]
+    if count == limit < result.candidates:
+        lines.append("There may be more: raise --limit.")
+    if result.truncated:
+        risk = "a better match" if profile == "search" else "a duplicate"
+        lines.append(
+            f"Truncated: the cap left candidates unscored, so {risk} may be missing. Give more fields."
+        )
+    return "\n".join(lines)
+
+
+def write_explanation(explanation: Explanation, left: str, right: str, output: Path | None) -> None:
+    records = explanation.left, explanation.right
+    as_given = [
+        [column, *(record.get(column, "") for record in records)]
+        for column in records[0] | records[1]
+        if any(record.get(column) for record in records)
+    ]
+    keys = [
+        [name, " ".join(lefts), " ".join(rights), "yes" if name in explanation.shared_keys else ""]
+        for name, lefts in explanation.left_keys.items()
+        if (rights := explanation.right_keys[name]) or lefts
+    ]
+    comparison = explanation.comparison
+    fate = f"Lost at {explanation.lost_at}." if explanation.lost_at else f"Found: {left} finds {right}."
+    parts: list[RenderableType] = [
+        _table(["as given", left, right], as_given),
+        _table(["window key", left, right, "shared"], keys),
+        _field_table(comparison.fields, left, right),
+        Text("\n").join(
+            [Text.assemble(_verdict(comparison), " by ", _text(_reason(comparison))), _text(fate)]
+        ),
+    ]
+    _show(parts, output)
+
+
+def _match_table(hits: Sequence[Hit]) -> Table:
+    rows: list[list[str | Text]] = []
+    for hit in hits:
+        values = (value.strip() for value in hit.record.values() if value.strip() not in ("", hit.id))
+        rows.append([hit.id, _verdict(hit), ", ".join(values), _grades(hit), hit.pattern or ""])
+    table = _table(["id", "match", "record", "grades", "pattern"], rows)
+    for column in table.columns[:2]:
+        column.no_wrap = max(len(hit.id) for hit in hits) <= 20
+    return table
+
+
+def _field_table(fields: Mapping[str, FieldComparison], left: str, right: str) -> Table:
+    rows = [
+        [
+            name,
+            field.left,
+            field.right,
+            "" if field.score is None else f"{field.score:.0f}",
+            field.grade,
+            f"{field.evidence:+.1f}" if field.evidence else "",
+        ]
+        for name, field in fields.items()
+    ]
+    table = _table(["cleaned", left, right, "score", "grade", "bits"], rows)
+    table.columns[3].justify = table.columns[5].justify = "right"
+    return table
+
+
+def _data_frame(hits: Sequence[Hit]) -> pl.DataFrame:
+    columns: dict[str, list[str | None]] = {
+        name: [hit.record.get(name) for hit in hits] for hit in hits for name in hit.record
+    }
+    evidence: dict[str, list[str | None]] = {
+        "match_id": [hit.id for hit in hits],
+        "probability": [str(hit.probability) for hit in hits],
+        "outcome": [hit.outcome for hit in hits],
+        "pattern": [hit.pattern for hit in hits],
+        "grades": [_grades(hit) for hit in hits],
+    }
+    for name, values in evidence.items():
+        columns[free_name(name, columns)] = values
+    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+
+
+def _grades(hit: Hit) -> str:
+    """The fields that could be compared, by grade: "A: street city; B: last_name"."""
+    fields: dict[str, list[str]] = {}
+    for name, grade in hit.grades.items():
+        if grade.isalpha():
+            fields.setdefault(grade, []).append(name)
+    return "; ".join(f"{grade}: {' '.join(names)}" for grade, names in sorted(fields.items()))
+
+
+def _verdict(judged: Hit | Comparison) -> Text:
+    # Rounded down, so that 1.00 is a perfect match and a suspect never shows the probability of a pass.
+    shown = int(judged.probability * 100 + 1e-6) / 100
+    return Text.assemble((f"{shown:.2f} {judged.outcome}", _COLOURS.get(judged.outcome, "")))
+
+
+def _reason(comparison: Comparison) -> str:
+    if comparison.pattern is None:
+        return "the weights"
+    return f"pattern {comparison.pattern}" + (f": {comparison.label}" if comparison.label else "")
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    columns = (Column(_text(heading), overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*(_text(cell) if isinstance(cell, str) else cell for cell in row))
+    return table
+
+
+def _text(value: str) -> Text:
+    """As a `Text`, a user's brackets and colons are never taken for markup."""
+    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], value))
+
+
+def _show(parts: Sequence[RenderableType], output: Path | None) -> None:
+    on_screen = not output and sys.stdout.isatty()
+    console = Console() if on_screen else Console(width=_UNLIMITED, color_system=None)
+    with console.capture() as captured:
+        for part in parts:
+            console.print(part)
+            console.line()
+    text = "".join(f"{line.rstrip()}\n" for line in captured.get().rstrip("\n").split("\n"))
+    _write(text, output)
+
+
+def _write(text: str, output: Path | None) -> None:
+    with whole_file(output or Path("-")) as path:
+        path.write_text(text, encoding="utf-8")

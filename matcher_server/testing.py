@@ -1,0 +1,51 @@
+"""For the authors of user exits: a matcher that runs an exit on a few records."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from matcher_server.api import Matcher, MemoryService
+from matcher_server.engine import built_ins
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.plugins.loading import as_plugin, load_exits
+from matcher_server.plugins.manager import Plugins
+from matcher_server.rules.folder import Rules, read_rules
+from matcher_server.rules.models import ExitRule
+from matcher_server.tables import TableLike
+from matcher_server.text.word_lists import WordLists
+
+
+class MatcherWithExit(Matcher):
+    """A `Matcher` on records in memory, with one more exit: a file, or a module that you have imported.
+
+    The exit is checked as at a server's start. It runs after the exits of the rules (`config`, or the
+    shipped ones), or in the place of the one that has its name.
+    """
+
+    def __init__(
+        self,
+        exit: Path | str | ModuleType,
+        records: TableLike = (),
+        *,
+        settings: Mapping[str, Any] | None = None,
+        config: Path | str | None = None,
+    ) -> None:
+        rules = read_rules(Path(config) if config else None)
+        plugins = {plugin.name: plugin for plugin in load_exits(rules)}
+        if isinstance(exit, ModuleType):
+            name = exit.__name__.rpartition(".")[2]
+            plugin = as_plugin(name, exit, dict(settings or {}), f'exit "{name}"')
+        else:
+            rule = ExitRule(file=str(Path(exit).resolve()), settings=dict(settings or {}))
+            plugin = next(load_exits(_with_only(rule, rules)))
+        # An exit that is installed as well would otherwise run twice.
+        plugins = {name: other for name, other in plugins.items() if other.module is not plugin.module}
+        plugins[plugin.name] = plugin
+        checked = Plugins(built_ins, list(plugins.values()), WordLists(rules.words))
+        self._service = MemoryService(Rulebook(rules, checked), records)
+
+
+def _with_only(exit: ExitRule, rules: Rules) -> Rules:
+    return replace(rules, settings=rules.settings.model_copy(update={"exit": [exit]}))
