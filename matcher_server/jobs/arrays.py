@@ -30,3 +30,9 @@ def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     distinct = values.unique(maintain_order=True)
     positions = distinct.to_frame("value").with_row_index("position")
     return distinct, values.to_frame("value").join(positions, on="value", maintain_order="left")["position"]
+
+
+def sorted_distinct(numbers: Integers) -> Integers:
+    """For numbers from zero up. `np.unique` goes through a hash table first, which is slower."""
+    numbers = np.sort(numbers)
+    return numbers.compress(np.diff(numbers, prepend=-1) != 0)

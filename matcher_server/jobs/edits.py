@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz import process
 
-from matcher_server.jobs.arrays import Integers, batches, runs
+from matcher_server.jobs.arrays import Integers, batches, runs, sorted_distinct
 
 Distance = Callable[..., int]
 
@@ -101,7 +101,7 @@ class _RemnantIndex:
         entries = [
             (hashes << OWNER_BITS | owners[:, None]).ravel() for owners, hashes in texts.remnants(edits)
         ]
-        self.hashes, self.owners = _unpacked(_distinct(np.concatenate(entries)))
+        self.hashes, self.owners = _unpacked(sorted_distinct(np.concatenate(entries)))
         # Most probes find nothing. One look at this table says so for less than a binary search costs.
         self.slot_mask = (8 << len(self.hashes).bit_length()) - 1
         self.occupied = np.zeros(self.slot_mask + 1, dtype=bool)
@@ -113,19 +113,13 @@ class _RemnantIndex:
         for owners, hashes in probes.remnants(self.edits):
             places = np.flatnonzero(self.occupied.take(hashes & self.slot_mask))
             entries.append(hashes.take(places) << OWNER_BITS | owners[places // hashes.shape[1]])
-        sought, seekers = _unpacked(_distinct(np.concatenate(entries)))
+        sought, seekers = _unpacked(sorted_distinct(np.concatenate(entries)))
         starts = np.searchsorted(self.hashes, sought)
         found = np.searchsorted(self.hashes, sought, side="right") - starts
         if found.sum() > min(self.size * len(probes) // CANDIDATE_COST, INDEXED_REMNANTS):
             return None
         remnant, entry = runs(starts, found)
-        return _unpacked(_distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
-
-
-def _distinct(numbers: Integers) -> Integers:
-    """Sorted. `np.unique` goes through a hash table first, which is many times slower."""
-    numbers = np.sort(numbers)
-    return numbers.compress(np.diff(numbers, prepend=-1) != 0)
+        return _unpacked(sorted_distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
 
 
 def _unpacked(entries: Integers) -> tuple[Integers, Integers]:

@@ -94,13 +94,17 @@ def _matches(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> p
         return pairs.sort(total, "other").unique(["id", "other"] if all_matches else "id", keep="first")
 
     none = pl.DataFrame(schema={"id": pl.UInt32, "other": pl.UInt32})
-    pairs = kept(pl.concat(kept(measured(chunk)) for chunk in chain([none], _candidates(keys, left, right))))
+    pairs = kept(
+        pl.concat(
+            kept(measured(chunk)) for chunk in chain([none], _candidates(keys, left, right, all_matches))
+        )
+    )
     lookup_rows = right.rows if all_matches else right.rows.list.head(1)
     pairs = pairs.with_columns(row=left.rows[pairs["id"]], lookup_row=lookup_rows[pairs["other"]])
     return pairs.explode("row").explode("lookup_row").sort("row", total, "lookup_row")
 
 
-def _candidates(keys: list[Key], left: _Side, right: _Side) -> Iterator[pl.DataFrame]:
+def _candidates(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> Iterator[pl.DataFrame]:
     """Chunks of pairs, `id` and `other`, among which are all that match."""
     ours, theirs = left.codes, right.codes.rename({"id": "other"})
     edit_keys = {place: key for place, key in enumerate(keys) if isinstance(key, EditKey) and key.most}
@@ -112,7 +116,10 @@ def _candidates(keys: list[Key], left: _Side, right: _Side) -> Iterator[pl.DataF
     our_texts, ours = _with_text_number(ours, left.values[place][ours["id"]], "left")
     their_texts, theirs = _with_text_number(theirs, right.values[place][theirs["other"]], "right")
     for near in pairs_within(our_texts, their_texts, edit_keys[place].most, Levenshtein.distance):
-        near = near.filter(pl.col("distance") >= edit_keys[place].least).drop("distance")
+        near = near.filter(pl.col("distance") >= edit_keys[place].least)
+        # With no other key to fail, a farther text cannot win. Short ids have thousands of those each.
+        if len(keys) == 1 and not all_matches:
+            near = near.filter(pl.col("distance") == pl.col("distance").min().over("left"))
         reached = theirs.join(near, on="right", how="semi")
         for part in batches(_partners(near, ours), PAIRS_AT_ONCE):
             yield from _sharing_codes(near[part].join(ours, on="left"), reached)

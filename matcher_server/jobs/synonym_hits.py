@@ -10,13 +10,14 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, JaroWinkler
 from scipy.sparse import csr_array
 
-from matcher_server.jobs.arrays import Integers, batches, numbered, runs
+from matcher_server.jobs.arrays import Integers, batches, numbered, runs, sorted_distinct
 from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.synonym_index import SynonymIndex, words_of
 
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
-CANDIDATES_AT_ONCE = 500_000
+CANDIDATES_AT_ONCE = 1_000_000
+MARKS_AT_ONCE = 32_000_000
 # A sparse matrix cannot tell a score of zero from no score, so scores are stored one too high.
 NEAR = 1.0
 
@@ -42,61 +43,83 @@ class WordSearch:
         """Each input's words, with about how many entries have a word near each."""
 
     def with_all_words(self) -> Iterator[pl.DataFrame]:
-        """Chunks of `input`, `entry`, `score` and the words `found`. An input's hits are in one chunk."""
-        # Whatever has all the words has the rarest, so only that one is looked up.
-        asked = self.asked.sort("input", "reach")
-        rarest = pl.col("input").is_first_distinct()
-        return self._hits(asked.with_columns(looked_up=rarest), self.likeness > 0, needs_all=True)
+        """Chunks of `input`, `entry`, `score` and the words `found`. An input's hits are in one chunk.
+
+        Whatever has all the words has the two rarest. The entries of the second are marked in a table,
+        once for all inputs that share it, and those of the first are looked up there.
+        """
+        by_rarity = (
+            self.asked.sort("reach", maintain_order=True)
+            .group_by("input")
+            .agg("word", cost=pl.col("reach").first())
+        )
+        inputs = by_rarity.with_columns(second=pl.col("word").list.head(2).list.last()).sort("second")
+        entry_count = self.words_of_entry.shape[0]
+        # Each new second word takes a row of the table, so it costs a share of the batch.
+        row_cost = CANDIDATES_AT_ONCE * entry_count // MARKS_AT_ONCE + 1
+        costs = inputs["cost"] + inputs["second"].is_first_distinct().cast(pl.Int64) * row_cost
+        marks = np.zeros((CANDIDATES_AT_ONCE // row_cost + 2) * entry_count, dtype=bool)
+        for part in batches(costs.to_numpy(), CANDIDATES_AT_ONCE):
+            batch = inputs[part]
+            seconds, rows = np.unique(batch["second"].to_numpy(), return_inverse=True)
+            sizes, entries = self._entries_near(seconds, self.likeness)
+            marked = np.repeat(np.arange(len(seconds)) * entry_count, sizes) + entries
+            marks[marked] = True
+            sizes, entries = self._entries_near(batch["word"].list.first().to_numpy(), self.likeness)
+            with_both = np.flatnonzero(marks.take(np.repeat(rows * entry_count, sizes) + entries))
+            marks[marked] = False
+            owners = np.searchsorted(np.cumsum(sizes), with_both, side="right")
+            hits = self._scored(batch, owners, entries[with_both])
+            yield hits.filter(pl.col("found") == pl.col("wanted")).drop("wanted")
 
     def with_any_word(self, threshold: float) -> Iterator[pl.DataFrame]:
         # A mean reaches the threshold only if one of its words does. The margin is for rounding.
         good_enough = self.likeness > NEAR + threshold - 1e-3
-        return self._hits(self.asked.with_columns(looked_up=True), good_enough, needs_all=False)
-
-    def _hits(self, asked: pl.DataFrame, near: Matrix, *, needs_all: bool) -> Iterator[pl.DataFrame]:
-        inputs = asked.group_by("input", maintain_order=True).agg(
-            "word", seeds=pl.col("word").filter("looked_up"), cost=pl.col("reach").filter("looked_up").sum()
-        )
+        inputs = self.asked.group_by("input").agg("word", cost=pl.col("reach").sum())
         for part in batches(inputs["cost"].to_numpy(), CANDIDATES_AT_ONCE):
             batch = inputs[part]
-            seeds = batch.select(pl.row_index("owner"), "seeds").explode("seeds")
-            looked_up = _incidence(seeds["owner"], seeds["seeds"], (batch.height, near.shape[0]))
-            owners, entries = (looked_up @ near @ self.entries_of_word).tocoo().coords
-            yield self._scored(batch, owners, entries, needs_all)
+            words = batch.select(pl.row_index("owner"), "word").explode("word")
+            sizes, entries = self._entries_near(words["word"].to_numpy(), good_enough)
+            yield self._scored(batch, np.repeat(words["owner"].to_numpy(), sizes), entries).drop("wanted")
 
-    def _scored(
-        self, batch: pl.DataFrame, owners: Integers, entries: Integers, needs_all: bool
-    ) -> pl.DataFrame:
+    def _entries_near(self, words: Integers, near: Matrix) -> tuple[Integers, Integers]:
+        """The entries that have a word near each of these, end to end and with repeats, and how many each."""
+        near_words = near[words]
+        entries = self.entries_of_word[near_words.indices]
+        return np.diff(entries.indptr[near_words.indptr]), entries.indices
+
+    def _scored(self, batch: pl.DataFrame, owners: Integers, entries: Integers) -> pl.DataFrame:
+        """Scores each entry once against its owner, a row of the batch."""
+        pairs = sorted_distinct(owners.astype(np.int64) << 32 | entries)
+        owners, entries = pairs >> 32, pairs & 0xFFFFFFFF
         sizes = batch["word"].list.len().to_numpy()
         total, found = np.zeros(len(owners)), np.zeros(len(owners), dtype=np.int64)
-        # Last first, which leaves the word that was looked up until the others have thinned the candidates.
-        for place in range(1, int(sizes.max()) + 1):
-            words = batch["word"].list.get(-place, null_on_oob=True).fill_null(0).to_numpy()
-            active = np.flatnonzero(sizes[owners] >= place)
-            best = self._best_likeness(words[owners[active]], entries[active])
+        for place in range(int(sizes.max())):
+            words = batch["word"].list.get(place, null_on_oob=True).fill_null(0).to_numpy()
+            active = np.flatnonzero(sizes[owners] > place)
+            # Cut down to this batch's rows, the matrix is searched by halving. Whole, SciPy scans it.
+            best = self._best_likeness(self.likeness[words], owners[active], entries[active])
             total[active] += np.maximum(best - NEAR, 0)
             found[active] += best > 0
-            if needs_all:
-                whole = np.flatnonzero(found == np.minimum(sizes[owners], place))
-                owners, entries, total, found = owners[whole], entries[whole], total[whole], found[whole]
         return pl.DataFrame(
             {
                 "input": batch["input"].gather(owners),
                 "entry": entries.astype(np.uint32),
                 "score": total / found,
                 "found": found,
+                "wanted": sizes[owners],
             }
         )
 
-    def _best_likeness(self, words: Integers, entries: Integers) -> NDArray[np.float64]:
-        """For each word, its likeness to the nearest word of the entry beside it."""
-        if not len(words):
+    def _best_likeness(self, likeness: Matrix, rows: Integers, entries: Integers) -> NDArray[np.float64]:
+        """For each row, its highest likeness among the words of the entry beside it."""
+        if not len(rows):
             return np.zeros(0)
         starts = self.words_of_entry.indptr[entries]
         sizes = self.words_of_entry.indptr[entries + 1] - starts
         pair, place = runs(starts, sizes)
-        likeness = self.likeness[words[pair], self.words_of_entry.indices[place]]
-        return np.maximum.reduceat(likeness, np.cumsum(sizes) - sizes)
+        scores = likeness[rows[pair], self.words_of_entry.indices[place]]
+        return np.maximum.reduceat(scores, np.cumsum(sizes) - sizes)
 
 
 def _likeness(asked: pl.Series, known: pl.Series, max_edits: int) -> Matrix:

@@ -18,6 +18,7 @@ import polars as pl
 from matcher_server.model.errors import InputError
 from matcher_server.tables import header
 from matcher_server.tables.header import Row
+from matcher_server.tables.values import from_rows
 
 SEPARATORS = ",;\t|"
 # The separator of a one-column file, whose commas belong to the values.
@@ -169,8 +170,7 @@ def _read_carefully(lines: list[bytes], first_line: int, layout: Layout) -> tupl
                 f"line {first_line + lines_read}: a quote is not closed where its value ends; "
                 'inside a quoted value, write a quote twice ("")'
             ) from None
-    table = pl.DataFrame(rows, schema=dict.fromkeys(layout.columns, pl.String), orient="row")
-    return table.select(pl.all().replace("", None)), lines_read
+    return from_rows(rows, layout.columns), lines_read
 
 
 def _fitted(row: list[str], layout: Layout, line: int) -> list[str]:

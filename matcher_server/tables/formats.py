@@ -9,7 +9,7 @@ import polars as pl
 
 from matcher_server.model.errors import InputError
 from matcher_server.tables import header
-from matcher_server.tables.values import as_text, from_records
+from matcher_server.tables.values import as_text, cell_text, from_records, from_rows
 
 PARQUET_CHUNK_ROWS = 50_000
 # A sheet with no more than these few lines in one column is a cover, if a table follows.
@@ -53,20 +53,22 @@ def read_parquet(file: IO[bytes]) -> Iterator[pl.DataFrame]:
 
 def read_workbook(file: IO[bytes]) -> Iterator[pl.DataFrame]:
     """The first visible sheet that is not just a cover, as one chunk."""
-    import fastexcel
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     file.seek(0)
     try:
-        book = fastexcel.read_excel(file.read())
-        sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-        used = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
-        tables = [sheet for sheet in used if sheet.width > 1 or sheet.height > COVER_ROWS] or used
-        cells = tables[0].to_polars() if tables else pl.DataFrame()
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"not a readable workbook ({str(error).splitlines()[0]})") from None
-    rows = cells.head(header.SAMPLE_ROWS).fill_null("").rows()
-    index = header.find_header(rows)
-    table = cells.slice(index + 1)
-    table.columns = header.column_names(rows[index])
-    # A workbook has no dates, only moments: a date is its midnight.
-    yield header.without_empty_rows(table.select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")))
+        book = CalamineWorkbook.from_filelike(file)
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        cells: list[list[Any]] = []
+        for name in names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            is_table = sheet.width > 1 or sheet.height > COVER_ROWS
+            if is_table or not cells:
+                cells = sheet.to_python(preserve_errors=True)
+            if is_table:
+                break
+    except CalamineError as error:
+        raise InputError(f"not a readable workbook ({error})") from None
+    rows = [[cell_text(cell) for cell in row] for row in cells]
+    index = header.find_header(rows[: header.SAMPLE_ROWS])
+    yield header.without_empty_rows(from_rows(rows[index + 1 :], header.column_names(rows[index])))

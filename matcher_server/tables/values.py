@@ -19,6 +19,21 @@ def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame([_spelt(str(name), (record.get(name) for record in records)) for name in names])
 
 
+def from_rows(rows: Sequence[Sequence[str]], columns: list[str]) -> pl.DataFrame:
+    table = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    return table.select(pl.all().replace("", None))
+
+
+def cell_text(cell: object) -> str:
+    """A workbook's cell. Excel shows 15 digits of a fraction, and the rest are noise."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    # An error such as #N/A has its text in `value`.
+    return _text(getattr(cell, "value", cell)) or ""
+
+
 def from_pandas(frame: Any) -> pl.DataFrame:
     """Value by value, because a pandas column may mix types, and Polars' converter needs pyarrow."""
     names = free_names(map(str, frame.columns))

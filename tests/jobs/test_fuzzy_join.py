@@ -118,3 +118,13 @@ def test_join_equals_comparing_every_pair(main, lookup, methods, all_matches, fe
         result = join(text_table(main, "a", "b"), numbered, keys, all_matches=all_matches)
     assert result.table.select("a", "b", "number").rows() == expected
     assert result.counts["matched"] + result.counts["unmatched"] == len(main)
+
+
+def test_any_registered_routine_can_be_a_key():
+    main = [{"v": "Martha"}, {"v": "Zoë"}, {"v": "?"}]
+    lookup = [{"v": "Marta"}, {"v": "MARHTA"}, {"v": "Zoe"}, {"v": "!"}]
+    table = join(main, lookup, "v:jaro_winkler:95", all_matches=True).table
+    assert table["v_2"].to_list() == ["Marta", "MARHTA", "Zoe", None]
+    assert table["score_v"].to_list() == [96.7, 96.1, 100, None]
+    with pytest.raises(InputError, match=r"unknown method 'jaro'.*jaro_winkler, levenshtein, metaphone"):
+        join(main, lookup, "v:jaro")

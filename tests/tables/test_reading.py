@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
 import openpyxl
@@ -65,6 +65,16 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
         {"id": "123456789012345", "postcode": "01067", "born": "1980-01-31", "price": "0.3"},
         {"id": "2", "postcode": "10115", "born": "2024-01-31 08:30:00", "price": "NA"},
     ]
+
+
+def test_cells_read_as_the_sheet_shows_them(tmp_path):
+    cells = {0.123456789012: "0.123456789012", 1e-10: "1e-10", 98765432.1: "98765432.1", True: "true"}
+    cells |= {time(8, 30): "08:30:00", "#N/A": "#N/A", " 1.50 ": " 1.50 "}
+    book = openpyxl.Workbook()
+    for cell in ["value", *cells]:
+        book.active.append([cell])
+    book.save(tmp_path / "in.xlsx")
+    assert read_table(tmp_path / "in.xlsx")["value"].to_list() == list(cells.values())
 
 
 @pytest.mark.parametrize(
