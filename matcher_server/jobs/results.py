@@ -9,6 +9,7 @@ import polars as pl
 from matcher_server.model.errors import InputError
 from matcher_server.tables import TableLike, as_table, find_column
 from matcher_server.tables.columns import free_names
+from matcher_server.tables.reading import input_name
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Source:
 
 
 def source(data: TableLike, role: str) -> Source:
-    return Source(str(data) if isinstance(data, str | Path) else f"the {role} table", as_table(data))
+    return Source(input_name(data) if isinstance(data, str | Path) else f"the {role} table", as_table(data))
 
 
 def beside(table: pl.DataFrame, new_columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from matcher_server.jobs.results import Source
 from matcher_server.jobs.unique_rows import classify, counted, key_values
 from matcher_server.model.errors import InputError
 from matcher_server.tables import check_outputs, read_chunks, write_tables
+from matcher_server.tables.reading import input_name
 from matcher_server.tables.writing import Destination
 
 BUFFER_ROWS = {"S": 500_000, "M": 1_000_000, "B": 2_000_000}
@@ -46,7 +47,7 @@ def uniq_on_disk(
     with tempfile.TemporaryDirectory(prefix="matcher-uniq-", dir=temp_dir) as folder:
         rows, row_keys = _Spool(Path(folder, "rows")), _Spool(Path(folder, "keys"))
         for chunk in read_chunks(path):
-            chunk_keys = key_values(Source(str(path), chunk), keys, ignore_trailing_zeros)
+            chunk_keys = key_values(Source(input_name(path), chunk), keys, ignore_trailing_zeros)
             # A key's third row in a chunk is settled already. Leaving it out keeps one very common key
             # from filling its bucket.
             first, second = classify(chunk_keys, only_once=True)

@@ -97,8 +97,8 @@ def _separator(lines: list[str]) -> str:
     present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
     usual = [mark for mark in present if sum(mark in line for line in lines) * 2 > len(lines)]
     # The sniffer favours whatever cuts the most cells, such as the bars in a list of synonyms. So it
-    # chooses among the marks that the first line has too, if there are any.
-    choices = [mark for mark in usual if mark in lines[0]] or usual or present
+    # chooses among the marks that every line has, if there are any.
+    choices = [mark for mark in usual if all(mark in line for line in lines)] or usual or present
     if len(choices) > 1:
         import clevercsv
 

@@ -70,6 +70,10 @@ def read_chunks(path: Path | str) -> Iterator[pl.DataFrame]:
             yield _arranged(chunk, columns)
 
 
+def input_name(path: Path | str) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
 def _kept_columns(chunks: Iterable[pl.DataFrame]) -> list[str]:
     """All columns but those with neither a heading nor a value, which spreadsheets leave behind."""
     used: dict[str, bool] = {}
@@ -104,8 +108,7 @@ def _chunks(file: IO[bytes]) -> Iterator[pl.DataFrame]:
 @contextmanager
 def _opened(path: Path | str) -> Iterator[IO[bytes]]:
     """The file, ready to be read more than once. Errors that arise meanwhile get its name."""
-    is_stdin = str(path) == "-"
-    name = "standard input" if is_stdin else path
+    is_stdin, name = str(path) == "-", input_name(path)
     try:
         with ExitStack() as stack:
             file: IO[bytes] = sys.stdin.buffer if is_stdin else stack.enter_context(Path(path).open("rb"))

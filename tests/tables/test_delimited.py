@@ -106,6 +106,12 @@ def test_one_column_keeps_its_commas(read, values, quote):
         ('"a\nb",c\n1,2\n', ["a\nb", "c"], [("1", "2")]),
         ('a,b\n5" pipe, x \n6" pipe,y\n', ["a", "b"], [('5" pipe', " x "), ('6" pipe', "y")]),
         ("a;b\nLee, Ann;1,5\nRay, Bo;2,5\n", ["a", "b"], [("Lee, Ann", "1,5"), ("Ray, Bo", "2,5")]),
+        ("Sales, March\na;b\nx;1,5\ny;2,5\nz;3,5\n", ["a", "b"], [("x", "1,5"), ("y", "2,5"), ("z", "3,5")]),
+        (
+            "Index\n\nword,synonyms\nA,b|c|d\nE,f|g|h\n",
+            ["word", "synonyms"],
+            [("A", "b|c|d"), ("E", "f|g|h")],
+        ),
         ("word,synonyms\nA,b|c|d\nE,f|g|h\n", ["word", "synonyms"], [("A", "b|c|d"), ("E", "f|g|h")]),
     ],
 )
