@@ -206,6 +206,10 @@ class Writer:
         return bool(self._session.execute(f"{query} LIMIT 1").fetchall())
 
     def _add_columns(self, names: Sequence[str]) -> None:
+        # Nearly always all are known. Each row fetched would hand the GIL to a busy event loop and back.
+        count = f"SELECT count(*) FROM matcher_columns WHERE name IN ({', '.join('?' * len(names))})"
+        if not names or self._session.execute(count, names).fetchall()[0][0] == len(names):
+            return
         known = set(_columns(self._session))
         new = [name for name in names if name not in known]
         if len(known) + len(new) > MAX_COLUMNS:

@@ -65,5 +65,6 @@ def to_record(text: str) -> Record:
 def to_table(chunks: Iterable[bytes], columns: Sequence[str]) -> pl.DataFrame:
     """A table from chunks of JSON lines."""
     schema = dict.fromkeys(columns, pl.String)
-    parts = [pl.read_ndjson(chunk, schema=schema) for chunk in chunks]
+    # The parser leaves many small pieces with room to spare, which cost memory and slow each look-up.
+    parts = [pl.read_ndjson(chunk, schema=schema).rechunk() for chunk in chunks]
     return pl.concat(parts, rechunk=False) if parts else pl.DataFrame(schema=schema)

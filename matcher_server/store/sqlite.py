@@ -7,6 +7,7 @@ overwritten at their old size or shrunk, and a deleted record leaves no copy beh
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -35,7 +36,7 @@ _APPEND_OR_OVERWRITE = f"""
         seq = excluded.seq,
         record = excluded.record || printf('%*s', {_ROOM} - length(CAST(excluded.record AS BLOB)), '')
     WHERE rtrim(record) <> excluded.record"""
-_ERASE_WAIT_MILLISECONDS = 100
+_ERASE_WAIT_MILLISECONDS = 25
 
 
 class SqliteStore(Store):
@@ -61,7 +62,7 @@ class SqliteStore(Store):
             if not self._exists(self._feed) and not create:
                 raise self._missing()
             self._writer = self._connect()
-            self._writer.execute("PRAGMA journal_mode = WAL")
+            self._use_log()
 
     def close(self) -> None:
         with self._write_lock, self._feed_lock:
@@ -107,6 +108,21 @@ class SqliteStore(Store):
         # After a large load the log would otherwise keep its size.
         connection.execute(f"PRAGMA journal_size_limit = {16 << 20}")
         return connection
+
+    def _use_log(self) -> None:
+        """With a write-ahead log, readers never wait. A new store and a backup do not have one yet."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while True:
+            try:
+                self._writer.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if _kind(error) == sqlite3.SQLITE_READONLY:
+                    return
+                # Of two processes that switch at once, SQLite turns one away without waiting.
+                if _kind(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.01)
 
     def _exists(self, session: Session) -> bool:
         tables = {name for (name,) in session.execute("SELECT name FROM sqlite_master")}
@@ -179,7 +195,7 @@ class SqliteStore(Store):
             raise self._explain(error) from None
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        match _kind(error):
             case sqlite3.SQLITE_BUSY:
                 return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
@@ -199,4 +215,9 @@ def is_sqlite(path: Path) -> bool:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1&mode=ro", uri=True)) as probe:
             return bool(probe.execute("PRAGMA page_count").fetchone()[0])
     except sqlite3.Error as error:
-        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
+        return _kind(error) == sqlite3.SQLITE_CORRUPT
+
+
+def _kind(error: sqlite3.Error) -> int:
+    """SQLite's primary result code, or 0 for an error that Python's module raised by itself."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,6 +1,8 @@
 import random
 import re
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -81,6 +83,19 @@ def test_a_backup_holds_what_was_committed(store, tmp_path):
         assert stored(restored) == [{"id": "1", "name": "Quillfeather"}]
     with pytest.raises(InputError, match="exists already"):
         store.backup(copy)
+
+
+def test_several_may_open_a_restored_backup_at_once(store, tmp_path):
+    def count(copy):
+        together.wait()
+        with open_store(copy) as restored:
+            return restored.read().table.height
+
+    together = threading.Barrier(4)
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(20):
+            store.backup(copy := tmp_path / f"{number}.db")
+            assert list(pool.map(count, [copy] * 4)) == [1] * 4
 
 
 def test_a_writer_gives_up_waiting(store, path, monkeypatch):
