@@ -80,7 +80,9 @@ class Follower:
 
     def renew_if_worn(self) -> None:
         with self._building:
-            if self.engine.worn:
+            with self._engine_lock:
+                worn = self.engine.worn
+            if worn:
                 self.rebuild()
 
     def rebuild(self, rulebook: Rulebook | None = None) -> None:
