@@ -12,12 +12,12 @@ from matcher_server.server import limits
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file")
 @click.option("--store", required=True, metavar="STORE", help="A SQLite file, or a postgresql:// URL.")
 @click.option("--assign-ids", is_flag=True, help="Store each row of a file without ids as a new record.")
 @config_option
-def load(file: Path, store: str, assign_ids: bool, config: Path | None) -> None:
-    """Create or update a store from a table file.
+def load(file: str, store: str, assign_ids: bool, config: Path | None) -> None:
+    """Create or update a store from a table file, or from another store.
 
     All rows are written, or none. A row replaces the record with its id, and other records stay.
     Servers on the store see the change without a restart.

@@ -40,7 +40,7 @@ class _Call:
 class Handler:
     def __init__(self, service: Service, reloader: Reloader, *, log_requests: bool = False) -> None:
         self.service = service
-        self.metrics = Metrics(lambda: len(service.engine))
+        self.metrics = Metrics(self.count_records)
         self._reloader = reloader
         self._log_requests = log_requests
         # A thread for each kind of wait, so that none of them holds up another kind.
@@ -70,6 +70,10 @@ class Handler:
     def refuse(self, error: MatcherError, caller: Caller) -> Reply:
         """The reply to a request that its transport turned away."""
         return self._failed(_Call(caller, monotonic()), error)
+
+    def count_records(self) -> int:
+        with self.service.lock:
+            return len(self.service.engine)
 
     def close(self) -> None:
         """Finish what has begun. What is still queued has no client left to hear of it."""

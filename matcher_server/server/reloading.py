@@ -28,6 +28,9 @@ class Noticeboard:
     def hang_up(self, *_signal: object) -> None:
         self.wanted[-1] = monotonic()
 
+    def anyone_serving(self) -> bool:
+        return bool(min(self.attempted) < math.inf)
+
     def leave(self, worker: int) -> None:
         self.attempted[worker] = self.loaded[worker] = math.inf
 

@@ -80,6 +80,9 @@ def _supervise(settings: Settings, listeners: Sequence[Listener], board: Noticeb
                         worker=worker.process.pid,
                         exit_code=worker.process.exitcode,
                     )
+                    if not board.anyone_serving():
+                        # Clients would hang on sockets that nobody answers.
+                        raise MatcherError("no worker is left, and a new one could not start; see the log")
                     board.leave(number)
                     mark_process_dead(worker.process.pid)  # type: ignore[no-untyped-call]
                     # One that cannot start must not spin.

@@ -1,32 +1,36 @@
 """What a worker does between requests, on threads of its own."""
 
-import ctypes
 import gc
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from typing import NamedTuple
 
+from matcher_server.model.bulk import release_memory
 from matcher_server.server.logs import log, log_failure
 from matcher_server.server.reloading import Reloader
 from matcher_server.service import Service
 
-POLL_SECONDS = 0.05
-_RETRY_SECONDS = 0.5
+
+class _Chore(NamedTuple):
+    name: str
+    run: Callable[[], None]
+    pause: float
+    pause_after_failure: float
 
 
 @contextmanager
 def upkeep(service: Service, reloader: Reloader) -> Iterator[None]:
     stop = threading.Event()
-    memory = _Memory(service)
-    # Apart, since following the store must go on while a new engine is built.
-    chores = {
-        "following": service.catch_up,
-        "reloading": reloader.reload_if_wanted,
-        "tidying": service.tidy,
-        "freeing": memory.free_replaced_engine,
-    }
-    threads = [threading.Thread(target=_repeat, args=(*chore, stop)) for chore in chores.items()]
+    # A thread each, since following the store must go on while a new engine is built.
+    chores = [
+        _Chore("following", service.catch_up, 0.05, 0.5),
+        _Chore("reloading", reloader.reload_if_wanted, 0.05, 0.05),
+        _Chore("tidying", service.tidy, 0.5, 60),
+        _Chore("freeing", _Memory(service).free_replaced_engine, 0.1, 60),
+    ]
+    threads = [threading.Thread(target=_repeat, args=(chore, stop), name=chore.name) for chore in chores]
     for thread in threads:
         thread.start()
     try:
@@ -37,19 +41,19 @@ def upkeep(service: Service, reloader: Reloader) -> Iterator[None]:
             thread.join()
 
 
-def _repeat(name: str, chore: Callable[[], None], stop: threading.Event) -> None:
+def _repeat(chore: _Chore, stop: threading.Event) -> None:
     """A chore that keeps failing is logged once, and again when it works."""
     failing = False
-    while not stop.wait(_RETRY_SECONDS if failing else POLL_SECONDS):
+    while not stop.wait(chore.pause_after_failure if failing else chore.pause):
         try:
-            chore()
+            chore.run()
         except Exception as error:
             if not failing:
-                log_failure(f"{name}_failed", error)
+                log_failure(f"{chore.name}_failed", error)
             failing = True
         else:
             if failing:
-                log(f"{name}_resumed")
+                log(f"{chore.name}_resumed")
             failing = False
 
 
@@ -69,6 +73,4 @@ class _Memory:
         self._frozen = weakref.ref(self._service.engine)
         gc.collect()
         gc.freeze()
-        # glibc keeps what a build has freed, unless asked.
-        with suppress(AttributeError, OSError, TypeError):
-            ctypes.CDLL(None).malloc_trim(0)
+        release_memory()

@@ -40,13 +40,13 @@ def run_worker(
         reloader = Reloader(service, board, number, loaded_at=began)
         reloader.reload_if_wanted()
         # While a thread builds an engine, a request waits this long each time it wants the interpreter.
-        sys.setswitchinterval(0.0005)
+        sys.setswitchinterval(0.0002)
         handler = Handler(service, reloader, log_requests=settings.log_requests)
 
         def announce() -> None:
             log(
                 "ready",
-                records=len(service.engine),
+                records=handler.count_records(),
                 rules_version=service.engine.rulebook.version,
                 seconds=round(monotonic() - began, 3),
                 listening={listener.transport: listener.address for listener in listeners},

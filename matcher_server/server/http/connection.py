@@ -2,13 +2,14 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from email.utils import formatdate
 from http import HTTPStatus
 from time import monotonic
 
 from starlette.types import ASGIApp
 from uvicorn import Config
+from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.server import ServerState
 
@@ -37,6 +38,18 @@ def http_connections(
     return lambda: _HttpConnection(config, state, handler, connections)
 
 
+class _Backpressure(FlowControl):
+    """uvicorn reads on after each response, so requests that are sent ahead would pile up without end."""
+
+    def __init__(self, transport: asyncio.Transport, waiting: Sized) -> None:
+        super().__init__(transport)
+        self._waiting = waiting
+
+    def resume_reading(self) -> None:
+        if not self._waiting:
+            super().resume_reading()
+
+
 class _HttpConnection(HttpToolsProtocol):
     """uvicorn alone sets no limit on the size of headers, or on the time that a request takes to arrive."""
 
@@ -56,6 +69,7 @@ class _HttpConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.flow = _Backpressure(transport, self.pipeline)
         try:
             self._connections.admit(self)
         except TooManyConnections as error:

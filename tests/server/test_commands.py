@@ -1,0 +1,82 @@
+"""`matcher load`, and what `serve` and `backup` refuse."""
+
+import pytest
+from click.testing import CliRunner
+
+from matcher_server.cli.serving import backup, load
+from matcher_server.model.errors import ExitError, InputError
+from matcher_server.server.listeners import open_listeners, tls_context
+from matcher_server.server.settings import Settings
+from matcher_server.service import read_data
+from tests.service.partners import rules
+
+
+@pytest.fixture
+def run_load(tmp_path, location):
+    def run(text, *options):
+        (tmp_path / "table.csv").write_text(text)
+        arguments = [tmp_path / "table.csv", "--store", location, *options]
+        return CliRunner().invoke(load, list(map(str, arguments)), catch_exceptions=False).stderr
+
+    return run
+
+
+def test_load_creates_and_then_updates(run_load, location):
+    assert "2 records: 2 new" in run_load("id,last_name,zip\n01,Smith,01067\n02,NA,\n")
+    assert "3 records: 2 new" in run_load("id,last_name,zip\n01,Smith,01067\n02,Ashby,\n03,Tate,\n")
+    assert "1 records: 1 new" in run_load("id,role\n04,vendor\n")
+    assert read_data(location).sort("id").rows() == [
+        ("01", "Smith", "01067", None),
+        ("02", "Ashby", None, None),
+        ("03", "Tate", None, None),
+        ("04", None, None, "vendor"),
+    ]
+
+
+def test_a_file_without_ids_needs_new_ones(run_load, location):
+    with pytest.raises(InputError, match="--assign-ids"):
+        run_load("last_name,city\nSmith,Boston\n")
+    for _ in range(2):
+        run_load("last_name,city\nSmith,Boston\nTate,Salem\n", "--assign-ids")
+    assert read_data(location)["id"].n_unique() == 4
+    with pytest.raises(InputError, match="has an id column already"):
+        run_load("id,city\n1,Boston\n", "--assign-ids")
+
+
+def test_a_bad_file_changes_nothing(run_load, location, tmp_path, monkeypatch):
+    monkeypatch.setattr("matcher_server.store.rows.CHUNK_ROWS", 1)
+    run_load("id,city\n1,Boston\n")
+    with pytest.raises(InputError, match="repeated ids: 2"):
+        run_load("id,city\n2,Salem\n2,Dover\n")
+    with pytest.raises(InputError, match="longer than 255"):
+        run_load(f"id,city\n1,Salem\n{'9' * 300},Dover\n")
+    failing = rules(tmp_path / "rules", "def before_window_key_generation():\n    raise ValueError")
+    with pytest.raises(ExitError):
+        run_load("id,city\n1,Salem\n", "--config", failing)
+    assert read_data(location).rows() == [("1", "Boston")]
+
+
+def test_backup_leaves_postgresql_to_its_own_tools(postgres, tmp_path):
+    url = postgres.new_database()
+    (tmp_path / "table.csv").write_text("id,city\n1,Boston\n")
+    CliRunner().invoke(load, [str(tmp_path / "table.csv"), "--store", url], catch_exceptions=False)
+    assert "pg_dump" in str(CliRunner().invoke(backup, [url, str(tmp_path / "copy.db")]).exception)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "say where to listen"),
+        ({"stdio": True, "workers": 2}, "one worker"),
+        ({"stdio": True, "data": "-"}, "standard input"),
+        ({"socket": "127.0.0.1"}, "write HOST:PORT"),
+        ({"http": "127.0.0.1:70000"}, "write HOST:PORT"),
+        ({"http": ":0", "tls_key": __file__}, "needs --tls-cert"),
+        ({"http": ":0", "tls_cert": __file__}, "not a PEM certificate"),
+    ],
+)
+def test_serve_refuses(options, message):
+    with pytest.raises(InputError, match=message):
+        settings = Settings(**{"data": "partners.csv", **options})
+        with open_listeners(settings):
+            tls_context(settings)

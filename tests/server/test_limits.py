@@ -1,0 +1,95 @@
+"""Slow, silent, greedy and numerous clients."""
+
+import json
+import socket
+from contextlib import suppress
+
+from matcher_server.server import limits
+from tests.server.harness import code, encode, eventually
+from tests.service.partners import partner
+
+BULKY = {**partner("bulky"), "note": "x" * 200_000}
+HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+
+def send_until_refused(connection, data):
+    """The bytes that a server takes from a client who never reads, or None if it never stops."""
+    connection.settimeout(1)
+    sent = 0
+    try:
+        while sent < 30 << 20:
+            sent += connection.send(data[sent % len(data) :])
+    except TimeoutError:
+        return sent
+    return None
+
+
+def test_a_slow_client_and_one_that_never_reads_hold_nobody_up(shared):
+    ask, slow = shared.socket(), shared.socket()
+    ask("upsert", record=BULKY)
+    slow.socket.sendall(b'{"op": "sta')
+    get = encode({"op": "get", "id": "bulky"}) + b"\n"
+    for transport, request in (("socket", get), ("http", HEALTH)):
+        deaf = shared.socket(transport)
+        assert send_until_refused(deaf.socket, request * 1000)
+        assert code(ask("status")) == code(shared.http().post("status", {})[1]) == "ok"
+        deaf.close()
+    assert code(slow.ask(b'tus"}')) == "ok"
+
+
+def test_a_client_that_reads_late_gets_every_reply(shared):
+    late = shared.socket()
+    late("upsert", record=BULKY)
+    late.send(*({"op": "get", "id": "bulky", "ref": ref} for ref in range(200)))
+    shared.socket()("status")
+    assert [late.receive()["ref"] for _ in range(200)] == list(range(200))
+    ahead = shared.socket("http")
+    ahead.socket.sendall(HEALTH * 2000 + HEALTH.replace(b"\r\n\r\n", b"\r\nConnection: close\r\n\r\n"))
+    assert ahead.rest().count(b"200 OK") == 2001
+
+
+def test_http_refuses_a_large_body_before_it_arrives(shared):
+    http = shared.http()
+    status, reply = http.post("upsert", b"", Content_Length=str(limits.REQUEST_BYTES + 1))
+    assert (status, code(reply)) == (413, "too_large")
+    chunks = iter([b" " * (1 << 20)] * 17)
+    assert shared.http().request("POST", "/v1/upsert", chunks, Content_Type="application/json")[0] == 413
+
+
+def test_http_refuses_endless_headers_and_what_is_not_http(shared):
+    endless = shared.socket("http")
+    endless.socket.sendall(b"GET /health HTTP/1.1\r\nCookie: " + b"x" * limits.HEADER_BYTES)
+    assert endless.rest().startswith(b"HTTP/1.1 413")
+    lost = shared.socket("http")
+    lost.send({"op": "status"})
+    assert code(json.loads(lost.rest().partition(b"\r\n\r\n")[2])) == "bad_request"
+
+
+def test_connections_are_limited(start, store):
+    server = start(store, "--max-connections", 2)
+    first, second = server.socket(), server.http()
+    assert code(first("status")) == code(second.post("status", {})[1]) == "ok"
+    assert code(server.socket().receive()) == "too_many_connections"
+    assert server.socket("http").rest().startswith(b"HTTP/1.1 503")
+    assert b"matcher_connections 2.0" in second.request("GET", "/metrics")[1]
+    first.close()
+    eventually(lambda: b"matcher_connections 1.0" in second.request("GET", "/metrics")[1])
+    assert code(server.socket()("status")) == "ok"
+
+
+def test_a_request_that_never_ends_counts_as_idle(start, store):
+    server = start(store, "--idle-timeout", 1)
+    silent = [server.socket(transport) for transport in ("socket", "http")]
+    dripping = {server.socket(): b'{"op": "', server.socket("http"): b"GET /"}
+    for client, opening in dripping.items():
+        client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        client.socket.sendall(opening)
+
+    def is_dropped(client):
+        with suppress(ConnectionError):
+            client.socket.sendall(b"a")
+            return False
+        return True
+
+    eventually(lambda: all(list(map(is_dropped, dripping))))
+    assert [client.rest() for client in silent] == [b"", b""]
