@@ -122,7 +122,7 @@ class Mapping:
 def rows_by_tenant(keys: pl.DataFrame) -> dict[str, slice | pl.Series]:
     """What to index a table with for each tenant's rows. A lone tenant's is a slice, which copies nothing."""
     tenants = keys["tenant"]
-    if (tenants == tenants.first()).all():
+    if tenants.is_empty() or (tenants == tenants.first()).all():
         return dict.fromkeys(tenants.head(1), slice(None))
     groups = keys.select("tenant").with_row_index().partition_by("tenant", as_dict=True)
     return {str(tenant): own["index"] for (tenant,), own in sorted(groups.items())}
