@@ -10,6 +10,7 @@ from matcher_server.text.word_lists import WordList, WordLists
 _HAS_DIGIT = re.compile(r"\d").search
 _NUMBER = r"\d+(?: ?[-/+&] ?\d+)?"
 _NO = ("no", "nr")
+_REMARK = re.compile(r"\([^()]*\)")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 # In "12 N Main St" the letter is a direction, so before the street it must touch the number.
 _LEADING_NUMBER = re.compile(rf"\W*({_NUMBER}(?:-?[a-z])?)(?: 1/2| bis)?[\s,]+(?=\S)")
@@ -75,6 +76,8 @@ class Streets:
             line = rest
         else:  # "Morelos #148" gives the house, not a unit
             unit = ""
+        if "(" in line:
+            line = _REMARK.sub(" ", line).strip()
         street, number = self._split_off_number(line)
         return StreetLine(street, house_number(number), unit and self.unit(unit), box and po_box(box))
 

@@ -49,4 +49,4 @@ def cleaners(lists: WordLists) -> dict[str, Cleaner]:
 def number(text: str) -> str:
     """As `text`, but 007 is 7."""
     folded = fold(text)
-    return folded.lstrip("0") or folded[:1]
+    return folded.lstrip("0 ") or folded[:1]

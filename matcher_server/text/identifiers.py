@@ -69,7 +69,7 @@ class Emails:
         address = (text if text.isascii() else to_ascii(text)).lower()
         local, at, domain = address.partition("@")
         if not at:
-            return address if "." in address and address not in self._placeholders else ""
+            return "".join(address.split()) if "." in address and address not in self._placeholders else ""
         if address[-1] < "a" or " " in address or ":" in local or "@" in domain:
             found = _ADDRESS(address) or _ADDRESS(address.replace(" ", ""))  # the first, without any wrapping
             address = found[0] if found else ""
