@@ -56,10 +56,11 @@ def test_a_bad_file_changes_nothing(run_load, location, tmp_path, monkeypatch):
     assert read_data(location).rows() == [("1", "Boston")]
 
 
-def test_backup_leaves_postgresql_to_its_own_tools(postgres, tmp_path):
-    url = postgres.new_database()
-    (tmp_path / "table.csv").write_text("id,city\n1,Boston\n")
-    CliRunner().invoke(load, [str(tmp_path / "table.csv"), "--store", url], catch_exceptions=False)
+def test_load_copies_to_and_from_postgresql_but_backup_leaves_it_to_its_own_tools(postgres, store, tmp_path):
+    url, back = postgres.new_database(), tmp_path / "back.db"
+    for source, target in ((store, url), (url, back)):
+        CliRunner().invoke(load, [str(source), "--store", str(target)], catch_exceptions=False)
+    assert read_data(back).equals(read_data(store))
     assert "pg_dump" in str(CliRunner().invoke(backup, [url, str(tmp_path / "copy.db")]).exception)
 
 
