@@ -1,0 +1,155 @@
+"""Pairs of invented partners and the outcomes that the shipped rules may give them. Model-labelled."""
+
+from typing import NamedTuple
+
+PASS, SUSPECT, ABSENT = {"pass"}, {"suspect"}, {"absent"}
+FOUND, NOT_PASS = PASS | SUSPECT, SUSPECT | ABSENT
+
+US = {"street": "Juniper Lane", "house_number": "312", "postcode": "05401", "city": "Burlington"}
+DE = {"street": "Uhlandstraße", "house_number": "27", "postcode": "04277", "city": "Leipzig"}
+MOVED = {"street": "Canyon Road", "house_number": "8840", "postcode": "87501", "city": "Santa Fe"}
+NO_ADDRESS = dict.fromkeys(US, "")
+
+
+class Case(NamedTuple):
+    kind: str
+    stored: dict[str, str]
+    query: dict[str, str]
+    outcomes: set[str]
+
+
+def person(name, address=US, **more):
+    first, last = name.split("/")
+    return {"first_name": first, "last_name": last, **address, **more}
+
+
+def firm(name, address=US, **more):
+    return {"company": name, **address, **more}
+
+
+def persons(kind, left, right, outcomes, address=US, **shared):
+    return Case(kind, person(left, address, **shared), person(right, address, **shared), outcomes)
+
+
+def firms(kind, left, right, outcomes, address=US, **shared):
+    return Case(kind, firm(left, address, **shared), firm(right, address, **shared), outcomes)
+
+
+def changed(kind, stored, outcomes, **changes):
+    return Case(kind, stored, stored | changes, outcomes)
+
+
+ILSE, WADE = person("Ilse/Dornbach", DE), person("Wade/Calloway")
+VELORA, TAXED = firm("Velora Optics Inc"), firm("Brunnhof Glas GmbH", DE, tax_id="DE204060801")
+BORN = WADE | {"birth_date": "1977-08-05"}
+PHONE, FILLERS = (
+    "802-555-0166",
+    {"tax_id": "111111111", "phone": "999-999-9999", "email": "none@none.example"},
+)
+
+CHECKS = [
+    changed("identical", WADE, PASS),
+    persons("umlaut spelt out", "Sören/Jäckel", "Soeren/Jaeckel", PASS, DE),
+    persons("umlaut dropped", "Günter/Löwe", "GUNTER/LOWE", PASS, DE),
+    persons("sharp s", "Antje/Preuß", "Antje/Preuss", PASS, DE),
+    persons("letters that do not decompose", "Paweł/Bødker", "Pawel/Bodker", PASS),
+    persons("decomposed accent", "Inès/Carré", "Ine\u0300s/Carre\u0301", PASS),
+    persons("mis-decoded UTF-8", "Jörn/Kühl", "JÃ¶rn/KÃ¼hl", PASS, DE),
+    persons("Cyrillic", "Ирина/Волкова", "Irina/Volkova", FOUND),
+    persons("Greek", "Νίκος/Παππάς", "Nikos/Pappas", FOUND),
+    persons("typo", "Wade/Calloway", "Wade/Callowya", PASS),
+    persons("typo in the first letter", "Wade/Calloway", "Wade/Galloway", FOUND),
+    persons("nickname", "Margaret/Loomis", "Peggy/Loomis", PASS),
+    persons("German nickname", "Ursula/Dornbach", "Uschi/Dornbach", PASS, DE),
+    persons("initial and typo", "Wade/Calloway", "W./Caloway", FOUND),
+    persons("middle name", "Wade/Calloway", "Wade T./Calloway", PASS),
+    persons("names swapped", "Wade/Calloway", "Calloway/Wade", FOUND),
+    persons("title and degree", "Wade/Calloway", "Dr. Wade/Calloway, M.D.", PASS),
+    persons("double surname", "Ilse/Dornbach", "Ilse/Dornbach-Rehm", FOUND, DE),
+    persons("particle", "Ruud/van der Hoek", "Ruud/Vanderhoek", PASS),
+    persons("apostrophe", "Tess/O'Malley", "Tess/O Malley", PASS),
+    persons("a name that looks like null", "Na/Null", "Na/Null", PASS),
+    persons("spouse", "Wade/Calloway", "Irene/Calloway", ABSENT, phone=PHONE),
+    persons("twins", "Pia/Dornbach", "Lukas/Dornbach", NOT_PASS, DE, birth_date="2001-05-09"),
+    persons("father and son", "Wade/Calloway II", "Wade/Calloway III", NOT_PASS, phone=PHONE),
+    persons("brother and sister", "Paul/Dornbach", "Paula/Dornbach", NOT_PASS, DE),
+    persons("given names that differ in Jun", "Li Jun/Zhao", "Li Wen/Zhao", NOT_PASS),
+    persons("flatmates", "Wade/Calloway", "Wade/Pruitt", NOT_PASS),
+    changed("near given name, other birth date", BORN, NOT_PASS, first_name="Wanda", birth_date="1980-01-30"),
+    changed("same name, a generation apart", BORN, NOT_PASS, birth_date="1949-02-21"),
+    changed("date spelt otherwise", BORN, PASS, birth_date="5. August 1977"),
+    changed("day and month swapped", BORN, PASS, birth_date="05/08/1977"),
+    changed("SAP's empty date", BORN, PASS, birth_date="00000000"),
+    changed("moved, same e-mail", BORN | {"email": "wc@b.example"}, PASS, **MOVED, email="WC@B.example"),
+    changed("masked tax id", WADE | {"tax_id": "204-06-4821"}, PASS, tax_id="XXX-XX-4821"),
+    changed("common name elsewhere", person("Mary/Johnson"), NOT_PASS, **MOVED),
+    changed("German street forms", ILSE, PASS, street="Uhland-Str. 27", house_number="", postcode="D-04277"),
+    changed("floor in the street", ILSE, PASS, street="Uhlandstr. 27, 3. OG", house_number=""),
+    changed(
+        "number in the street", WADE, PASS, street="312 Juniper Ln.", house_number="", postcode="05401-2207"
+    ),
+    changed("leading zero lost", WADE, PASS, postcode="5401"),
+    changed(
+        "phone formats, no address",
+        ILSE | {"phone": "0341 5550912"},
+        FOUND,
+        **NO_ADDRESS,
+        phone="+493415550912",
+    ),
+    changed("house number range", VELORA, PASS, house_number="310-316"),
+    changed("branch elsewhere", VELORA, NOT_PASS, **MOVED),
+    changed("tax id formatted, firm moved", TAXED, PASS, **MOVED, tax_id="de 204 060 801"),
+    changed("tax ids conflict", TAXED, SUSPECT, tax_id="DE317755942"),
+    changed("placeholder against a real id", TAXED, PASS, tax_id="DE000000000"),
+    changed("company and its contact", TAXED, NOT_PASS, company="", first_name="Ilse", last_name="Dornbach"),
+    firms("Chinese, same firm", "青木電機", "青木電機株式会社", PASS),
+    firms("Chinese, other firm", "青木電機", "森川食品", ABSENT),
+    firms("legal form spelt out", "Brunnhof KG", "Brunnhof Kommanditgesellschaft", PASS, DE),
+    firms("legal form left out", "Velora Intl Mfg Corp.", "Velora International Manufacturing", PASS),
+    firms("other legal entity", "Brunnhof Beteiligungs GmbH", "Brunnhof GmbH & Co. KG", NOT_PASS, DE),
+    firms("other legal form", "Brunnhof AG", "Brunnhof GmbH", NOT_PASS, DE),
+    firms("punctuated initials", "R.T.V. Inc.", "RTV Incorporated", PASS),
+    firms("trade mark sign", "Velora® Optics", "Velora Optics", PASS),
+    firms("only the legal form agrees", "Tidewater Limited", "J-X-M Limited", ABSENT),
+    firms("name is a legal form", "AG", "AG", PASS, DE),
+    firms("name of vowels", "EUA", "EUA", PASS, US | {"street": "E"}),
+    firms("numbered siblings", "Windfeld 3 KG", "Windfeld 4 KG", NOT_PASS, DE),
+    firms("Roman-numbered siblings", "Velora Fund II LP", "Velora Fund III LP", NOT_PASS),
+    firms("regional siblings", "Velora Freight East", "Velora Freight West", NOT_PASS),
+    firms("sister companies", "Brunnhof Bau GmbH", "Brunnhof Immobilien GmbH", NOT_PASS, DE, phone=PHONE),
+    firms("word order", "Metzgerei Alois Rehm", "Rehm Alois Metzgerei", FOUND, DE),
+    firms("ampersand", "Pruitt & Loomis LLP", "Pruitt and Loomis", PASS),
+    firms("spaces", "Blue Ridge Optics", "BlueRidge Optics", PASS),
+    firms("acronym", "Lake Champlain Ferry Authority", "LCFA", FOUND),
+    firms("other tenant of the house", "Velora Optics LLC", "Tidewater Books LLC", ABSENT),
+    firms("names that clean to nothing", "???", "...", NOT_PASS),
+    firms(
+        "same PO box",
+        "Velora Optics",
+        "Velora Optics Inc",
+        FOUND,
+        US | {"street": "PO Box 77", "house_number": ""},
+    ),
+    Case("placeholders agree", VELORA | FILLERS, firm("Tidewater Books Inc", MOVED, **FILLERS), ABSENT),
+    Case("a person in one name field", WADE, {"name": "Calloway, Wade", **US}, PASS),
+    Case("a person in SAP's NAME1", WADE, {"NAME1": "Wade", "NAME2": "Calloway", **US}, PASS),
+]
+
+SEARCHES = [
+    Case("surname alone", WADE, {"last_name": "calloway"}, PASS),
+    Case("surname by sound", person("Ilse/Schmitz", DE), {"last_name": "Shmits", "city": "Leipzig"}, FOUND),
+    Case("surname with another first letter", WADE, {"last_name": "Dalloway"}, FOUND),
+    Case("beginning of a surname", WADE, {"last_name": "Callo"}, FOUND),
+    Case("names swapped", WADE, {"first_name": "Calloway", "last_name": "Wade"}, FOUND),
+    Case("whole name in one box", WADE, {"name": "Calloway, Wade"}, PASS),
+    Case("start of a company name", VELORA, {"name": "Velora"}, FOUND),
+    Case(
+        "later word of a company name", firm("Gasthof Zum Ochsenwirt", DE), {"company": "Ochsenwirt"}, FOUND
+    ),
+    Case("Latin for Cyrillic", person("Ирина/Волкова"), {"last_name": "Volkova"}, PASS),
+    Case("Chinese", firm("青木電機"), {"company": "青木"}, FOUND),
+    Case("street and city", VELORA, {"street": "Juniper Ln", "city": "Burlington"}, PASS),
+    Case("phone alone", WADE | {"phone": PHONE}, {"phone": "555 0166"}, PASS),
+    Case("tax id alone", TAXED, {"tax_id": "204060801"}, PASS),
+    Case("another surname at the address", WADE, {"last_name": "Pruitt", **US}, ABSENT),
+]

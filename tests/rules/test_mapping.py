@@ -1,0 +1,39 @@
+"""Column names of files and requests reach the rules' fields."""
+
+import polars as pl
+import pytest
+
+from matcher_server import InputError, Matcher
+
+RECORDS = [
+    ({"Sur Name": " Hale ", "ZIP_CODE": "01067"}, {"last_name": "Hale", "postcode": "01067"}),
+    ({"NAME1": "Velora", "NAME2": " ", "NAME3": "GmbH"}, {"company": "Velora GmbH"}),
+    ({"nameFirst": "Ida", "postCode1": "01067"}, {"first_name": "Ida", "postcode": "01067"}),
+    ({"ADDRNUMBER": "47", "PARTNER": "9"}, {"id": "0000000047", "partner_id": "0000000009"}),
+    ({"MANDT": "1", "Client": "Velora"}, {"tenant": "001"}),
+    ({"last_name": "", "Surname": "Hale"}, {"last_name": "Hale"}),
+]
+
+
+@pytest.mark.parametrize(("record", "fields"), RECORDS)
+def test_a_record_and_a_table_map_alike(shipped, record, fields):
+    assert shipped.mapping.fields(record) == fields
+    table = shipped.mapping.table_fields(pl.DataFrame([record]), list(fields))
+    assert table.to_dicts() == [fields]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"id": ["7", "8", "7"]}, "repeated ids: 7;"),
+        ({"id": ["7", " ", "9"]}, "no id in data row 2"),
+        ({"id": ["7", "8"], "MANDT": ["100", None]}, "no tenant in data row 2"),
+    ],
+)
+def test_rows_without_a_key_of_their_own_are_named(columns, message):
+    with pytest.raises(InputError, match=message):
+        Matcher(pl.DataFrame(columns))
+
+
+def test_rows_are_numbered_where_there_is_no_id_column():
+    assert Matcher([{"last_name": "Hale"}, {"last_name": "Roe"}]).get("2") == {"last_name": "Roe"}
