@@ -96,6 +96,12 @@ class Matcher:
             key = _key(engine, id, tenant)
         return self._service.delete(key)
 
+    @property
+    def other_columns(self) -> list[str]:
+        """The data's columns that are no field of the rules: they can filter, but are not matched."""
+        with self._engine() as engine:
+            return engine.other_columns
+
     def close(self) -> None:
         self._service.close()
 

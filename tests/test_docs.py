@@ -32,7 +32,7 @@ def read(page):
 
 
 def run_command(command, shown):
-    """What a line of the shown output starts with must be there. Numbers further on may move with the rules."""
+    """Each shown line's first word must be in the output. Numbers further on may move with the rules."""
     if command.startswith("matcher ") and not re.search(r"[|<>$]|--stdio", command):
         code, *outputs = run(*shlex.split(command, comments=True)[1:])
     else:

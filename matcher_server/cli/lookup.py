@@ -118,6 +118,7 @@ def _look_up(
     try:
         with _opened(data, config, output) as matcher:
             result = (matcher.search if profile == "search" else matcher.check)(record, **options)
+            other_columns = matcher.other_columns
     except InsufficientInput as error:
         if as_json and not output:
             rendering.write_json(error, None)
@@ -126,7 +127,7 @@ def _look_up(
         rendering.write_json(result, output)
     else:
         rendering.write_matches(result, output)
-    click.echo(rendering.summary(result, profile, options["limit"]), err=True)
+    click.echo(rendering.summary(result, profile, options["limit"], other_columns), err=True)
 
 
 @contextmanager

@@ -1,32 +1,27 @@
 """Shows matches and explanations to people, and writes them as JSON or table files."""
 
-import re
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
-from rich import box
-from rich.console import Console, RenderableType
-from rich.table import Column, Table
+from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 
+from matcher_server.cli.terminal import UNSAFE, plain, show, text_table, write_text
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
 from matcher_server.server import replies
-from matcher_server.tables import free_name, whole_file, write_table
+from matcher_server.tables import free_name, write_table
 
-# What a terminal would obey rather than show: control characters, and marks that reverse the text.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"pass": "green", "suspect": "yellow", "fail": "red"}
-_UNLIMITED = 10_000  # columns; a pipe or file gets each row on one line
 
 
 def write_json(content: Result | Explanation | MatcherError, output: Path | None) -> None:
     reply = replies.failure(content) if isinstance(content, MatcherError) else replies.success(content)
-    line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", reply.line.decode().rstrip("\n"))
-    _write(f"{line}\n", output)
+    line = UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", reply.line.decode().rstrip("\n"))
+    write_text(f"{line}\n", output)
 
 
 def write_matches(result: Result, output: Path | None) -> None:
@@ -38,13 +33,16 @@ def write_matches(result: Result, output: Path | None) -> None:
         for hit in result.matches:
             if hit.fields:
                 parts.append(_field_table(hit.fields, "given", hit.id))
-        _show(parts, None)
+        show(parts, None)
 
 
-def summary(result: Result, profile: ProfileName, limit: int) -> str:
+def summary(result: Result, profile: ProfileName, limit: int, other_columns: Sequence[str]) -> str:
     count = len(result.matches)
     found = f"{count or 'No'} match{'' if count == 1 else 'es'}"
     lines = [f"{found} among {result.candidates:,} candidate{'' if result.candidates == 1 else 's'}."]
+    if other_columns and not result.candidates:  # the names may be in a column that the rules do not know
+        names = plain(", ".join(other_columns)).plain
+        lines.append(f"Not searched, since matcher.toml has no field for them: the columns {names}.")
     if count == limit < result.candidates:
         lines.append("There may be more: raise --limit.")
     if result.truncated:
@@ -68,16 +66,16 @@ def write_explanation(explanation: Explanation, left: str, right: str, output: P
         if (rights := explanation.right_keys[name]) or lefts
     ]
     comparison = explanation.comparison
-    fate = f"Lost at {explanation.lost_at}." if explanation.lost_at else f"Found: {left} finds {right}."
+    fate = f"Lost: {explanation.lost_at}." if explanation.lost_at else f"Found: {left} finds {right}."
     parts: list[RenderableType] = [
-        _table(["as given", left, right], as_given),
-        _table(["window key", left, right, "shared"], keys),
+        text_table(["as given", left, right], as_given),
+        text_table(["window key", left, right, "shared"], keys),
         _field_table(comparison.fields, left, right),
         Text("\n").join(
-            [Text.assemble(_verdict(comparison), " by ", _text(_reason(comparison))), _text(fate)]
+            [Text.assemble(_verdict(comparison), " by ", plain(_reason(comparison))), plain(fate)]
         ),
     ]
-    _show(parts, output)
+    show(parts, output)
 
 
 def _match_table(hits: Sequence[Hit]) -> Table:
@@ -85,7 +83,7 @@ def _match_table(hits: Sequence[Hit]) -> Table:
     for hit in hits:
         values = (value.strip() for value in hit.record.values() if value.strip() not in ("", hit.id))
         rows.append([hit.id, _verdict(hit), ", ".join(values), _grades(hit), hit.pattern or ""])
-    table = _table(["id", "match", "record", "grades", "pattern"], rows)
+    table = text_table(["id", "match", "record", "grades", "pattern"], rows)
     for column in table.columns[:2]:
         column.no_wrap = max(len(hit.id) for hit in hits) <= 20
     return table
@@ -103,7 +101,7 @@ def _field_table(fields: Mapping[str, FieldComparison], left: str, right: str) -
         ]
         for name, field in fields.items()
     ]
-    table = _table(["cleaned", left, right, "score", "grade", "bits"], rows)
+    table = text_table(["cleaned", left, right, "score", "grade", "bits"], rows)
     table.columns[3].justify = table.columns[5].justify = "right"
     return table
 
@@ -143,32 +141,3 @@ def _reason(comparison: Comparison) -> str:
     if comparison.pattern is None:
         return "the weights"
     return f"pattern {comparison.pattern}" + (f": {comparison.label}" if comparison.label else "")
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
-    columns = (Column(_text(heading), overflow="fold") for heading in headings)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*(_text(cell) if isinstance(cell, str) else cell for cell in row))
-    return table
-
-
-def _text(value: str) -> Text:
-    """As a `Text`, a user's brackets and colons are never taken for markup."""
-    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], value))
-
-
-def _show(parts: Sequence[RenderableType], output: Path | None) -> None:
-    on_screen = not output and sys.stdout.isatty()
-    console = Console() if on_screen else Console(width=_UNLIMITED, color_system=None)
-    with console.capture() as captured:
-        for part in parts:
-            console.print(part)
-            console.line()
-    text = "".join(f"{line.rstrip()}\n" for line in captured.get().rstrip("\n").split("\n"))
-    _write(text, output)
-
-
-def _write(text: str, output: Path | None) -> None:
-    with whole_file(output or Path("-")) as path:
-        path.write_text(text, encoding="utf-8")

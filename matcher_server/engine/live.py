@@ -46,6 +46,11 @@ class Engine:
         return any(tenant and catalog.statistics.records for tenant, catalog in self._catalogs.items())
 
     @property
+    def other_columns(self) -> list[str]:
+        """The records' columns that are no field of the rules, and so are not matched."""
+        return sorted(self._other_columns)
+
+    @property
     def worn(self) -> bool:
         """Whether writes have left so many unused rows behind that a fresh engine should take over."""
         return sum(catalog.records.writes for catalog in self._catalogs.values()) > max(

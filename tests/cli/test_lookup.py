@@ -66,6 +66,11 @@ def test_too_little_input_never_looks_like_no_duplicates(command):
     assert json.loads(as_json.stdout)["status"] == "insufficient_input"
 
 
+def test_a_column_that_the_rules_do_not_know_is_named_when_nothing_is_found(table):
+    done = run("check", table([{"Debitor": "Velora"}]), "company=Velora")
+    assert "no field for them: the columns debitor" in done.stderr
+
+
 def test_a_truncated_search_says_so(table):
     assert "Truncated" in run("search", table([{"last_name": "Smith"}] * 51), "last_name=Smith").stderr
     assert "Truncated" not in run("search", table([{"last_name": "Smith"}] * 50), "last_name=Smith").stderr
@@ -132,7 +137,7 @@ def test_explain_shows_values_keys_grades_and_the_verdict():
 
 
 def test_explain_names_the_step_at_which_a_pair_is_lost():
-    assert "Lost at window keys" in run("explain", PARTNERS, "4711", "5010").stdout
+    assert "Lost: window keys" in run("explain", PARTNERS, "4711", "5010").stdout
     reply = json.loads(run("explain", PARTNERS, "4711", "4712", "--json", "--profile", "search").stdout)
     assert "05" in reply["left_keys"]
 
