@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matcher_server.api import Matcher
+    from matcher_server.batch import Deduplication, Evaluation, Linking, Tuning, dedupe, evaluate, link, tune
     from matcher_server.jobs import JobResult, interval, join, synonyms, uniq
     from matcher_server.model.errors import ExitError, InputError, InsufficientInput, MatcherError, RulesError
     from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Comparison",
+    "Deduplication",
     "DuplicateFound",
+    "Evaluation",
     "ExitError",
     "Explanation",
     "FieldComparison",
@@ -24,18 +27,24 @@ __all__ = [
     "InputError",
     "InsufficientInput",
     "JobResult",
+    "Linking",
     "Matcher",
     "MatcherError",
     "ReadOnly",
     "Result",
     "RulesError",
+    "Tuning",
+    "dedupe",
+    "evaluate",
     "interval",
     "join",
+    "link",
     "synonyms",
+    "tune",
     "uniq",
 ]
 
-_HOMES = ("model.errors", "model.results", "service", "api", "jobs")  # the lightest first
+_HOMES = ("model.errors", "model.results", "service", "api", "jobs", "batch")  # the lightest first
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
