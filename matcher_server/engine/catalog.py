@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from matcher_server.engine.cleaning import CleanTable
 from matcher_server.engine.records import Records
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import in_threads, release_memory
@@ -12,7 +13,7 @@ from matcher_server.model.columns import Column
 from matcher_server.model.records import Record, RecordKey, WindowKey
 from matcher_server.scoring.judge import Statistics
 from matcher_server.windows.cutting import Cutter
-from matcher_server.windows.index import Narrower, Window, index_keys
+from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
 from matcher_server.windows.keys import digest
 
 _LARGE = 100_000  # rows
@@ -36,12 +37,7 @@ class Catalog:
         self.records = Records(table, ids, rulebook.mapping)
         self.has_partners = rulebook.mapping.has_column(table.columns, "partner_id")
         clean = rulebook.cleaning.table(table)
-        if table.height > _LARGE:
-            release_memory()
-        cutter = Cutter(clean.columns, clean.searchable)
-        self._indexes = index_keys(rulebook.keys.keys, cutter)
-        self._narrowers = list(in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers))
-        del cutter
+        self._indexes, self._narrowers = _index(rulebook, clean)
         self._searchable = bytearray(clean.searchable.tobytes())
         self._counted = {
             position for profile in rulebook.profiles.values() for position in profile.judge.counted
@@ -70,7 +66,7 @@ class Catalog:
         return self._rulebook.keys.of(self.values(row)) if self._searchable[row] else []
 
     def windows(self, keys: Sequence[WindowKey], values: Sequence[str], is_partial: bool) -> list[Window]:
-        """The rows under each key that has any. A large window is narrowed, unless the query needs it wide."""
+        """The rows under each key that has any. A large window is narrowed, unless it is wanted wide."""
         windows = []
         for name, parts in keys:
             index = self._indexes[name]
@@ -115,6 +111,14 @@ class Catalog:
                     counts[value] = count
                 else:
                     del counts[value]
+
+
+def _index(rulebook: Rulebook, clean: CleanTable) -> tuple[dict[str, KeyIndex], list[Narrower]]:
+    if len(clean) > _LARGE:
+        release_memory()
+    cutter = Cutter(clean.columns, clean.searchable)
+    narrowers = in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers)
+    return index_keys(rulebook.keys.keys, cutter), list(narrowers)
 
 
 def _count(column: Column) -> dict[str, int]:

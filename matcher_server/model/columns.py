@@ -102,6 +102,12 @@ def runs(ordered: Ints) -> tuple[Ints, Ints]:
     return starts, np.diff(starts, append=len(ordered))
 
 
+def count_pairs(groups: Ints) -> int:
+    """How many pairs of equal numbers there are."""
+    _, sizes = runs(np.sort(groups))
+    return int((sizes * (sizes - 1)).sum()) // 2
+
+
 def distinct(numbers: Ints) -> Ints:
     """The distinct numbers in order. Sorting is several times quicker than `np.unique`'s hash table."""
     ordered = np.sort(numbers)

@@ -24,6 +24,9 @@ class CompanyNames:
         self._sibling_words = lists["sibling_words"].words
         self._known = self._generic | self._sibling_words
         self._legal_forms = [form.replace(" ", "") for form in lists["legal_forms"].words]
+        self._spellings: dict[str, list[str]] = {}
+        for spelling, standard in lists["company_abbreviations"].standard.items():
+            self._spellings.setdefault(standard, []).extend([spelling] * (len(spelling) > 5))
         self._given_names = given_names
         self._is_mistyped_form = lru_cache(maxsize=1 << 14)(self._resembles_legal_form)
 
@@ -88,12 +91,17 @@ class CompanyNames:
         if len(word) > len(other):
             word, other = other, word
         slips = edits(word, other)
-        if slips <= (2 if len(word) > 7 else 1 if len(other) > 3 else 0):
+        if slips <= (2 if len(other) > 8 else 1 if len(other) > 3 else 0):
             return True
         if (len(word) > 2 and other.startswith(word)) or (
             slips == 2 < len(word) - 2 and sound(word) == sound(other)
         ):
             return True
+        for standard, typed in ((word, other), (other, word)):  # "holdigns" was not turned into "holding"
+            if standard in self._spellings and any(
+                edits(typed, long) == 1 for long in self._spellings[standard]
+            ):
+                return True
         return (
             self._given_names is not None
             and len(other) > 1

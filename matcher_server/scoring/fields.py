@@ -63,12 +63,19 @@ class Field:
                     return score
         return crossed
 
-    def value(self, values: Sequence[str]) -> str:
+    def value(self, values: Sequence[str] | Mapping[int, str]) -> str:
         """A record's own value, or else the one made from the fields that this one stands in for."""
         value = values[self.position]
         for positions in self.made_from:
             value = value or " ".join([values[position] for position in positions if values[position]])
         return value
+
+    def origin(self, values: Sequence[str]) -> int:
+        """0 if the value is the record's own or blank, else the number of the list that it is made from."""
+        for number, positions in enumerate(() if values[self.position] else self.made_from, 1):
+            if any(map(values.__getitem__, positions)):
+                return number
+        return 0
 
     def score_records(self, left: Sequence[str], right: Sequence[str]) -> float:
         if self.value(left) == self.value(right):

@@ -157,6 +157,8 @@ class Trial:
             if field.made_from:
                 if min(map(grades.__getitem__, field.stands_in_for)) <= F:
                     continue
+                if field.origin(other) == field.origin(self._values) > 0:
+                    continue  # one person's given name says nothing about another's surname
                 theirs = field.value(other)
             if not theirs:
                 grades[slot] = ONE_BLANK

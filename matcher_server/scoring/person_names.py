@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from nicknames import name_triplets
 
@@ -14,13 +15,29 @@ _NONE: frozenset[str] = frozenset()
 _FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia")
 
 
+@cache
+def _english_nicknames() -> list[tuple[str, str]]:
+    rows = (row for row in name_triplets() if row.relationship == "has_nickname")
+    return [(fold(row.name1), fold(row.name2)) for row in rows]
+
+
+def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
+    """Each full name with each of its nicknames."""
+    listed = [
+        (fold(full), fold(nickname)) for full, *others in lists["nicknames"].entries for nickname in others
+    ]
+    return _english_nicknames() + listed
+
+
+def known_given_names(lists: WordLists) -> set[str]:
+    return {name for pair in _nicknames(lists) for name in pair}
+
+
 class GivenNames:
     def __init__(self, lists: WordLists) -> None:
-        pairs = [(row.name1, row.name2) for row in name_triplets() if row.relationship == "has_nickname"]
-        pairs += [(entry[0], nickname) for entry in lists["nicknames"].entries for nickname in entry[1:]]
         full_names: dict[str, set[str]] = defaultdict(set)
-        for full, nickname in pairs:
-            full_names[fold(nickname)].add(fold(full))
+        for full, nickname in _nicknames(lists):
+            full_names[nickname].add(full)
         self._full_names = dict(full_names)
 
     def score(self, left: str, right: str) -> float:
@@ -31,6 +48,8 @@ class GivenNames:
             return 100
         lefts, rights = left.split(), right.split()
         first = self.one_word(lefts[0], rights[0])
+        if left[0] != right[0] and set(self.clues(left)).isdisjoint(self.clues(right)):
+            first = 0  # alike only in spelling, where batch runs go by the whole value
         if len(lefts) > 1 and len(rights) > 1 and self.one_word(lefts[1], rights[1]) < 65:
             first = min(first, 78)  # Hans-Peter and Hans-Jürgen
         shared = any(len(word) > 1 and word in rights for word in lefts)

@@ -11,6 +11,7 @@ from matcher_server.scoring.company_names import CompanyNames
 from matcher_server.scoring.person_names import GivenNames, name, name_clues
 from matcher_server.scoring.spelling import edits, no_clues, spelling
 from matcher_server.scoring.streets import Streets, house_number, house_number_clues
+from matcher_server.text.folding import digits
 from matcher_server.text.word_lists import WordLists
 
 _SHORTEST_ENDING = 7  # digits that make a local phone number
@@ -74,6 +75,8 @@ def date(left: str, right: str) -> float:
     """For YYYY-MM-DD. Day and month may be swapped, and 00 is a part that was not given."""
     if len(left) != 10 or len(right) != 10:
         return spelling(left, right)
+    if left > right:  # only one is tried swapped, so it must not depend on which comes first
+        left, right = right, left
     swapped = f"{right[:4]}-{right[8:]}-{right[5:7]}"
     if left in (right, swapped):
         return 100 if left == right else 92
@@ -87,7 +90,9 @@ def _date_as_it_stands(left: str, right: str) -> float:
         return 88 if edits(left, right) == 1 else 75
     if same_year:
         return 75 if "00-00" in (left[5:], right[5:]) else 50
-    return 0
+    return (
+        50 if left[5:7] == right[5:7] and edits(left[:4], right[:4]) == 1 and edits(left, right) <= 3 else 0
+    )
 
 
 def date_clues(text: str) -> Sequence[str]:
@@ -107,4 +112,6 @@ def identifier(left: str, right: str) -> float:
 def email(left: str, right: str) -> float:
     """Counts slips, since a long common domain would make any two colleagues look alike in spelling."""
     slips, longest = edits(left, right), max(len(left), len(right))
+    if 1 < slips < 5 and digits(left) != digits(right):
+        return 0  # namesakes' addresses, told apart by a number
     return max(100 - slips * max(8, 100 / longest), 0)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from matcher_server.model.columns import Floats
-from matcher_server.model.grades import AGREEING, LETTERS, F
+from matcher_server.model.grades import AGREEING, LETTERS, C, F
 from matcher_server.rules.models import FieldWeights, Weights
 
 Number = TypeVar("Number", float, Floats)
@@ -41,7 +41,7 @@ class Term(NamedTuple):
 
 def counts_for_nothing(weights: FieldWeights, leader_grade: int, grade: int) -> bool:
     """Whether the grade is blank, or only tells again what the leading field has told."""
-    both_differ = leader_grade == grade == F
+    both_differ = C < leader_grade <= F and grade > C
     both_agree = leader_grade in AGREEING and grade in AGREEING
     return (
         grade > F

@@ -1,0 +1,82 @@
+"""The records of a batch run: cleaned, with identical ones folded together, in an order of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from matcher_server.engine.cleaning import CleanTable
+from matcher_server.model.columns import Column, Digests, Flags, Ints, runs, sort_order
+from matcher_server.windows.keys import MIXER
+
+
+@dataclass(frozen=True, slots=True)
+class Population:
+    """Its members are the distinct records, sorted by a digest of their values.
+
+    Everything downstream numbers and samples members in that order, so nothing follows the input's row order.
+    """
+
+    columns: list[Column]
+    searchable: Flags
+    fingerprints: Digests
+    copies: Ints
+    """How many input rows each member stands for."""
+    member_of_row: Ints
+    counts: Sequence[Ints]
+    """For each column, how many input rows have each value."""
+    records: int
+
+    @classmethod
+    def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
+        """Rows with different salts are never folded together."""
+        fingerprints = clean.searchable.astype(np.uint64) if salts is None else salts + clean.searchable
+        for column in clean.columns:
+            if not column.is_blank:
+                digests = stable_digests(pl.Series(column.values))
+                digests[0] = 0
+                fingerprints = fingerprints * np.uint64(MIXER) + digests[column.codes]
+            else:
+                fingerprints = fingerprints * np.uint64(MIXER)
+        order = sort_order(fingerprints)
+        starts, copies = runs(fingerprints[order])
+        first_rows = order[starts]
+        member_of_row = np.empty(len(clean), np.int32)
+        member_of_row[order] = np.repeat(np.arange(len(starts)), copies)
+        nothing = Column.blank(len(starts))
+        return cls(
+            [
+                nothing if each.is_blank else Column(each.values, each.codes[first_rows])
+                for each in clean.columns
+            ],
+            clean.searchable[first_rows],
+            fingerprints[first_rows],
+            copies,
+            member_of_row,
+            [column.counts() for column in clean.columns],
+            len(clean),
+        )
+
+    def __len__(self) -> int:
+        return len(self.copies)
+
+    def values(self, member: int) -> list[str]:
+        return [column.values[column.codes[member]] for column in self.columns]
+
+    def texts(self, members: Ints) -> list[tuple[str, ...]]:
+        return list(zip(*(column.texts(members) for column in self.columns), strict=True))
+
+    def completeness(self) -> Ints:
+        """How many fields each member has a value for."""
+        filled = np.zeros(len(self), np.int16)
+        for column in self.columns:
+            if not column.is_blank:
+                filled += column.codes > 0
+        return filled
+
+
+def stable_digests(texts: pl.Series) -> Digests:
+    """The same in every process, unlike Python's own hash."""
+    return texts.hash(seed=1).to_numpy(writable=True)

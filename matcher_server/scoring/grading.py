@@ -1,0 +1,122 @@
+"""Grades one field for many pairs: a quick bound first, and the routine only where that is not enough."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matcher_server.model.columns import Column, Ints
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, F
+from matcher_server.scoring.fields import Field
+from matcher_server.scoring.sketches import Sketch
+
+Grades = NDArray[np.uint8]
+
+OPEN = len(LETTERS)
+"""`OPEN + grade` stands for a grade not yet worked out, which is that one at best."""
+
+
+def possible(state: int) -> range:
+    """The grades that a grade, or an open one, may turn out to be."""
+    return range(state, state + 1) if state < OPEN else range(state - OPEN, F + 1)
+
+
+class ColumnGrader:
+    """Does for columns what `Trial` does for one pair, with the same Field."""
+
+    def __init__(self, field: Field, columns: Sequence[Column], counts: Ints) -> None:
+        self.field = field
+        self._columns = columns
+        self._column = columns[field.position]
+        self._counts = np.maximum(counts, 1).astype(np.int32)
+        self._counts[0] = 1
+        self._grade_at = np.array(field.grade_at, np.uint8)
+        self._state_at = np.where(self._grade_at == F, F, self._grade_at + OPEN).astype(np.uint8)
+        self._sources = [
+            columns[at] for at in (field.position, *(at for some in field.made_from for at in some))
+        ]
+        self.is_blank = all(column.is_blank for column in self._sources)
+        swap = None if field.swap is None else columns[field.swap]
+        self._swap = swap if swap is not None and not swap.is_blank else None
+        clues = None if field.made_from or self.is_blank else field.routine.clues
+        self._sketch = clues and Sketch(self._column.values, clues)
+        self._swap_sketch = clues and self._swap and Sketch(self._swap.values, clues)
+
+    def bound(self, left: Ints, right: Ints, earlier: Grades) -> tuple[Grades, Ints]:
+        """Each pair's grade or open grade, and the count of its commoner value.
+
+        `earlier` has the grades of the fields before this one, which a stand-in needs.
+        """
+        if self.field.made_from:
+            return self._bound_stand_in(left, right, earlier), np.ones(len(left), np.int32)
+        ours, theirs = self._column.codes[left], self._column.codes[right]
+        states = _blanks(ours > 0, theirs > 0)
+        counts = np.maximum(self._counts[ours], self._counts[theirs])
+        if self.field.is_identifier:
+            states[(counts > self.field.max_shared) & (states == A)] = BOTH_BLANK
+        unequal = np.flatnonzero((states == A) & (ours != theirs))
+        if self._sketch is None:
+            states[unequal] = OPEN + A
+            return states, counts
+        ours, theirs = ours[unequal], theirs[unequal]
+        best = self._sketch.best_scores(ours, self._sketch, theirs)
+        if self._swap and self._swap_sketch:
+            our_others, their_others = self._swap.codes[left[unequal]], self._swap.codes[right[unequal]]
+            one = np.where(their_others, self._sketch.best_scores(ours, self._swap_sketch, their_others), 100)
+            other = np.where(our_others, self._sketch.best_scores(theirs, self._swap_sketch, our_others), 100)
+            best = np.maximum(best, np.minimum(one, other) * (our_others + their_others > 0))
+        states[unequal] = self._state_at[best]
+        return states, counts
+
+    def settle(self, left: Ints, right: Ints, states: Grades, counts: Ints) -> int:
+        """Work out the open grades in place, and say how many there were."""
+        open_ = np.flatnonzero(states >= OPEN)
+        left, right, field = left[open_], right[open_], self.field
+        if field.made_from:
+            ours, theirs = self._made_values(left), self._made_values(right)
+            found = (
+                np.fromiter(map(self._count_of.get, side, repeat(1)), np.int32) for side in (ours, theirs)
+            )
+            counts[open_] = np.maximum(*found)
+            pairs = zip(ours, theirs, strict=True)
+            scores = iter([100 if one == other else field.score(one, other) for one, other in pairs])
+        elif self._swap:
+            texts = (column.texts(rows) for column in (self._column, self._swap) for rows in (left, right))
+            scores = map(field.score, *texts)
+        else:
+            scores = map(field.routine.score, self._column.texts(left), self._column.texts(right))
+        grades = self._grade_at[np.fromiter(scores, np.float64, len(open_)).astype(np.intp)]
+        states[open_] = np.where(counts[open_] > field.max_shared, BOTH_BLANK, grades)
+        return len(open_)
+
+    def _bound_stand_in(self, left: Ints, right: Ints, earlier: Grades) -> Grades:
+        ours, theirs = self._origins[left], self._origins[right]
+        states = _blanks(ours >= 0, theirs >= 0)
+        states[states == A] = OPEN + A
+        states[(ours == theirs) & (ours > 0)] = BOTH_BLANK
+        others = earlier[self.field.stands_in_for]
+        states[((others != ONE_BLANK) & (others != BOTH_BLANK)).any(axis=0)] = BOTH_BLANK
+        return states
+
+    def _made_values(self, rows: Ints) -> list[str]:
+        positions = [self.field.position, *(at for some in self.field.made_from for at in some)]
+        texts = zip(*(column.texts(rows) for column in self._sources), strict=True)
+        return [self.field.value(dict(zip(positions, each, strict=True))) for each in texts]
+
+    @cached_property
+    def _origins(self) -> Ints:
+        """`Field.origin` of each row, but -1 where it has no value."""
+        lists = [[self.field.position], *self.field.made_from]
+        filled = [np.any([self._columns[at].codes > 0 for at in positions], axis=0) for positions in lists]
+        return np.select(filled, range(len(lists)), -1).astype(np.int8)
+
+    @cached_property
+    def _count_of(self) -> dict[str, int]:
+        return dict(zip(self._column.values, self._counts.tolist(), strict=True))
+
+
+def _blanks(ours: NDArray[np.bool_], theirs: NDArray[np.bool_]) -> Grades:
+    """The blank grades, and A where both have a value."""
+    return np.array([BOTH_BLANK, ONE_BLANK, A], np.uint8)[ours.view(np.uint8) + theirs.view(np.uint8)]

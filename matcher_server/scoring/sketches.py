@@ -1,0 +1,49 @@
+"""A few bits per value that bound how high two values can score, without looking at their text."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from matcher_server.model.columns import Digests, Ints, digests, flatten
+from matcher_server.scoring.spelling import no_clues
+
+_ONE = np.uint64(1)
+_scatter = np.random.default_rng(0).integers(64, size=(128, 128), dtype=np.uint8)
+_BIGRAM_BIT = (np.triu(_scatter) + np.triu(_scatter, 1).T).ravel()
+"""The same for "ab" and "ba", so that no slip, not even a swap, removes more than two of a value's bits."""
+_BLOCK = 50_000  # values at a time, as each character takes eight bytes meanwhile
+
+
+class Sketch:
+    """Of one column's distinct values, for a routine that has promised `clues`."""
+
+    def __init__(self, values: list[str], clues: Callable[[str], Sequence[str]]) -> None:
+        self.lengths = np.fromiter(map(len, values), np.int32, len(values))
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK))
+        self.bigrams = np.concatenate([_bigrams(values[block], self.lengths[block]) for block in blocks])
+        self.clues = None if clues is no_clues else _clue_bits(values, clues)
+
+    def best_scores(self, codes: Ints, other: "Sketch", other_codes: Ints) -> Ints:
+        """No lower than the routine's score for each pair of codes, rounded down."""
+        ours, theirs = self.bigrams[codes], other.bigrams[other_codes]
+        unshared = np.maximum(np.bitwise_count(ours & ~theirs), np.bitwise_count(theirs & ~ours))
+        our_lengths, their_lengths = self.lengths[codes], other.lengths[other_codes]
+        least_edits = np.maximum((unshared + 1) >> 1, np.abs(our_lengths - their_lengths))
+        longest = np.maximum(np.maximum(our_lengths, their_lengths), 1)
+        scores: Ints = np.maximum(100 * (longest - least_edits) // longest, 0)
+        if self.clues is not None and other.clues is not None:
+            scores[self.clues[codes] & other.clues[other_codes] != 0] = 100
+        return scores
+
+
+def _bigrams(values: list[str], lengths: Ints) -> Digests:
+    characters = np.frombuffer("\0".join(["", *values, ""]).encode("ascii", "replace"), np.uint8)
+    bits = _ONE << _BIGRAM_BIT[characters[:-1].astype(np.uint16) << 7 | characters[1:]]
+    return np.bitwise_or.reduceat(bits, np.cumsum(lengths + 1) - lengths - 1)
+
+
+def _clue_bits(values: list[str], clues: Callable[[str], Sequence[str]]) -> Digests:
+    texts, sizes = flatten([(), *map(clues, values[1:])])
+    bits = np.zeros(len(values), np.uint64)
+    np.bitwise_or.at(bits, np.repeat(np.arange(len(values)), sizes), _ONE << (digests(texts) & np.uint64(63)))
+    return bits
