@@ -1,3 +1,180 @@
+"""The commands that match whole files: dedupe, link, tune and evaluate."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from matcher_server.cli.options import PATH, config_option, output_option
+from matcher_server.model.errors import InputError
+
+if TYPE_CHECKING:
+    from matcher_server.batch import Deduplication, Linking
+
+
+def _assignments(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    for each in given:
+        if "=" not in each:
+            raise click.BadParameter(f"{each!r} is not of the form {option.metavar}")
+    return {name: value for name, _, value in (each.partition("=") for each in given)}
+
+
+labels_option = click.option(
+    "--labels", type=PATH, metavar="FILE", help="Decided pairs: left_id, right_id, label."
+)
+columns_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_assignments,
+    metavar="NAME=KIND",
+    help="Correct a guess: a field's name, or text, code, category, date or ignore. Repeatable.",
+)
+
+
+def matching_options(command: Callable[..., None]) -> Callable[..., None]:
+    review = click.option(
+        "--review", type=PATH, metavar="FILE", help="Suspect pairs. Default: OUT.review.csv"
+    )
+    rules = click.option("--save-rules", type=PATH, metavar="DIR", help="The tuned rules. Default: OUT.rules")
+    across = click.option("--across-tenants", is_flag=True, help="Pair records of different tenants too.")
+    return output_option(config_option(labels_option(columns_option(review(rules(across(command)))))))
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@matching_options
+@click.option("--survivors", type=PATH, metavar="FILE", help="Write one golden record per cluster.")
+@click.option(
+    "--keep",
+    multiple=True,
+    callback=_assignments,
+    metavar="COLUMN=RULE",
+    help="most-common (default), longest, latest:COLUMN or source:COLUMN=BEST,NEXT. * is every other column.",
+)
+def dedupe(file: Path, survivors: Path | None, keep: dict[str, str], **options: Any) -> None:
+    """Give every row of FILE a cluster. Without --config, rules are tuned on FILE first."""
+    from matcher_server import batch
+    from matcher_server.cli.reports import progress_bars
+
+    if keep and not survivors:
+        raise InputError("--keep needs --survivors FILE")
+    outputs = _Outputs([file], options, [survivors])
+    with progress_bars() as progress:
+        result = batch.dedupe(file, survivors=keep if survivors else None, progress=progress, **options)
+    outputs.write(result, {survivors: result.survivors})
+
+
+@click.command()
+@click.argument("left", type=PATH)
+@click.argument("right", type=PATH)
+@matching_options
+@click.option("--mode", type=click.Choice(["best", "all", "one-to-one"]), default="best", show_default=True)
+@click.option("--unmatched-left", type=PATH, metavar="FILE", help="Write the rows of LEFT without a link.")
+@click.option("--unmatched-right", type=PATH, metavar="FILE", help="Write the rows of RIGHT without a link.")
+def link(
+    left: Path, right: Path, unmatched_left: Path | None, unmatched_right: Path | None, **options: Any
+) -> None:
+    """Find the rows of LEFT in RIGHT. Their columns may be named differently."""
+    from matcher_server import batch
+    from matcher_server.cli.reports import progress_bars
+
+    outputs = _Outputs([left, right], options, [unmatched_left, unmatched_right])
+    with progress_bars() as progress:
+        result = batch.link(left, right, progress=progress, **options)
+    outputs.write(result, {unmatched_left: result.unmatched_left, unmatched_right: result.unmatched_right})
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The rule folder to write.")
+@click.option("--config", type=PATH, metavar="DIR", help="Rules to start from. Their patterns are kept.")
+@labels_option
+@columns_option
+def tune(file: Path, output: Path, **options: Any) -> None:
+    """Write rules fitted to FILE, with no labels needed."""
+    from matcher_server import batch
+    from matcher_server.cli.reports import print_summary, progress_bars
+    from matcher_server.tuning.saving import check_replaceable
+
+    check_replaceable(output)
+    if options["config"] and options["config"].resolve() == output.resolve():
+        raise InputError("the tuned rules need a folder other than the one that they start from")
+    with progress_bars() as progress:
+        tuning = batch.tune(file, progress=progress, **options)
+    tuning.save(output)
+    print_summary(tuning.summary, {"Rules": output})
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--truth", type=PATH, required=True, metavar="FILE", help="id and entity, or a labels file.")
+@config_option
+@click.option("--against", type=PATH, metavar="DIR", help="Other rules, to see what changes.")
+@columns_option
+@click.option("--missed", type=PATH, metavar="FILE", help="Write the true pairs that no window key caught.")
+def evaluate(file: Path, truth: Path, missed: Path | None, **options: Any) -> None:
+    """Score `dedupe` on FILE against the truth."""
+    from matcher_server import batch
+    from matcher_server.cli.reports import print_evaluation, progress_bars
+    from matcher_server.tables import check_outputs, write_table
+
+    check_outputs([missed] if missed else [], [file, truth])
+    with progress_bars() as progress:
+        evaluation = batch.evaluate(file, truth, progress=progress, **options)
+    if missed:
+        write_table(evaluation.missed, missed)
+    print_evaluation(evaluation)
+
+
+class _Outputs:
+    """Where a run's results go. That is settled before the work, and then all appear or none."""
+
+    def __init__(self, inputs: list[Path], options: dict[str, Any], others: list[Path | None]) -> None:
+        from matcher_server.tables import check_outputs
+        from matcher_server.tuning.saving import check_replaceable, is_replaceable
+
+        self._main, self._review, self._rules = map(options.pop, ("output", "review", "save_rules"))
+        if self._rules and options["config"]:
+            raise InputError("--save-rules saves tuned rules, and with --config nothing is tuned")
+        main = self._main
+        if main and str(main) != "-" and (main.is_file() or not main.exists()):
+            self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels)
+            self._rules = self._rules or _unspoilt(main, ".rules", is_replaceable)
+        if self._rules:
+            check_replaceable(self._rules)
+        check_outputs(
+            [main, *filter(None, [self._review, *others])], [*inputs, *filter(None, [options["labels"]])]
+        )
+
+    def write(self, result: "Deduplication | Linking", others: Mapping[Path | None, Any]) -> None:
+        from matcher_server.cli.reports import print_summary
+        from matcher_server.tables import write_tables
+
+        tables = {path: table for path, table in {self._review: result.review, **others}.items() if path}
+        with ExitStack() as stack:
+            if result.tuning and self._rules:
+                stack.enter_context(result.tuning.saving(self._rules))
+            write_tables({self._main: result.table, **tables})
+        print_summary(result.summary, {"Review": self._review, "Rules": result.tuning and self._rules})
+
+
+def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool]) -> Path:
+    """A name beside the main output that holds nobody's work."""
+    stems = (main.stem if number == 1 else f"{main.stem}-{number}" for number in count(1))
+    return next(filter(is_free, (main.with_name(stem + ending) for stem in stems)))
+
+
+def _has_no_labels(review: Path) -> bool:
+    from matcher_server.batch.labels import read_labels
+
+    try:
+        return not review.exists() or read_labels(review).is_empty()
+    except InputError:  # not a review file of ours
+        return False
+
+
+COMMANDS: list[click.Command] = [dedupe, link, tune, evaluate]

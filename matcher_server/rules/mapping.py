@@ -75,8 +75,10 @@ class Mapping:
                 value = record[columns[0]].strip()
             else:
                 value = " ".join(filter(None, (record[column].strip() for column in columns)))
+            if width and value.isdecimal():  # zero is SAP's blank, but for the client 000
+                value = value.zfill(width) if value.strip("0") or field == "tenant" else ""
             if value and field not in fields:
-                fields[field] = value.zfill(width) if width and value.isdecimal() else value
+                fields[field] = value
         return fields
 
     def table_fields(self, table: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
@@ -94,6 +96,8 @@ class Mapping:
                     value = (
                         pl.when(value.str.contains(r"^\d+$")).then(value.str.zfill(width)).otherwise(value)
                     )
+                if width and field != "tenant":
+                    value = pl.when(value.str.strip_chars("0") != "").then(value)
                 options.setdefault(field, []).append(value)
         return table.select(pl.coalesce(values).alias(field) for field, values in options.items())
 

@@ -1,0 +1,19 @@
+"""Whole files at once: dedupe, link, tune and evaluate."""
+
+from matcher_server.batch.deduplication import Deduplication, dedupe
+from matcher_server.batch.evaluation import Evaluation, evaluate
+from matcher_server.batch.linking import Linking, link
+from matcher_server.batch.matching import Tuning, tune
+from matcher_server.batch.summary import Summary
+
+__all__ = [
+    "Deduplication",
+    "Evaluation",
+    "Linking",
+    "Summary",
+    "Tuning",
+    "dedupe",
+    "evaluate",
+    "link",
+    "tune",
+]

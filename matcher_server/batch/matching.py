@@ -1,0 +1,181 @@
+"""Runs the pipeline over a source, tenant by tenant, tuning the rules on the first if asked to."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from matcher_server.batch.sources import Source, open_source
+from matcher_server.batch.summary import Summary
+from matcher_server.clustering.clusters import Bonds
+from matcher_server.engine.all_pairs import (
+    Candidates,
+    Progress,
+    find_candidates,
+    graders_for,
+    judge_all,
+    quietly,
+)
+from matcher_server.engine.population import Population, stable_digests
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.bulk import bulk_work
+from matcher_server.model.columns import Column, Digests, Ints, distinct
+from matcher_server.model.errors import InputError
+from matcher_server.rules.mapping import rows_by_tenant
+from matcher_server.scoring.pairs import Judged, PairJudge
+from matcher_server.tables import TableLike
+from matcher_server.tuning.columns import Reading
+from matcher_server.tuning.saving import saving_rules
+from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights
+from matcher_server.windows.pairs import pack
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """Rules fitted to some records."""
+
+    rulebook: Rulebook
+    readings: list[Reading]
+    notes: Notes
+    summary: Summary
+
+    def save(self, folder: Path | str) -> None:
+        """Write them as a rule folder. One that has been edited is never replaced."""
+        with self.saving(folder):
+            pass
+
+    def saving(self, folder: Path | str) -> AbstractContextManager[None]:
+        """`save`, but only if the body succeeds."""
+        return saving_rules(self.rulebook.rules, self.readings, self.notes, Path(folder))
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """One tenant's records, ready to be judged."""
+
+    rows: Ints
+    """Their places in the source."""
+    population: Population
+    candidates: Candidates
+    judge: PairJudge
+    bonds: Bonds
+
+    def judge_pairs(self, pairs: Ints, progress: Progress) -> Judged:
+        """Those that pass or are suspect, without one partner's own addresses."""
+        judged = judge_all(self.judge, pairs, self.judge.judge.rules.suspect_at, progress)
+        return judged[~self.bonds.are_one_partner(judged.left, judged.right)]
+
+
+class Matching:
+    def __init__(
+        self,
+        source: Source,
+        tune: bool,
+        *,
+        own_patterns: bool = False,
+        across_tenants: bool = False,
+        progress: Progress = quietly,
+    ) -> None:
+        self.source = source
+        self.rulebook = source.rulebook
+        self.summary = Summary(source.readings, exits_left_out=source.rulebook.plugins.request_exits())
+        self.tuning: Tuning | None = None
+        self._tune = tune
+        self._own_patterns = own_patterns
+        self._across_tenants = across_tenants
+        self._progress = progress
+
+    def rounds(self, fold: bool = True) -> Iterator[Round]:
+        """The largest tenant first, as rules are tuned on it. Without `fold`, every row is a member."""
+        keys = self.source.keys
+        groups = [slice(None)] if self._across_tenants and keys.height else rows_by_tenant(keys).values()
+        for rows in sorted(groups, key=lambda rows: -len(keys["row"][rows])):
+            self._progress("Cleaning", 0, 1)
+            population, bonds = self._population(rows, fold)
+            self._progress("Cleaning", 1, 1)
+            tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, population)
+            if tuning_now:
+                self.rulebook = tune_keys(self.rulebook, population)
+            candidates = find_candidates(self.rulebook, population, self._progress)
+            graders = graders_for(self.rulebook, population)
+            if tuning_now:
+                self._progress("Fitting weights", 0, 1)
+                self.rulebook, notes = tune_weights(
+                    self.rulebook, population, graders, candidates, bonds, self._own_patterns
+                )
+                self.tuning, self.summary.tuning = (
+                    Tuning(self.rulebook, self.source.readings, notes, self.summary),
+                    notes,
+                )
+                self._progress("Fitting weights", 1, 1)
+            self.summary.add(population, candidates)
+            judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
+            yield Round(keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
+        if self.summary.without_key == self.summary.records > 1:
+            raise InputError(
+                "no record has a window key, so none could be compared: "
+                "their values are blank or placeholders, or the keys need other fields"
+            )
+
+    def _population(self, rows: slice | pl.Series, fold: bool) -> tuple[Population, Bonds]:
+        table, keys, labels = self.source.table[rows], self.source.keys[rows], self.source.labels
+        partners = self._shared_partners(table, keys)
+        # Rows that something is known of, beyond their values, are not folded into their copies.
+        special = np.full(len(keys), not fold) | (partners > 0)
+        if labels is not None:
+            labels = labels.filter(
+                pl.col("left", "right").is_in(keys["row"].implode()).pipe(pl.all_horizontal)
+            )
+            special |= keys["row"].is_in(pl.concat([labels["left"], labels["right"]]).implode()).to_numpy()
+        clean = self.rulebook.cleaning.table(table)
+        special |= ~clean.searchable
+        salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
+        salts[special] += stable_digests(
+            keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series()
+        )
+        population = Population.of(clean, salts)
+        partner_of_member = np.zeros(len(population), np.int32)
+        partner_of_member[population.member_of_row] = partners
+        decided: list[Ints] = [np.empty(0, np.int64)] * 2
+        if labels is not None:
+            members = (
+                population.member_of_row[keys["row"].search_sorted(labels[side])]
+                for side in ("left", "right")
+            )
+            # Of two decisions on one pair, the later holds.
+            latest = pl.DataFrame({"pair": pack(*members), "same": labels["same"]}).unique(
+                "pair", keep="last"
+            )
+            decided = [distinct(latest.filter(same=same)["pair"].to_numpy()) for same in (True, False)]
+        return population, Bonds(decided[0], decided[1], partner_of_member if partners.any() else None)
+
+    def _shared_partners(self, table: pl.DataFrame, keys: pl.DataFrame) -> Ints:
+        """A number for each row's partner, if other rows have that partner too; else 0."""
+        found = self.rulebook.mapping.table_fields(table, ["partner_id"])
+        if not found.width:
+            return np.zeros(table.height, np.int32)
+        names = keys["side"].cast(pl.String) + keys["tenant"] + ":" + found.to_series().str.to_lowercase()
+        partners = Column.of(names)
+        shared: Ints = partners.codes * (partners.counts()[partners.codes] > 1)
+        return shared
+
+
+def tune(
+    data: TableLike,
+    *,
+    config: Path | str | None = None,
+    labels: TableLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = quietly,
+) -> Tuning:
+    """Fit rules to these records. `config` is where to start; its patterns and thresholds are kept."""
+    with bulk_work():
+        source = open_source([data], config, True, columns, labels)
+        matching = Matching(source, True, own_patterns=config is not None, progress=progress)
+        for _ in matching.rounds():
+            if matching.tuning:
+                return matching.tuning
+    raise InputError("there are no records to tune on")

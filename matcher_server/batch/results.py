@@ -1,0 +1,88 @@
+"""Turns verdicts on members back into the user's rows, ids and tables."""
+
+from hashlib import blake2b
+
+import numpy as np
+import polars as pl
+
+from matcher_server.batch.labels import SIDES
+from matcher_server.batch.sources import Source
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.columns import Ints
+from matcher_server.scoring.pairs import NO_PATTERN, Judged
+from matcher_server.tables import free_name
+from matcher_server.windows.pairs import unpack
+
+DECIDED = NO_PATTERN - 1
+"""In place of a pattern's number: a steward's label decided."""
+_VERDICTS = pl.Schema({"left": pl.Int64, "right": pl.Int64, "probability": pl.Float64, "pattern": pl.Int16})
+
+
+def verdict_rows(
+    judged: Judged | None = None, left: Ints | None = None, right: Ints | None = None
+) -> pl.DataFrame:
+    """Verdicts as a table, on these rows; an empty table without them."""
+    if judged is None:
+        return pl.DataFrame(schema=_VERDICTS)
+    return pl.DataFrame(
+        [left, right, judged.probability, judged.pattern], _VERDICTS.names(), orient="col"
+    ).cast(_VERDICTS)
+
+
+def row_names(source: Source) -> pl.Series:
+    """What a cluster is called if this row comes first in it: its id, or else a digest of its values."""
+    keys = source.keys
+    if source.has_ids:
+        return keys["tenant"] + ":" + keys["id"] if source.has_tenants else keys["id"]
+    texts = source.table.select(
+        pl.concat_str(pl.all().fill_null(""), separator="\x1f").cast(pl.Binary)
+    ).to_series()
+    digests = pl.Series(
+        ["c" + blake2b(text, digest_size=8).hexdigest() for text in texts.to_list()], dtype=pl.String
+    )
+    copy = pl.int_range(1, pl.len() + 1).over("name")
+    numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
+    return digests.to_frame("name").select(numbered).to_series()
+
+
+def ranks(names: pl.Series) -> Ints:
+    """Each name's place in their order. Ties break by it, so that no result follows the order of the rows."""
+    places = np.empty(len(names), np.int64)
+    places[names.arg_sort().to_numpy()] = np.arange(len(names))
+    return places
+
+
+def first_rows(rows: Ints, groups: Ints, count: int, name_ranks: Ints) -> Ints:
+    """For each of `count` groups, its row of the lowest rank."""
+    lowest = np.full(count, np.iinfo(np.int64).max)
+    np.minimum.at(lowest, groups, name_ranks[rows] << 32 | rows)
+    return unpack(lowest)[1]
+
+
+def pattern_ids(rulebook: Rulebook, numbers: pl.Series) -> pl.Series:
+    """Null where the weights decided."""
+    ids = {at: pattern.id for at, pattern in enumerate(rulebook.rules.patterns["duplicate"].pattern)}
+    return numbers.replace_strict(ids | {DECIDED: "label"}, default=None, return_dtype=pl.String)
+
+
+def pair_table(
+    source: Source, rulebook: Rulebook, verdicts: pl.DataFrame, name_ranks: Ints, for_review: bool
+) -> pl.DataFrame:
+    """Pairs of rows side by side. For review, the likeliest come first, and each has a blank label."""
+    if for_review:
+        places = [pl.Series(side + "_rank", name_ranks[verdicts[side].to_numpy()]) for side in SIDES]
+        verdicts = verdicts.hstack(places).sort(
+            "probability", "left_rank", "right_rank", descending=[True, False, False]
+        )
+    columns = [source.keys["id"].gather(verdicts[side]).alias(f"{side}_id") for side in SIDES]
+    if source.has_tenants:
+        columns += [source.keys["tenant"].gather(verdicts[side]).alias(f"{side}_tenant") for side in SIDES]
+    columns += [verdicts["probability"], pattern_ids(rulebook, verdicts["pattern"])]
+    if for_review:
+        columns.append(pl.repeat(None, verdicts.height, dtype=pl.String, eager=True).alias("label"))
+    for name in source.matched_columns():
+        for side, own in zip(SIDES, (source.columns[0], source.columns[-1]), strict=True):
+            if name in own:
+                heading = free_name(f"{side}_{name}", [column.name for column in columns])
+                columns.append(source.table[name].gather(verdicts[side]).alias(heading))
+    return pl.DataFrame(columns)

@@ -1,0 +1,118 @@
+"""The records of a batch run, from one table or two, with the rules that fit their columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from matcher_server.batch.labels import locate, read_labels
+from matcher_server.engine.rulebook import Rulebook, load_rulebook
+from matcher_server.model.errors import InputError
+from matcher_server.rules.models import RECORD_FIELDS
+from matcher_server.tables import TableLike, as_table
+from matcher_server.tuning.columns import IGNORE, Reading, sample_rows
+from matcher_server.tuning.draft import draft_rules, read_tables
+
+EVIDENCE = ("cluster", "cluster_size", "probability", "pattern", "matched_id")
+"""The columns that `dedupe` adds."""
+_SAMPLE = 3000
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    table: pl.DataFrame
+    """The tables' rows, one table after the other."""
+    keys: pl.DataFrame
+    """Each row's `tenant`, `id`, `side` (its table's number) and `row`."""
+    columns: list[list[str]]
+    """Each table's own."""
+    has_ids: bool
+    rulebook: Rulebook
+    readings: list[Reading]
+    labels: pl.DataFrame | None
+    """The rows `left` and `right`, and whether they are the `same`."""
+
+    @property
+    def has_tenants(self) -> bool:
+        return bool((self.keys["tenant"] != "").any())
+
+    def matched_columns(self) -> list[str]:
+        return list(
+            dict.fromkeys(each.column for each in self.readings if each.field not in ("", *RECORD_FIELDS))
+        )
+
+
+def open_source(
+    data: Sequence[TableLike],
+    config: Path | str | None,
+    tuning: bool,
+    columns: Mapping[str, str] | None = None,
+    labels: TableLike | None = None,
+) -> Source:
+    """When `tuning`, the columns are recognised; otherwise the rules' own mapping reads them."""
+    rulebook = load_rulebook(config)
+    tables = [as_table(each) for each in data]
+    if tuning:
+        ignored = dict.fromkeys(EVIDENCE, IGNORE) if set(EVIDENCE) <= set(tables[0].columns) else {}
+        readings = read_tables(tables, rulebook, {**ignored, **(columns or {})})
+        sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
+        rulebook = Rulebook(draft_rules(rulebook, readings, sample))
+    elif columns:
+        raise InputError("column kinds are for tuning; with a config, list the columns in its matcher.toml")
+    else:
+        readings = [reading for table in tables for reading in _mapped(table, rulebook)]
+    table = pl.concat(tables, how="diagonal")
+    sides = [
+        rulebook.mapping.keys(each).with_columns(side=pl.lit(side, pl.UInt8))
+        for side, each in enumerate(tables)
+    ]
+    keys = pl.concat(sides).with_row_index("row")
+    located = None
+    if labels is not None:
+        located = locate(read_labels(labels), keys.filter(side=0), keys.filter(side=len(tables) - 1))
+    has_ids = all(rulebook.mapping.has_column(each.columns, "id") for each in tables)
+    source = Source(
+        table,
+        keys,
+        [each.columns for each in tables],
+        has_ids,
+        rulebook,
+        list(dict.fromkeys(readings)),
+        located,
+    )
+    for each in tables:
+        _see_to_something_to_match(each, source)
+    return source
+
+
+def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
+    sources = reversed(rulebook.mapping.sources(tuple(table.columns)))
+    fields = {column: source.field for source in sources for column in source.columns}
+    return [
+        Reading(name, fields[name], fields[name], "by the rules")
+        if name in fields
+        else Reading(name, "", IGNORE, "not in the rules")
+        for name in table.columns
+    ]
+
+
+def _see_to_something_to_match(table: pl.DataFrame, source: Source) -> None:
+    """Or the run would look as if it had found no duplicates."""
+    used = [name for name in source.matched_columns() if name in table.columns]
+    if table.height and not any(table[name].str.len_bytes().max() for name in used):
+        reasons = "; ".join(
+            f"{each.column}: {each.reason}"
+            for each in source.readings
+            if each.column in table.columns and each.field != "id"
+        )
+        raise InputError(f"no column has anything to match ({reasons or 'there is only an id'})")
+    most = source.rulebook.settings.max_field_length
+    for name in used:
+        if (too_long := table[name].str.len_bytes() > most).any() and (
+            too_long := table[name].str.len_chars() > most
+        ).any():
+            raise InputError(
+                f"column {name!r}, data row {too_long.arg_true()[0] + 1}: longer than {most} characters; "
+                f"raise max_field_length in matcher.toml, or leave the column out"
+            )

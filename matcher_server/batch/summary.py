@@ -1,0 +1,38 @@
+"""What a batch run did, for its user to check."""
+
+from dataclasses import dataclass, field
+
+from matcher_server.engine.all_pairs import Candidates
+from matcher_server.engine.population import Population
+from matcher_server.tuning.columns import Reading
+from matcher_server.tuning.tuner import Notes
+from matcher_server.windows.pairs import KeyReport
+
+
+@dataclass(slots=True)
+class Summary:
+    columns: list[Reading]
+    records: int = 0
+    without_key: int = 0
+    """Records that no window key could be made for. They meet only rows identical to them."""
+    pairs: int = 0
+    """The candidate pairs of distinct records."""
+    keys: dict[str, KeyReport] = field(default_factory=dict)
+    exits_left_out: list[str] = field(default_factory=list)
+    """Those that belong to a request, and so do not run in batch."""
+    tuning: Notes | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    """The outcome: clusters, links, suspects and so on."""
+
+    def add(self, population: Population, candidates: Candidates) -> None:
+        """Count one tenant in."""
+        self.records += population.records
+        self.without_key += int(population.copies[~candidates.has_key].sum())
+        self.pairs += len(candidates.pairs)
+        for report in (report for report in candidates.reports if report.largest_window):
+            total = self.keys.setdefault(report.name, KeyReport(report.name))
+            total.pairs += report.pairs
+            total.narrowed += report.narrowed
+            total.crowded += report.crowded
+            if report.largest_window > total.largest_window:
+                total.largest_window, total.largest_value = report.largest_window, report.largest_value

@@ -1,0 +1,100 @@
+"""Progress bars, summaries and evaluations of batch runs."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import polars as pl
+from rich.console import Console, RenderableType
+
+from matcher_server.batch import Evaluation, Summary
+from matcher_server.batch.evaluation import Scores
+from matcher_server.cli.streams import prints_to_stderr
+from matcher_server.cli.terminal import plain, rendered, show, text_table
+from matcher_server.engine.all_pairs import Progress, quietly
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar per step, on a terminal. Meanwhile an exit's `print` stays out of the result."""
+    with prints_to_stderr():
+        if not sys.stderr.isatty():
+            yield quietly
+            return
+        from rich.progress import Progress as Bars
+        from rich.progress import TaskID
+
+        with Bars(console=Console(stderr=True), transient=True) as bars:
+            tasks: dict[str, TaskID] = {}
+
+            def advance(step: str, done: int, total: int) -> None:
+                if step not in tasks:
+                    tasks[step] = bars.add_task(step)
+                bars.update(tasks[step], completed=done, total=total)
+
+            yield advance
+
+
+def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
+    columns = [[each.column, each.kind, each.reason] for each in summary.columns]
+    keys = [
+        [key.name, f"{key.pairs:,}", f"{key.largest_window:,}", key.largest_value[:40], f"{key.narrowed:,}"]
+        for key in summary.keys.values()
+    ]
+    lines = [
+        f"{summary.records:,} records, {summary.without_key:,} with no key; {summary.pairs:,} pairs compared."
+    ]
+    if crowded := sum(key.crowded for key in summary.keys.values()):
+        lines.append(f"{crowded:,} windows stayed too large; each row met only those that sort next to it.")
+    if summary.exits_left_out:
+        lines.append(f"Exits that belong to a request, and did not run: {', '.join(summary.exits_left_out)}.")
+    if notes := summary.tuning:
+        lines.append(f"Weights: {notes.method}.")
+        if notes.dropped_patterns:
+            lines.append(
+                f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}."
+            )
+        lines += [
+            f"Pattern {each.pattern}: {each.same} of {each.labelled} labels say same; proposed {each.probability}."
+            for each in notes.proposals
+        ]
+    if summary.counts:
+        lines.append(
+            "; ".join(f"{name}: {count:,}" for name, count in summary.counts.items()).capitalize() + "."
+        )
+    lines += [f"{what}: {path}" for what, path in written.items() if path]
+    parts: list[RenderableType] = [text_table(["column", "used as", "why"], columns)]
+    if keys:
+        parts.append(text_table(["window key", "pairs", "largest window", "its value", "narrowed"], keys))
+    parts.append(plain("").join(plain(line).append("\n") for line in lines))
+    sys.stderr.write(rendered(parts, on_screen=sys.stderr.isatty()))
+
+
+def print_evaluation(evaluation: Evaluation) -> None:
+    parts: list[RenderableType] = [
+        plain(f"Clusters: {_scores(evaluation.clusters)}, of {evaluation.true_pairs:,} true pairs."),
+        *map(_frame, (evaluation.thresholds, evaluation.patterns, evaluation.calibration)),
+        plain(f"True pairs that no window key caught: {evaluation.missed.height:,}."),
+    ]
+    if evaluation.missed.height:
+        parts.append(_frame(evaluation.missed.head(5).select("left_id", "right_id", "probability")))
+    if evaluation.other and evaluation.changes is not None:
+        parts += [plain(f"The other rules: {_scores(evaluation.other)}."), _frame(evaluation.changes)]
+    show(parts, None)
+
+
+def _scores(scores: Scores) -> str:
+    return f"precision {scores.precision:.4f}, recall {scores.recall:.4f}, F1 {scores.f1:.4f}"
+
+
+def _frame(table: pl.DataFrame) -> RenderableType:
+    def cell(value: object) -> str:
+        return (
+            f"{value:.3f}"
+            if isinstance(value, float)
+            else f"{value:,}"
+            if isinstance(value, int)
+            else str(value)
+        )
+
+    return text_table(table.columns, ([cell(value) for value in row] for row in table.iter_rows()))

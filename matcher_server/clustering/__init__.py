@@ -1,0 +1,1 @@
+"""From judged pairs to clusters, and from a cluster to its golden record."""

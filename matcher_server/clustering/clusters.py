@@ -1,0 +1,120 @@
+"""Decides which of the judged pairs make clusters, and what put each member in its cluster."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
+from matcher_server.engine.all_pairs import judge_all
+from matcher_server.engine.population import Population
+from matcher_server.model.columns import Flags, Floats, Ints
+from matcher_server.model.errors import InputError
+from matcher_server.scoring.judge import DECIMALS
+from matcher_server.scoring.pairs import NO_PATTERN, Judged, PairJudge
+from matcher_server.windows.pairs import pack, unpack
+
+_CONTRARY_BELOW = 0.05
+_MOST_CONTRARY = 0.3  # of the pairs across two clusters
+
+
+def _no_pairs() -> Ints:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, slots=True)
+class Bonds:
+    """What is known of members beforehand."""
+
+    same: Ints = field(default_factory=_no_pairs)
+    """Packed pairs that a steward has decided on."""
+    different: Ints = field(default_factory=_no_pairs)
+    partners: Ints | None = None
+    """Each member's partner as a number, or 0. A partner's addresses are not each other's duplicates."""
+
+    def are_one_partner(self, left: Ints, right: Ints) -> Flags:
+        if self.partners is None:
+            return np.zeros(len(left), bool)
+        one: Flags = (self.partners[left] == self.partners[right]) & (self.partners[left] > 0)
+        return one
+
+
+def make_clusters(judge: PairJudge, population: Population, judged: Judged, bonds: Bonds) -> Ints:
+    """Each member's cluster, named by its lowest member. `judged` is in the order of its packed pairs."""
+    links = judged[judged.probability >= judge.judge.rules.pass_at]
+    ties = population.fingerprints[links.left] ^ population.fingerprints[links.right]
+    links = links[np.lexsort((ties, -links.same.round(6), -links.probability))]
+    start = join(len(population), *unpack(bonds.same))
+    if np.equal(*(start[members] for members in unpack(bonds.different))).any():
+        raise InputError(
+            'the labels contradict each other: "same" labels connect a pair that is labelled "different"'
+        )
+    jury = _Jury(judge, judged, bonds)
+    return link_clusters(
+        start, links.left, links.right, jury.holds, unpack(bonds.different), population.completeness()
+    )
+
+
+def with_decisions(judged: Judged, bonds: Bonds, pattern: int) -> Judged:
+    """Overruled by a steward: "different" pairs go, and "same" pairs are certain, by this pattern."""
+    if not len(bonds.same) + len(bonds.different):
+        return judged
+    undecided = ~np.isin(pack(judged.left, judged.right), np.concatenate([bonds.same, bonds.different]))
+    ones = np.ones(len(bonds.same))
+    certain = Judged(
+        *unpack(bonds.same), ones, np.full(len(ones), pattern, np.int16), ones * np.inf, ones * 0
+    )
+    return Judged.joined([judged[undecided], certain])
+
+
+def best_links(judged: Judged, clusters: Ints) -> Judged:
+    """For each member with company in its cluster, its best verdict there, turned so that it is `left`."""
+    inside = judged[clusters[judged.left] == clusters[judged.right]]
+    both = Judged.joined([inside, replace(inside, left=inside.right, right=inside.left)])
+    certainty = np.rint(both.probability * 10**DECIMALS).astype(np.int64) + np.isinf(both.same)
+    merits = certainty << 32 | both.right
+    best = np.zeros(len(clusters), np.int64)
+    np.maximum.at(best, both.left, merits)
+    return both[merits == best[both.left]]
+
+
+class _Jury:
+    """Hears every pair across two clusters before they are joined.
+
+    Their mean probability must hold up. That bar is low, because a sparse record is unlikely to match any
+    one other record. What stops a bridging record is the pairs that speak against the join.
+    """
+
+    def __init__(self, judge: PairJudge, judged: Judged, bonds: Bonds) -> None:
+        self._judge = judge
+        self._judged = judged
+        self._known = pack(judged.left, judged.right)
+        self._bonds = bonds
+
+    def holds(self, cross: CrossPairs) -> Flags:
+        rules, heard = self._judge.judge.rules, self._hear(pack(cross.left, cross.right))
+        voting = ~self._bonds.are_one_partner(cross.left, cross.right)
+
+        def mean(numbers: Floats | Flags) -> Floats:
+            voters = np.maximum(np.add.reduceat(voting, cross.starts, dtype=np.int32), 1)
+            return np.add.reduceat(numbers * voting, cross.starts, dtype=np.float64) / voters
+
+        likely = mean(heard.probability).round(9) >= (rules.cluster_at or rules.pass_at)
+        vetoed = mean(self._judge.is_veto[heard.pattern]) > 0
+        holding: Flags = likely & ~vetoed & (mean(self._is_contrary(heard)) <= _MOST_CONTRARY)
+        return holding
+
+    def _hear(self, pairs: Ints) -> Judged:
+        """The verdicts, of which only those not known yet are worked out."""
+        places = np.minimum(np.searchsorted(self._known, pairs), len(self._known) - 1)
+        new = np.flatnonzero(self._known[places] != pairs)
+        order = np.arange(len(pairs))
+        order[new] = len(pairs) + np.arange(len(new))
+        return Judged.joined([self._judged[places], judge_all(self._judge, pairs[new], 0)])[order]
+
+    def _is_contrary(self, judged: Judged) -> Flags:
+        """Not merely unproven: failed by a pattern, differing on balance, or plainly neighbours."""
+        contrary = (judged.pattern != NO_PATTERN) | (judged.same < 0)
+        if (weights := self._judge.judge.weights) and weights.neighbour_prior is not None:
+            contrary |= judged.neighbours + weights.neighbour_prior > 0
+        both: Flags = contrary & (judged.probability < _CONTRARY_BELOW)
+        return both

@@ -1,0 +1,1 @@
+"""Fits rules to a file, with no labels: column kinds, window keys, weights and patterns."""

@@ -1,0 +1,169 @@
+"""Chooses window keys that catch the most duplicates within a budget of pairs.
+
+No duplicates are known yet, so they are imagined: each sampled record is entered a second time, with some
+fields mistyped or missing. A key catches that pair if all its parts come through.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from matcher_server.engine.population import Population
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.columns import Digests, Flags, count_pairs
+from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
+from matcher_server.tables import free_name
+from matcher_server.tuning.roles import ADDRESS
+from matcher_server.windows.cutting import Cutter
+from matcher_server.windows.keys import MIXER
+
+_SAMPLE = 20_000
+_IMAGINED = 8_000
+_MOVED = 0.08
+_NAMES = ("company", "last_name", "name")
+_MOST_PARTS = 14  # that are tried in combination; the most telling ones
+_MOST_KEYS = 16
+_LARGE = 200_000  # records
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A key part on trial."""
+
+    rule: KeyPart
+    label: str
+    digests: Digests
+    """Of each sampled record; 0 where it is blank."""
+    survives: Flags
+    """For each imagined duplicate."""
+
+
+def pair_budget(records: int) -> int:
+    return 3_000_000 + 2 * records
+
+
+def choose_keys(rulebook: Rulebook, population: Population, fields: Sequence[str]) -> WindowRules:
+    """The rules' windows, with keys for `duplicate` chosen from these fields."""
+    size = min(len(population), _SAMPLE)
+    pieces = _pieces(rulebook, population, fields, size)
+    scale = (len(population) / max(size, 1)) ** 2
+    budget = pair_budget(len(population))
+    options = list(_options(pieces, budget / 4 / scale))
+    # A key costs its pairs, and the sorting of all the records, which is about half a pair each.
+    costs = np.array([pairs * scale + len(population) / 2 + 1000 for _, pairs in options])
+    catches = np.array([np.logical_and.reduce([piece.survives for piece in key]) for key, _ in options])
+    missed = np.ones(_IMAGINED, bool)
+    chosen: list[tuple[Piece, ...]] = []
+    while options and len(chosen) < _MOST_KEYS:
+        gains = np.count_nonzero(catches & missed, axis=1) * (costs <= budget)
+        best = int(np.argmax(gains / np.sqrt(costs)))
+        # On a large file, a key must catch one more duplicate in a thousand to be worth its time.
+        if gains[best] <= (_IMAGINED / 1000 if costs[best] > 300_000 else 0):
+            break
+        chosen.append(options[best][0])
+        missed &= ~catches[best]
+        budget -= costs[best]
+    return _windows(
+        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, len(population)
+    )
+
+
+def _pieces(rulebook: Rulebook, population: Population, fields: Sequence[str], size: int) -> list[Piece]:
+    """Every field whole, and names by their beginning and words too; the most telling first."""
+    cutter = Cutter([column.take(slice(size)) for column in population.columns], population.searchable[:size])
+    random = np.random.default_rng(1)
+    records, others = random.integers(max(size, 1), size=(2, _IMAGINED))
+    carelessness = random.beta(
+        1.3, 3.5, _IMAGINED
+    )  # the chance of a slip in each field: a quarter, on average
+    moved = random.random(_IMAGINED) < _MOVED
+    names = [name for name in _NAMES if name in fields]
+    groups = [names] * bool(names) + [[name] for name in fields if name not in names]
+    pieces = []
+    for field, *substitutes in groups if size else ():
+        slip = (
+            random.random(_IMAGINED) / carelessness
+        )  # below 1 is a slip; the lower, the more of the value it spoils
+        ways: dict[str, tuple[dict[str, object], float]] = {field: ({}, 1)}
+        cleaner = rulebook.settings.fields[field].cleaner
+        if field in names or field in ("street", "first_name") or cleaner == "text":
+            words = "each_telling" if field != "first_name" else "first"
+            ways[f"{field}_start"] = {"words": words, "length": 3}, 0.55
+            ways[f"{field}_word"] = {"words": words, "code": "sound"}, 0.7
+        for label, (settings, spoiled_below) in ways.items():
+            rule = KeyPart.model_validate({"field": field, "substitutes": substitutes, **settings})
+            digests = cutter.first_digests(rulebook.part(rule))
+            # Where the first entry has the field, the second has it as often as any record does.
+            present = (digests[records] > 0) & (digests[others] > 0)
+            survives = present & (slip >= spoiled_below) & ~(moved & (field in ADDRESS))
+            pieces.append(Piece(rule, label, digests, survives))
+    pieces = [piece for piece in pieces if piece.survives.any()]
+    return sorted(pieces, key=lambda piece: _pairs([piece]) / piece.survives.mean() ** 2)[: _MOST_PARTS + 4]
+
+
+def _options(pieces: Sequence[Piece], most_pairs: float) -> Iterator[tuple[tuple[Piece, ...], int]]:
+    """The keys with few enough pairs. A third part is added only where two are too few."""
+    too_wide: set[tuple[str, ...]] = set()
+    for size in (1, 2, 3):
+        for key in combinations(pieces[: _MOST_PARTS if size == 3 else None], size):
+            labels = tuple(piece.label for piece in key)
+            if len({piece.rule.field for piece in key}) < size:
+                continue
+            if size == 3 and not too_wide.issuperset(combinations(labels, 2)):
+                continue
+            if (pairs := _pairs(key)) <= most_pairs:
+                yield key, pairs
+            else:
+                too_wide.add(labels)
+
+
+def _pairs(key: Sequence[Piece]) -> int:
+    """How many pairs of the sample share the key."""
+    total, present = np.zeros_like(key[0].digests), np.ones(len(key[0].digests), bool)
+    for piece in key:
+        total = total * np.uint64(MIXER) + piece.digests
+        present &= piece.digests > 0
+    return count_pairs(total[present])
+
+
+def _windows(
+    base: WindowRules,
+    chosen: Sequence[Sequence[Piece]],
+    pieces: Sequence[Piece],
+    fields: Sequence[str],
+    records: int,
+) -> WindowRules:
+    def is_blank_here(part: KeyPart) -> bool:
+        return {part.field, *part.substitutes, *part.also}.isdisjoint(fields)
+
+    # The base keys go on serving searches, and records that come later with fields that this file lacks.
+    keys = []
+    for key in base.key:
+        stays = key.wide or not chosen or any(map(is_blank_here, key.parts))
+        if profiles := [profile for profile in key.profiles if stays or profile == "search"]:
+            keys.append(key.model_copy(update={"profiles": profiles}))
+    searched = {
+        name
+        for key in keys
+        if "search" in key.profiles
+        for part in key.parts
+        for name in (part.field, *part.substitutes)
+    }
+    for parts in chosen:
+        name = free_name("+".join(piece.label for piece in parts), [key.name for key in keys])
+        is_new = any(piece.rule.field not in searched for piece in parts)
+        keys.append(
+            KeyRule(
+                name=name,
+                parts=[piece.rule for piece in parts],
+                profiles=list(PROFILES if is_new else ["duplicate"]),
+            )
+        )
+    narrow_by = [part for part in base.narrow_by if not is_blank_here(part)]
+    narrow_by += [
+        piece.rule for piece in reversed(pieces) if piece.label in fields and piece.rule not in narrow_by
+    ]
+    max_window = 100 if records <= _LARGE else 30
+    return base.model_copy(update={"key": keys, "narrow_by": narrow_by, "max_window": max_window})

@@ -1,0 +1,126 @@
+"""Tuning from start to end: keys, candidate pairs, weights, patterns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import log2
+from typing import Any
+
+import numpy as np
+
+from matcher_server.clustering.clusters import Bonds
+from matcher_server.engine.all_pairs import Candidates
+from matcher_server.engine.population import Population
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.rules.models import FieldWeights, PatternFile, Weights
+from matcher_server.scoring import weights as weighing
+from matcher_server.scoring.pairs import Graders, PairJudge, Scales
+from matcher_server.tuning import roles
+from matcher_server.tuning.estimation import draw_sample, estimate
+from matcher_server.tuning.keys import choose_keys
+from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, keep_uncontradicted, proposals
+
+_SMALL = 200  # distinct records; fewer say too little about their own weights
+_NAMES = (*roles.WHOLE_NAMES, "last_name")
+_LONE_NAME: dict[Any, float] = {"A": 6, "B": 3.5, "C": 0, "D": -2, "E": -6, "F": -10}
+_LONE_VALUE: dict[Any, float] = {"A": 6, "B": 0, "C": -1, "D": -3, "E": -6, "F": -10}
+
+
+@dataclass(slots=True)
+class Notes:
+    """What tuning has to tell the steward."""
+
+    method: str = ""
+    dropped_patterns: list[str] = field(default_factory=list)
+    common_patterns: list[CommonPattern] = field(default_factory=list)
+    proposals: list[Proposal] = field(default_factory=list)
+
+
+def matched_fields(rulebook: Rulebook, population: Population) -> list[str]:
+    """The graded fields that the records have, and that can speak for a match."""
+    return [
+        graded.name
+        for graded in rulebook.profiles["duplicate"].judge.fields
+        if not population.columns[graded.position].is_blank and graded.name not in roles.UNFITTED
+    ]
+
+
+def tune_keys(rulebook: Rulebook, population: Population) -> Rulebook:
+    windows = choose_keys(rulebook, population, matched_fields(rulebook, population))
+    return Rulebook(replace(rulebook.rules, windows=windows), rulebook.plugins)
+
+
+def tune_weights(
+    rulebook: Rulebook,
+    population: Population,
+    graders: Graders,
+    candidates: Candidates,
+    bonds: Bonds,
+    own_patterns: bool,
+) -> tuple[Rulebook, Notes]:
+    """With `own_patterns` the patterns and thresholds are a steward's word, and stay as they are."""
+    judge, fields = rulebook.profiles["duplicate"].judge, matched_fields(rulebook, population)
+    file, notes = judge.rules, Notes()
+    start = judge.weights or Weights(fields={})
+    start = start.model_copy(
+        update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
+    )
+    sample = draw_sample(graders, population, candidates.pairs, bonds)
+    if len(fields) == 1:
+        weights, notes.method = (
+            _for_one_field(start, fields[0]),
+            "one column tells nothing of its own weights: fixed ones",
+        )
+    elif len(population) < _SMALL and not set(fields).isdisjoint(_NAMES):
+        weights, notes.method = (
+            _for_few_records(start, fields, rulebook, population),
+            "too few records: the given weights",
+        )
+    else:
+        weights = estimate(judge, start, fields, graders, population, sample)
+        notes.method = (
+            f"fitted to {len(sample.labels):,} pairs, {np.count_nonzero(sample.labels):,} of them labelled"
+        )
+        if not own_patterns:
+            fitted = weighing.probability(
+                weights, *Scales(weights, judge.names, graders).weigh(sample.graded)
+            )
+            file = keep_uncontradicted(file, judge.names, sample, fitted)
+    weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
+    tuned = _with_patterns(rulebook, file.model_copy(update={"weights": weights}))
+    kept = {pattern.id for pattern in file.pattern}
+    notes.dropped_patterns = [
+        f"{each.id} ({each.label})" for each in judge.rules.pattern if each.id not in kept
+    ]
+    notes.proposals = proposals(file, judge.names, sample)
+    decided = PairJudge(tuned.profiles["duplicate"].judge, graders).decide(sample.graded)
+    notes.common_patterns = commonest(judge.names, sample, decided.probability)
+    return tuned, notes
+
+
+def _with_patterns(rulebook: Rulebook, file: PatternFile) -> Rulebook:
+    return Rulebook(
+        replace(rulebook.rules, patterns={**rulebook.rules.patterns, "duplicate": file}), rulebook.plugins
+    )
+
+
+def _for_one_field(start: Weights, name: str) -> Weights:
+    """Equal values pass. So do company names with a slip; other near values are suspects."""
+    lone = FieldWeights(same=_LONE_NAME if name in roles.WHOLE_NAMES else _LONE_VALUE)
+    return Weights(prior=0, fields=start.fields | {name: lone})
+
+
+def _for_few_records(
+    start: Weights, fields: Sequence[str], rulebook: Rulebook, population: Population
+) -> Weights:
+    """A column without weights counts by how many values it has, and neighbours may share it."""
+    guessed = {}
+    for name in fields:
+        if not start.fields[name].same:
+            bits = round(
+                min(log2(len(population.columns[rulebook.cleaning.positions[name]].values) - 1), 7), 2
+            )
+            same: dict[Any, float] = {"A": bits, "B": bits / 2, "F": -2}
+            guessed[name] = FieldWeights(
+                same=same, neighbours={"A": max(bits - 1, 0), "B": bits / 2, "F": -1}
+            )
+    return start.model_copy(update={"fields": start.fields | guessed})
