@@ -24,13 +24,14 @@ def progress_bars() -> Iterator[Progress]:
         from rich.progress import Progress as Bars
         from rich.progress import TaskID
 
-        with Bars(console=Console(stderr=True), transient=True) as bars:
+        # Refreshing by itself would take a thread, and a process with threads does not fork its helpers.
+        with Bars(console=Console(stderr=True), transient=True, auto_refresh=False) as bars:
             tasks: dict[str, TaskID] = {}
 
             def advance(step: str, done: int, total: int) -> None:
                 if step not in tasks:
                     tasks[step] = bars.add_task(step)
-                bars.update(tasks[step], completed=done, total=total)
+                bars.update(tasks[step], completed=done, total=total, refresh=True)
 
             yield advance
 

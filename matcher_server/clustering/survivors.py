@@ -76,10 +76,10 @@ class Survivors:
             raise InputError(
                 f"column {texts.name!r}: cannot tell day from month; write its dates as YYYY-MM-DD"
             )
-        (dates,) = Column.of(
+        dates = Column.of(
             texts.str.replace(r"^(\d\d?)[/-](\d\d?)[/-]", "${1}.${2}.") if first_is_day else texts
-        ).map([self._read_date])
-        found = pl.Series(dates.values)[dates.codes]
+        )
+        found = pl.Series(list(map(self._read_date, dates.values)))[dates.codes]
         unread = (
             (found == "") & texts.str.contains(r"[1-8]|\pL{4}") & ~texts.str.contains(r"1899|1900|9999|0001")
         )

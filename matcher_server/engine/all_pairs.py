@@ -8,7 +8,7 @@ import numpy as np
 
 from matcher_server.engine.population import Population
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import in_threads
+from matcher_server.model.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.model.columns import Flags, Ints, distinct, runs
 from matcher_server.scoring.judge import Statistics, Trial, Verdict
 from matcher_server.scoring.pairs import Graders, Judged, PairJudge, make_graders
@@ -19,7 +19,7 @@ from matcher_server.windows.pairs import KeyReport, Pairing, unpack
 Progress = Callable[[str, int, int], None]
 """Told the step's name, how much of it is done, and of how much."""
 
-_CHUNK = 60_000  # pairs; their arrays stay in the processor's cache, and memory does not grow with the file
+_CHUNK = 30_000  # pairs; their arrays stay in the processor's cache, and memory does not grow with the file
 
 
 def quietly(_step: str, _done: int, _total: int) -> None:
@@ -63,14 +63,18 @@ def find_candidates(rulebook: Rulebook, population: Population, progress: Progre
 
 def graders_for(rulebook: Rulebook, population: Population) -> Graders:
     judge = rulebook.profiles["duplicate"].judge
-    return make_graders(judge, population.columns, population.counts, population.records)
+    may_fork = rulebook.plugins.only_built_ins and len(population) > LARGE
+    return make_graders(judge, population.columns, population.counts, population.records, may_fork)
 
 
 def judge_all(judge: PairJudge, pairs: Ints, least: float, progress: Progress = quietly) -> Judged:
     """The verdicts of at least that probability, in the order of the packed pairs."""
     starts = range(0, max(len(pairs), 1), _CHUNK)
     parts = []
-    for part in in_threads(lambda start: judge(*unpack(pairs[start : start + _CHUNK]), least), starts):
+    may_fork = judge.graders.may_fork and len(pairs) > LARGE
+    for part in on_all_cores(
+        lambda start: judge(*unpack(pairs[start : start + _CHUNK]), least), starts, may_fork
+    ):
         parts.append(part)
         progress("Comparing pairs", len(parts), len(starts))
     return Judged.joined(parts)

@@ -8,15 +8,13 @@ import polars as pl
 from matcher_server.engine.cleaning import CleanTable
 from matcher_server.engine.records import Records
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import in_threads, release_memory
+from matcher_server.model.bulk import LARGE, in_threads, release_memory
 from matcher_server.model.columns import Column
 from matcher_server.model.records import Record, RecordKey, WindowKey
 from matcher_server.scoring.judge import Statistics
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
 from matcher_server.windows.keys import digest
-
-_LARGE = 100_000  # rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +112,7 @@ class Catalog:
 
 
 def _index(rulebook: Rulebook, clean: CleanTable) -> tuple[dict[str, KeyIndex], list[Narrower]]:
-    if len(clean) > _LARGE:
+    if len(clean) > LARGE:
         release_memory()
     cutter = Cutter(clean.columns, clean.searchable)
     narrowers = in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers)

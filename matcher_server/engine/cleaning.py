@@ -1,14 +1,14 @@
 """From records as given to cleaned values, one record at a time or a table at once."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from matcher_server.model.bulk import in_threads
+from matcher_server.model.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.model.columns import Column, Flags
 from matcher_server.model.errors import ExitError
 from matcher_server.model.records import Entry, Fields, Record
@@ -17,6 +17,8 @@ from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.mapping import Mapping
 from matcher_server.rules.models import Settings
 from matcher_server.text.word_lists import WordLists
+
+_BLOCK = 4000  # values; few enough that cleaners which parse a value alike find it in their cache
 
 
 class Recipe(NamedTuple):
@@ -43,6 +45,7 @@ class Cleaning:
         self.positions = {name: position for position, name in enumerate(self.names)}
         self._mapping = mapping
         self._exits = plugins.before_window_key_generation
+        self._only_built_ins = plugins.only_built_ins
         self._placeholders = lists["placeholders"].verbatim
         self._recipes: list[Recipe] = []
         for position, (name, field) in enumerate(settings.fields.items()):
@@ -62,10 +65,16 @@ class Cleaning:
 
     def table(self, table: pl.DataFrame) -> CleanTable:
         """`record` for every row, calling each cleaner once per distinct value."""
-        cleaned: dict[Recipe, Column] = {}
         names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
-        for results in in_threads(partial(self._clean_field, table), names):
-            cleaned |= results
+        distinct = in_threads(
+            lambda name: Column.of(self._mapping.table_fields(table, [name]).to_series()), names
+        )
+        given = dict(zip(names, distinct, strict=True))
+        texts = self._clean_values({name: column.values for name, column in given.items()})
+        results = in_threads(
+            lambda recipe: given[recipe.source].replaced(texts.pop(recipe)), recipes := list(texts)
+        )
+        cleaned = dict(zip(recipes, results, strict=True))
         columns = [Column.blank(table.height)] * len(self.names)
         for recipe in filter(cleaned.__contains__, self._recipes):
             columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
@@ -87,13 +96,23 @@ class Cleaning:
             and all(isinstance(value, str) for value in fields.values())
         )
 
-    def _clean_field(self, table: pl.DataFrame, name: str) -> dict[Recipe, Column]:
-        given = self._mapping.table_fields(table, [name]).to_series()
-        column = Column.of(
-            given.set(given.str.to_lowercase().is_in(self._placeholders).fill_null(False), None)
-        )
-        recipes = [recipe for recipe in self._recipes if recipe.source == name]
-        return dict(zip(recipes, column.map([recipe.cleaner for recipe in recipes]), strict=True))
+    def _clean_values(self, values: dict[str, list[str]]) -> dict[Recipe, pl.Series]:
+        """Each recipe's result for each value of its source."""
+        recipes = {name: [recipe for recipe in self._recipes if recipe.source == name] for name in values}
+
+        def clean(block: tuple[str, int]) -> list[list[str]]:
+            name, start = block
+            texts = values[name][start : start + _BLOCK]
+            texts = ["" if text.lower() in self._placeholders else text for text in texts]
+            return [[text and cleaner(text) for text in texts] for _, _, cleaner in recipes[name]]
+
+        blocks = [(name, start) for name, texts in values.items() for start in range(0, len(texts), _BLOCK)]
+        may_fork = self._only_built_ins and len(blocks) * _BLOCK > 2 * LARGE
+        parts: dict[Recipe, list[pl.Series]] = defaultdict(list)
+        for (name, _), results in zip(blocks, on_all_cores(clean, blocks, may_fork), strict=True):
+            for recipe, texts in zip(recipes[name], results, strict=True):
+                parts[recipe].append(pl.Series(values=texts, dtype=pl.String))
+        return {recipe: pl.concat(series, rechunk=True) for recipe, series in parts.items()}
 
     def _run_exits(self, record: Record, values: Sequence[str]) -> tuple[list[str], bool]:
         entry = Entry(dict(record), self.named(values))

@@ -1,6 +1,6 @@
 """One field of many records, held as integer codes into its distinct values."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -8,8 +8,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-
-TURN = 256
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
@@ -56,18 +54,10 @@ class Column:
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
         return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
-    def map(self, functions: Sequence[Callable[[str], str]]) -> "list[Column]":
-        """A column per function, each called once per distinct value. Blank stays blank.
-
-        The functions take turns, so that those which parse a value alike can share a small cache.
-        """
-        results = [[""] for _ in functions]
-        for start in range(1, len(self.values), TURN):
-            values = self.values[start : start + TURN]
-            for function, texts in zip(functions, results, strict=True):
-                texts += map(function, values)
-        columns = map(Column.of, results)
-        return [Column(column.values, column.codes[self.codes]) for column in columns]
+    def replaced(self, texts: pl.Series | Sequence[str]) -> "Column":
+        """The column with another text for each of its values; the first, for blank, must be blank."""
+        column = Column.of(texts)
+        return Column(column.values, column.codes[self.codes])
 
     def otherwise(self, other: "Column") -> "Column":
         """Fill the blank rows from another column."""

@@ -73,6 +73,13 @@ class Plugins:
         self.after_window_key_generation = self._exits["after_window_key_generation"]
         self.before_matcher_call = self._exits["before_matcher_call"]
         self.after_matcher_call = self._exits["after_matcher_call"]
+        self.only_built_ins = not any(
+            exit.plugin is not self._built_ins
+            for hook in HOOKS
+            if hook.startswith("register")
+            for exit in self._exits[hook]
+        )
+        """Whether every cleaner, key code and routine is our own."""
         self.cleaners: dict[str, Cleaner] = self._collect("register_cleaners", words, _guard_cleaner)
         self.key_codes: dict[str, KeyCode] = self._collect("register_key_codes", words, _guard_key_code)
         self.routines: dict[str, Routine] = self._collect("register_routines", words, _guard_routine)

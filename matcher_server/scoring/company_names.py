@@ -36,81 +36,78 @@ class CompanyNames:
         left_letters, right_letters = left.replace(" ", ""), right.replace(" ", "")
         if left_letters == right_letters:
             return 100
-        lefts, rights = left.split(), right.split()
-        shared = [word for word in dict.fromkeys(lefts) if word in rights]
-        only_left = [word for word in lefts if word not in shared]
-        only_right = [word for word in rights if word not in shared]
-        slips = self._pair_off(only_left, only_right, shared)
-        for words, extra in ((lefts, only_left), (rights, only_right)):
-            if (
-                shared
-                and extra
-                and len(words) > 1
-                and extra[-1] == words[-1]
-                and self._is_mistyped_form(extra[-1])
-            ):
-                extra.pop()
-                slips = True
+        shared, only_left, only_right, slips = self._align(left.split(), right.split())
         if not only_left and not only_right:
             return 92 if slips else 98
-        marked_left, marked_right = any(map(self._marks, only_left)), any(map(self._marks, only_right))
-        if (
-            len(left_letters) > 5
-            and edits(left_letters, right_letters) == 1
-            and not (marked_left and marked_right)
-        ):
-            return 92 if len(lefts) != len(rights) and only_left and only_right else 66  # a slip at a space
+        if len(left_letters) > 5 and edits(left_letters, right_letters) == 1:
+            if only_left and only_right and len(only_left) != len(only_right):
+                return 92  # a slip at a space
+            if not (self._marked(only_left) and self._marked(only_right)):
+                return 66
         if _abbreviates(only_left, only_right) or _abbreviates(only_right, only_left):
-            return 80
+            return 80 if shared or len(only_left) != len(only_right) else 0
         if not shared:
             return 75 if _begins(left_letters, right_letters) else 0
+        extra = only_left + only_right
         if not only_left or not only_right:
-            if marked_left or marked_right or self._generic.issuperset(shared):
+            if self._marked(extra) or self._generic.issuperset(shared):
                 return 62
-            return (84 if self._generic.issuperset(only_left + only_right) else 80) - 5 * slips
-        overlap = self._weight(shared) / (self._weight(shared) + self._weight(only_left + only_right) / 2)
-        if (marked_left and marked_right) or self._known.issuperset(only_left + only_right):
+            return (84 if self._generic.issuperset(extra) else 80) - 5 * slips
+        overlap = (weight := self._weight(shared)) / (weight + self._weight(extra) / 2)
+        if self._known.issuperset(extra) or (self._marked(only_left) and self._marked(only_right)):
             return min(45, 90 * overlap)
         return min(69, 100 * overlap)
 
-    def _pair_off(self, only_left: list[str], only_right: list[str], shared: list[str]) -> bool:
-        """Move the words that are near each other to `shared`, and say whether there were any."""
-        before = len(shared)
-        for word in only_left[:]:
+    def _align(self, lefts: list[str], rights: list[str]) -> tuple[list[str], list[str], list[str], bool]:
+        """The words in common, those left over on each side, and whether any slip was forgiven."""
+        shared, only_left, slips = [], [], False
+        only_right = [word for word in rights if word not in lefts]
+        for word in dict.fromkeys(lefts):
+            if word in rights:
+                shared.append(word)
+                continue
             for other in only_right:
                 if self._near(word, other):
-                    only_left.remove(word)
                     only_right.remove(other)
                     shared.append(other if other in self._generic else word)
+                    slips = True
                     break
-        return len(shared) > before
+            else:
+                only_left.append(word)
+        for words, extra in ((lefts, only_left), (rights, only_right)) if shared else ():
+            if extra and extra[-1] is words[-1] and self._is_mistyped_form(extra[-1]):
+                extra.pop()
+                slips = True
+        return shared, only_left, only_right, slips
 
     def _near(self, word: str, other: str) -> bool:
-        if (word in self._known and other in self._known) or not (word.isalpha() and other.isalpha()):
-            return False
         if len(word) > len(other):
             word, other = other, word
         slips = edits(word, other)
+        if self._given_names and self._given_names.knows(word, other):
+            return self._given_names.one_word(word, other) >= 90
+        if slips > 2 and word[0] != other[0]:
+            return False
+        if (word in self._known and other in self._known) or not (word.isalpha() and other.isalpha()):
+            return False
+        if len(other) < 5 and word[0] != other[0]:  # Bell and Dell
+            return slips == 1 and len(other) == 4 and (len(word) == 3 or sorted(word) == sorted(other))
         if slips <= (2 if len(other) > 8 else 1 if len(other) > 3 else 0):
             return True
-        if (len(word) > 2 and other.startswith(word)) or (
-            slips == 2 < len(word) - 2 and sound(word) == sound(other)
-        ):
+        if len(word) > 2 and other.startswith(word):
             return True
-        for standard, typed in ((word, other), (other, word)):  # "holdigns" was not turned into "holding"
-            if standard in self._spellings and any(
-                edits(typed, long) == 1 for long in self._spellings[standard]
-            ):
-                return True
-        return (
-            self._given_names is not None
-            and len(other) > 1
-            and self._given_names.one_word(word, other) in (65, 90)
-        )
+        if slips == 2 and len(word) > 4 and sound(word) == sound(other):
+            return True
+        # "holdigns" is a slip of "holdings", which the other name has had turned into "holding".
+        spellings = [(other, each) for each in self._spellings.get(word, ())]
+        spellings += [(word, each) for each in self._spellings.get(other, ())]
+        return any(edits(typed, spelling) == 1 for typed, spelling in spellings)
 
-    def _marks(self, word: str) -> bool:
-        """Whether a word is of the kind that tells sister companies apart."""
-        return word in self._sibling_words or len(word) == 1 or not word.isalpha()
+    def _marked(self, words: list[str]) -> bool:
+        """Whether these extra words are of the kind that tells sister companies apart."""
+        if not self._sibling_words.isdisjoint(words) or not all(map(str.isalpha, words)):
+            return bool(words)
+        return len(words) <= 2 and 1 in map(len, words)
 
     def _weight(self, words: list[str]) -> float:
         return sum(_GENERIC_WEIGHT if word in self._generic else 1 for word in words)
@@ -118,11 +115,19 @@ class CompanyNames:
     def _resembles_legal_form(self, word: str) -> bool:
         if word in self._known or len(word) < 2 or not word.isalpha():
             return False
-        return any(edits(word, form) <= 1 for form in self._legal_forms if len(form) > 2)
+        near = (form for form in self._legal_forms if len(form) > 2 and edits(word, form) <= 1)
+        # Too many real words are one changed letter away from a form of three letters.
+        return any(len(form) > 3 or len(word) != 3 or sorted(word) == sorted(form) for form in near)
 
 
 def _abbreviates(short: list[str], long: list[str]) -> bool:
-    return len(short) == 1 and len(long) > 1 and short[0] == "".join(word[0] for word in long)
+    """As NVEC does Northern Valley Electric Cooperative, or W does Wade."""
+    return (
+        len(short) == 1
+        and len(short[0]) == len(long)
+        and short[0].isalpha()
+        and short[0] == "".join(word[0] for word in long)
+    )
 
 
 def _begins(left: str, right: str) -> bool:

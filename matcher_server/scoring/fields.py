@@ -63,7 +63,7 @@ class Field:
                     return score
         return crossed
 
-    def value(self, values: Sequence[str] | Mapping[int, str]) -> str:
+    def value(self, values: Sequence[str]) -> str:
         """A record's own value, or else the one made from the fields that this one stands in for."""
         value = values[self.position]
         for positions in self.made_from:

@@ -40,9 +40,17 @@ class ColumnGrader:
         self.is_blank = all(column.is_blank for column in self._sources)
         swap = None if field.swap is None else columns[field.swap]
         self._swap = swap if swap is not None and not swap.is_blank else None
-        clues = None if field.made_from or self.is_blank else field.routine.clues
-        self._sketch = clues and Sketch(self._column.values, clues)
-        self._swap_sketch = clues and self._swap and Sketch(self._swap.values, clues)
+        self._sketch: Sketch | None = None
+        self._swap_sketch: Sketch | None = None
+
+    def sketched_values(self) -> list[list[str]]:
+        """The values to make sketches of, for `adopt`: the field's own, and those that it swaps with."""
+        if self.is_blank or self.field.made_from or not self.field.routine.clues:
+            return []
+        return [column.values for column in (self._column, self._swap) if column]
+
+    def adopt(self, sketches: Sequence[Sketch]) -> None:
+        self._sketch, self._swap_sketch = (*sketches, None, None)[:2]
 
     def bound(self, left: Ints, right: Ints, earlier: Grades) -> tuple[Grades, Ints]:
         """Each pair's grade or open grade, and the count of its commoner value.
@@ -101,9 +109,12 @@ class ColumnGrader:
         return states
 
     def _made_values(self, rows: Ints) -> list[str]:
-        positions = [self.field.position, *(at for some in self.field.made_from for at in some)]
-        texts = zip(*(column.texts(rows) for column in self._sources), strict=True)
-        return [self.field.value(dict(zip(positions, each, strict=True))) for each in texts]
+        """`Field.value` of each row, which has one."""
+        origins, values = self._origins[rows], np.empty(len(rows), object)
+        for origin, positions in enumerate([[self.field.position], *self.field.made_from]):
+            texts = zip(*(self._columns[at].texts(rows[origins == origin]) for at in positions), strict=True)
+            values[origins == origin] = [" ".join(filter(None, each)) for each in texts]
+        return list(values)
 
     @cached_property
     def _origins(self) -> Ints:

@@ -1,6 +1,8 @@
 """Judges many pairs of rows at once, and gives up on a pair as soon as it has no chance."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from math import log2
@@ -9,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from matcher_server.model.bulk import on_all_cores
 from matcher_server.model.columns import Column, Flags, Floats, Ints
 from matcher_server.model.grades import BOTH_BLANK, E
 from matcher_server.rules.models import Weights
@@ -16,8 +19,12 @@ from matcher_server.scoring import weights
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades, possible
 from matcher_server.scoring.judge import DECIMALS, Judge
 from matcher_server.scoring.patterns import Patterns
+from matcher_server.scoring.sketches import Sketch
+from matcher_server.scoring.spelling import no_clues
 
 NO_PATTERN = -1
+_ROUNDING = 0.01  # bits; more than single precision can lose
+_SKETCHED_AT_ONCE = 10_000
 _STATES = OPEN + E + 1
 
 
@@ -62,10 +69,17 @@ class Graded:
 class Graders:
     """Every field's grader. They outlast a change of patterns or weights, as in tuning."""
 
-    def __init__(self, graders: Sequence[ColumnGrader], records: int) -> None:
+    def __init__(self, graders: Sequence[ColumnGrader], records: int, may_fork: bool) -> None:
+        self.may_fork = may_fork
         self.slots = len(graders)
         self.filled = [grader for grader in graders if not grader.is_blank]
         self.records = records
+
+    def only(self, names: Sequence[str]) -> "Graders":
+        """As if the other fields were blank."""
+        some = copy(self)
+        some.filled = [grader for grader in self.filled if grader.field.name in names]
+        return some
 
     def bound(self, left: Ints, right: Ints) -> Graded:
         shape = self.slots, len(left)
@@ -82,8 +96,25 @@ class Graders:
         return graded
 
 
-def make_graders(judge: Judge, columns: Sequence[Column], counts: Sequence[Ints], records: int) -> Graders:
-    return Graders([ColumnGrader(field, columns, counts[field.position]) for field in judge.fields], records)
+def make_graders(
+    judge: Judge, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool = False
+) -> Graders:
+    graders = [ColumnGrader(field, columns, counts[field.position]) for field in judge.fields]
+    blocks = [
+        (grader, place, values[start : start + _SKETCHED_AT_ONCE])
+        for grader in graders
+        for place, values in enumerate(grader.sketched_values())
+        for start in range(0, len(values), _SKETCHED_AT_ONCE)
+    ]
+    sketches = on_all_cores(
+        lambda block: Sketch.of(block[2], block[0].field.routine.clues or no_clues), blocks, may_fork
+    )
+    parts: dict[ColumnGrader, dict[int, list[Sketch]]] = defaultdict(lambda: defaultdict(list))
+    for (grader, place, _), sketch in zip(blocks, sketches, strict=True):
+        parts[grader][place].append(sketch)
+    for grader, own in parts.items():
+        grader.adopt([Sketch.joined(each) for each in own.values()])
+    return Graders(graders, records, may_fork)
 
 
 class CellTable:
@@ -115,24 +146,25 @@ class Scales:
         nothing = np.zeros(len(graded.left))
         return same + nothing, neighbours + nothing
 
-    def most_evidence(self, graded: Graded) -> Floats:
-        """For the same partner, if every open grade turned out at its best."""
-        best = np.zeros(len(graded.left))
-        for (slot, leader, _), (ceilings, rarity_counts) in zip(self._terms, self._ceilings, strict=True):
-            cells = graded.grades[leader] * np.uint8(_STATES) + graded.grades[slot]
-            best += ceilings[cells]
+    def best_case(self, graded: Graded) -> tuple[Floats, Floats]:
+        """The most evidence that open grades leave possible for the same partner: over strangers, and neighbours."""
+        best = np.zeros((2, len(graded.left)), np.float32)
+        for (slot, leader, _), ceilings in zip(self._terms, self._ceilings, strict=True):
+            cells = ceilings.take(graded.grades[leader] * np.uint8(_STATES) + graded.grades[slot], axis=1)
+            best += cells[:2]
             if self._shares[slot]:
-                best += rarity_counts[cells] * np.maximum(self._rarities(graded, slot), 0)
-        return best
+                rarities = self._rarities(graded, slot, np.float32)
+                best += cells[2:4] * np.maximum(rarities, 0) + cells[4:] * np.minimum(rarities, 0)
+        return best[0] + _ROUNDING, best[1] + _ROUNDING
 
     @cached_property
-    def _ceilings(self) -> list[tuple[Floats, Floats]]:
+    def _ceilings(self) -> list[Floats]:
         return [_ceilings(term.cells) for term in self._lists]
 
-    def _rarities(self, graded: Graded, slot: int) -> Any:
+    def _rarities(self, graded: Graded, slot: int, precision: type = np.float64) -> Any:
         if not (share := self._shares[slot]):
             return 0.0
-        return np.log2(weights.times_rarer(graded.counts[slot].astype(np.float64), self._records, share))
+        return np.log2(weights.times_rarer(graded.counts[slot].astype(precision), self._records, share))
 
 
 class PatternMasks:
@@ -209,22 +241,26 @@ class PairJudge:
             1 << at for at, each in enumerate(patterns) if each.probability >= least and not each.at_most
         )
         hopeful = self._masks.fitting(graded, lifting) != 0
-        if self.judge.weights:
+        if rules := self.judge.weights:
             barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
-            hopeful |= self._scales.most_evidence(graded) + self.judge.weights.prior >= log2(
-                barely / (1 - barely)
+            needed = log2(barely / (1 - barely)) - rules.prior
+            over_strangers, over_neighbours = self._scales.best_case(graded)
+            beats_neighbours = (
+                rules.neighbour_prior is None or over_neighbours - rules.neighbour_prior >= needed
             )
+            hopeful |= (over_strangers >= needed) & beats_neighbours
         return graded[np.flatnonzero(hopeful)]
 
 
-def _ceilings(cells: Sequence[weights.Cell]) -> tuple[Floats, Floats]:
-    """The most evidence that grades, open or not, can give; and whether rarity may add to it."""
-    options = [
-        [cells[leader * weights.GRADES + grade] for leader in possible(leading) for grade in possible(own)]
+def _ceilings(cells: Sequence[weights.Cell]) -> Floats:
+    """For each pair of grades, open or not, and over strangers and neighbours each: the most evidence, and
+    the most and the least that rarity may be multiplied by."""
+    leads = np.array(
+        [(same, same - others, rare, rare - others_rare) for same, others, rare, others_rare in cells]
+    )
+    options = (
+        leads[[leader * weights.GRADES + grade for leader in possible(leading) for grade in possible(own)]]
         for leading in range(_STATES)
         for own in range(_STATES)
-    ]
-    return (
-        np.array([max(cell.same for cell in each) for each in options]),
-        np.array([max(cell.same_rarity for cell in each) for each in options]),
     )
+    return np.array([[*each.max(axis=0), *each[:, 2:].min(axis=0)] for each in options], np.float32).T.copy()

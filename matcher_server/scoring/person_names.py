@@ -39,6 +39,10 @@ class GivenNames:
         for full, nickname in _nicknames(lists):
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
+        self._known = known_given_names(lists)
+
+    def knows(self, one: str, other: str) -> bool:
+        return one in self._known and other in self._known and len(one) > 1
 
     def score(self, left: str, right: str) -> float:
         """90 for a nickname or a slip, 78 for a likely variant, 65 for an initial."""
@@ -69,7 +73,7 @@ class GivenNames:
             return 90
         slips = edits(left, right)
         if slips == 1 and len(right) > 3:
-            return 78 if len(left) == len(right) and left[:-1] == right[:-1] else 90  # Mario and Maria
+            return 78 if _may_be_two_names(left, right) else 90
         if right.startswith(left) or not left_fulls.isdisjoint(right_fulls):
             return 78 if len(left) > 2 else 65
         if slips == 2 and len(right) > 4 and sound(left) == sound(right):
@@ -82,6 +86,13 @@ class GivenNames:
         words = text.split()
         fulls = self._full_names.get(words[0], _NONE)
         return *(word[0] for word in words), *(full[0] for full in fulls), words[0][-2:], sound(words[0])
+
+
+def _may_be_two_names(left: str, right: str) -> bool:
+    """For names one slip apart: Mario and Maria, Julia and Julian, Jason and Mason."""
+    if left[-1] != right[-1]:
+        return left[:-1] == right[:-1] or ("a" in (left[-1], right[-1]) and "h" not in (left[-1], right[-1]))
+    return left[0] != right[0] and left[1:] == right[1:] and sound(left) != sound(right)
 
 
 def name(left: str, right: str) -> float:

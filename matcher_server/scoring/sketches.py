@@ -1,6 +1,8 @@
 """A few bits per value that bound how high two values can score, without looking at their text."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
@@ -11,17 +13,25 @@ _ONE = np.uint64(1)
 _scatter = np.random.default_rng(0).integers(64, size=(128, 128), dtype=np.uint8)
 _BIGRAM_BIT = (np.triu(_scatter) + np.triu(_scatter, 1).T).ravel()
 """The same for "ab" and "ba", so that no slip, not even a swap, removes more than two of a value's bits."""
-_BLOCK = 50_000  # values at a time, as each character takes eight bytes meanwhile
 
 
+@dataclass(frozen=True, slots=True)
 class Sketch:
     """Of one column's distinct values, for a routine that has promised `clues`."""
 
-    def __init__(self, values: list[str], clues: Callable[[str], Sequence[str]]) -> None:
-        self.lengths = np.fromiter(map(len, values), np.int32, len(values))
-        blocks = (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK))
-        self.bigrams = np.concatenate([_bigrams(values[block], self.lengths[block]) for block in blocks])
-        self.clues = None if clues is no_clues else _clue_bits(values, clues)
+    lengths: Ints
+    bigrams: Digests
+    clues: Digests
+
+    @classmethod
+    def of(cls, values: list[str], clues: Callable[[str], Sequence[str]]) -> Self:
+        lengths = np.fromiter(map(len, values), np.int32, len(values))
+        bits = np.zeros(len(values), np.uint64) if clues is no_clues else _clue_bits(values, clues)
+        return cls(lengths, _bigrams(values, lengths), bits)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
 
     def best_scores(self, codes: Ints, other: "Sketch", other_codes: Ints) -> Ints:
         """No lower than the routine's score for each pair of codes, rounded down."""
@@ -31,8 +41,7 @@ class Sketch:
         least_edits = np.maximum((unshared + 1) >> 1, np.abs(our_lengths - their_lengths))
         longest = np.maximum(np.maximum(our_lengths, their_lengths), 1)
         scores: Ints = np.maximum(100 * (longest - least_edits) // longest, 0)
-        if self.clues is not None and other.clues is not None:
-            scores[self.clues[codes] & other.clues[other_codes] != 0] = 100
+        scores[self.clues[codes] & other.clues[other_codes] != 0] = 100
         return scores
 
 
@@ -43,7 +52,7 @@ def _bigrams(values: list[str], lengths: Ints) -> Digests:
 
 
 def _clue_bits(values: list[str], clues: Callable[[str], Sequence[str]]) -> Digests:
-    texts, sizes = flatten([(), *map(clues, values[1:])])
+    texts, sizes = flatten([clues(value) if value else () for value in values])
     bits = np.zeros(len(values), np.uint64)
     np.bitwise_or.at(bits, np.repeat(np.arange(len(values)), sizes), _ONE << (digests(texts) & np.uint64(63)))
     return bits

@@ -48,7 +48,7 @@ class Streets:
         self._compound = re.compile(rf"(.{{3,}}?)({'|'.join(endings)})").fullmatch
         self._endings = tuple(endings)
         self._numbered = tuple(f" {self._name(road)}" for road in lists["numbered_roads"].words)
-        self._parse = lru_cache(maxsize=1024)(self._split_line)
+        self._parse = lru_cache(maxsize=4096)(self._split_line)
 
     def street(self, text: str) -> str:
         return self._parse(text).street

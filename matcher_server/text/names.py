@@ -70,8 +70,9 @@ class CompanyNames:
         self._form_endings = {
             form.split(" ", at)[-1] for form in self._legal_forms for at in range(form.count(" ") + 1)
         }
+        self._sibling_words = lists["sibling_words"].words
         self._leading_forms = lists["leading_legal_forms"].standard
-        self._split = lru_cache(maxsize=1024)(self._split_off_legal_form)
+        self._split = lru_cache(maxsize=4096)(self._split_off_legal_form)
 
     def name(self, text: str) -> str:
         """Without legal form and filler words, and with abbreviations spelt one way."""
@@ -87,7 +88,11 @@ class CompanyNames:
 
     def any_name(self, text: str) -> str:
         """A name that may be a company's or a person's."""
-        return " ".join(self._persons.bare(self.name(text).split(), text))
+        parts = self.name(text).split()
+        bare = self._persons.bare(parts, text)
+        return " ".join(
+            word for word in parts if word in bare or word in self._sibling_words
+        )  # Kids Place II
 
     def _words(self, text: str) -> list[str]:
         parts = words(text.replace("&amp;", "&"))

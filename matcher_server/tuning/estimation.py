@@ -22,7 +22,7 @@ from matcher_server.tuning import roles
 from matcher_server.tuning.field_model import FieldModel
 from matcher_server.windows.pairs import pack, unpack
 
-_SAMPLED_PAIRS = 40_000
+_SAMPLED_PAIRS = 30_000
 _RANDOM_PAIRS = 20_000
 _ROUNDS = 20
 _LEAST_WITNESSES = 30  # pairs that must show one field repeating another
@@ -61,7 +61,7 @@ def estimate(
 ) -> Weights:
     """The weights of these fields, and the priors."""
     pairs = np.random.default_rng(1).integers(len(population), size=(2, _RANDOM_PAIRS))
-    random = graders.grade(*pairs[:, pairs[0] != pairs[1]])
+    random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = _with_repeats(start, judge.names, fields, sample.graded, random)
     leaders = {term.slot: term.leader for term in weighing.terms(start, judge.names)}
     models = [
@@ -69,8 +69,8 @@ def estimate(
         for field in judge.fields
         if field.name in fields
     ]
-    all_pairs = len(population) * (len(population) + 1) / 2
-    same_pairs = neighbour_pairs = len(population) / 10
+    all_pairs = population.whole * (population.whole + 1) / 2
+    same_pairs = neighbour_pairs = population.whole / 10
     for _ in range(_ROUNDS):
         prior, neighbour_prior = (
             round(log2(count / all_pairs), 2) for count in (same_pairs, neighbour_pairs)

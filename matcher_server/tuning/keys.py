@@ -48,17 +48,17 @@ def choose_keys(rulebook: Rulebook, population: Population, fields: Sequence[str
     """The rules' windows, with keys for `duplicate` chosen from these fields."""
     size = min(len(population), _SAMPLE)
     pieces = _pieces(rulebook, population, fields, size)
-    scale = (len(population) / max(size, 1)) ** 2
-    budget = pair_budget(len(population))
+    scale = (population.whole / max(size, 1)) ** 2
+    budget = pair_budget(population.whole)
     options = list(_options(pieces, budget / 4 / scale))
     # A key costs its pairs, and the sorting of all the records, which is about half a pair each.
-    costs = np.array([pairs * scale + len(population) / 2 + 1000 for _, pairs in options])
+    costs = np.array([pairs * scale + population.whole / 2 + 1000 for _, pairs in options])
     catches = np.array([np.logical_and.reduce([piece.survives for piece in key]) for key, _ in options])
     missed = np.ones(_IMAGINED, bool)
     chosen: list[tuple[Piece, ...]] = []
     while options and len(chosen) < _MOST_KEYS:
         gains = np.count_nonzero(catches & missed, axis=1) * (costs <= budget)
-        best = int(np.argmax(gains / np.sqrt(costs)))
+        best = int(np.argmax(gains / (costs - len(population) * 0.4)))
         # On a large file, a key must catch one more duplicate in a thousand to be worth its time.
         if gains[best] <= (_IMAGINED / 1000 if costs[best] > 300_000 else 0):
             break
@@ -66,7 +66,7 @@ def choose_keys(rulebook: Rulebook, population: Population, fields: Sequence[str
         missed &= ~catches[best]
         budget -= costs[best]
     return _windows(
-        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, len(population)
+        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, population.whole
     )
 
 
