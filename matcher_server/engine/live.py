@@ -46,6 +46,10 @@ class Engine:
         return any(tenant and catalog.statistics.records for tenant, catalog in self._catalogs.items())
 
     @property
+    def tenants(self) -> list[str]:
+        return sorted(name for name, catalog in self._catalogs.items() if name and catalog.statistics.records)
+
+    @property
     def other_columns(self) -> list[str]:
         """The records' columns that are no field of the rules, and so are not matched."""
         return sorted(self._other_columns)

@@ -33,6 +33,8 @@ class Settings:
     log_requests: bool = False
     routes: "Callable[[Service], Sequence[BaseRoute]] | None" = None
     """Makes further HTTP routes, once the data is loaded."""
+    on_ready: Callable[[dict[str, str]], object] | None = None
+    """Told each transport's address, once requests are answered."""
 
     def __post_init__(self) -> None:
         if not (self.stdio or self.socket or self.unix or self.http):

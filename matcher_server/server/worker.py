@@ -44,13 +44,16 @@ def run_worker(
         handler = Handler(service, reloader, log_requests=settings.log_requests)
 
         def announce() -> None:
+            addresses: dict[str, str] = {listener.transport: listener.address for listener in listeners}
             log(
                 "ready",
                 records=handler.count_records(),
                 rules_version=service.engine.rulebook.version,
                 seconds=round(monotonic() - began, 3),
-                listening={listener.transport: listener.address for listener in listeners},
+                listening=addresses,
             )
+            if settings.on_ready:
+                settings.on_ready(addresses)
             on_ready()
 
         with upkeep(service, reloader), closing(handler):

@@ -59,10 +59,15 @@ class Service(ABC):
         """Remove a record, and say whether there was one."""
         raise ReadOnly(_READ_ONLY)
 
-    def reload(self) -> None:
-        """Read the rules and exits again. The old ones serve meanwhile, and stay if this fails."""
+    def reload(self, config: Path | None = None) -> None:
+        """Read the rules and exits again. The old ones serve meanwhile, and stay if this fails.
+
+        With a `config`, they come from that folder from now on.
+        """
         with self._reloading:
-            self._rebuild(load_rulebook(self._config))
+            config = config or self._config
+            self._rebuild(load_rulebook(config))
+            self._config = config
 
     def tidy(self) -> None:
         """Do the upkeep that writes leave behind. A long-lived writer calls this now and then."""
