@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from matcher_server.cli import batch, jobs, lookup, rules, serving
+from matcher_server.cli import batch, jobs, lookup, rules, serving, workbench
 from matcher_server.model.errors import InputError, MatcherError
 
 
@@ -16,7 +16,7 @@ def matcher() -> None:
     """Find, check, deduplicate and link business partners."""
 
 
-for module in (lookup, serving, rules, batch, jobs):
+for module in (lookup, serving, workbench, rules, batch, jobs):
     for command in module.COMMANDS:
         matcher.add_command(command)
 

@@ -1,0 +1,134 @@
+// Rules: what each pattern and window key does on this data.
+
+import { fill, h } from "./dom.js";
+import { editor } from "./editor.js";
+import * as parts from "./parts.js";
+import { get, show } from "./server.js";
+
+export function rules() {
+  const said = h("div.said", { role: "status", tabindex: -1 });
+  const place = h("div");
+  const load = () =>
+    show(
+      place,
+      () => get("rules"),
+      (reply) => overview(reply, onSaved),
+    );
+
+  function onSaved({ file, copy }) {
+    const next = copy ? ` Start with --config ${copy} from now on.` : "";
+    fill(said, h("p.notice.done", h("strong", "Saved and in use. "), `The change is in ${file}.${next}`));
+    said.focus();
+    load();
+  }
+
+  load();
+  return { element: h("div.stack", said, place) };
+}
+
+function overview(rules, onSaved) {
+  const panel = h(
+    "aside.card",
+    { "aria-label": "Change" },
+    parts.empty("Try a change", "Choose a pattern to see which pairs another probability would move."),
+  );
+
+  function choose(pattern, button) {
+    for (const row of button.closest("tbody").rows) row.ariaCurrent = row.contains(button) ? "true" : null;
+    fill(panel, editor(pattern, rules, onSaved));
+    panel.onkeydown = (event) => {
+      if (event.key !== "Escape") return;
+      event.stopPropagation();
+      button.focus();
+    };
+    panel.querySelector("input").select();
+    panel.querySelector("input").focus();
+  }
+
+  const thresholds = `A pair is suspect from ${rules.suspect_at} and passes from ${rules.pass_at}.`;
+  const narrowing = `A window of more than ${rules.max_window} records is narrowed; one that stays so large is crowded.`;
+  return h(
+    "div.rules",
+    h(
+      "div.stack",
+      parts.heading("Patterns", `${parts.counted(rules.pairs, "pair")} compared. ${thresholds}`),
+      patternTable(rules, choose),
+      parts.heading("Window keys", narrowing),
+      rules.without_key > 0 &&
+        parts.notice(
+          "Never compared",
+          `${parts.counted(rules.without_key, "record")} without any window key.`,
+        ),
+      keyTable(rules.keys),
+    ),
+    panel,
+  );
+}
+
+const numeric = (value) => h(value ? "td.numeric" : "td.numeric.quiet", parts.number(value));
+const numericHeadings = (...titles) => titles.map((title) => h("th.numeric", title));
+
+function patternTable({ patterns, weights }, choose) {
+  const row = (pattern) =>
+    h(
+      "tr",
+      h(
+        "th",
+        { scope: "row" },
+        h(
+          "button.plain",
+          { onclick: (event) => choose(pattern, event.currentTarget) },
+          parts.reason({ pattern: pattern.id, label: pattern.label }),
+        ),
+      ),
+      h("td", parts.outcome(pattern.outcome)),
+      numeric(pattern.pairs),
+      h("td.numeric", pattern.at_most && "≤ ", parts.chance(pattern.probability)),
+      confirmed(pattern),
+    );
+  return parts.table(
+    "patterns",
+    [h("th", "Pattern"), h("th", "Outcome"), numericHeadings("Pairs", "Assigned", "Confirmed")],
+    [
+      patterns.map(row),
+      h(
+        "tr",
+        h("th", { scope: "row" }, parts.reason({ pattern: null })),
+        h("td"),
+        numeric(weights.pairs),
+        h("td"),
+        confirmed(weights),
+      ),
+    ],
+  );
+}
+
+function confirmed({ same, different }) {
+  const decided = same + different;
+  if (!decided) return h("td.numeric.quiet", { title: "No decisions yet" }, "–");
+  return h(
+    "td.numeric",
+    h("span.quiet", `${parts.number(same)} of ${parts.number(decided)} · `),
+    h("b", parts.chance(same / decided)),
+  );
+}
+
+function keyTable(keys) {
+  const row = (key) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, key.name, h("div.note", key.parts.map(parts.spoken).join(" + "))),
+      numeric(key.pairs),
+      numeric(key.largest_window),
+      h("td.id", key.largest_value),
+      numeric(key.narrowed),
+      numeric(key.crowded),
+    );
+  const headings = [
+    h("th", "Key"),
+    numericHeadings("Pairs", "Largest window"),
+    h("th", "Its value"),
+    numericHeadings("Narrowed", "Crowded"),
+  ];
+  return parts.table("windows", headings, keys.map(row));
+}
