@@ -26,6 +26,7 @@ from matcher_server.engine.all_pairs import Progress, judge_copies, quietly
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
 from matcher_server.rules.models import RECORD_FIELDS
+from matcher_server.scoring.pairs import Judged
 from matcher_server.tables import TableLike, find_column, free_name
 from matcher_server.windows.pairs import pack
 
@@ -75,7 +76,10 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     leaders = np.arange(table.height)
     reasons, doubts = [verdict_rows()], [verdict_rows()]
     for round_ in matching.rounds():
-        leaders[round_.rows], reason, doubt = _cluster(round_, name_ranks, progress)
+        judged = round_.judge_pairs(round_.candidates.pairs, progress)
+        progress("Clustering", 0, 1)
+        leaders[round_.rows], reason, doubt = cluster_rows(round_, judged, name_ranks)
+        progress("Clustering", 1, 1)
         reasons.append(reason)
         doubts.append(doubt)
     sizes = np.bincount(leaders, minlength=table.height)
@@ -109,11 +113,9 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     return Deduplication(result, review, golden, matching.summary, matching.tuning)
 
 
-def _cluster(round_: Round, name_ranks: Ints, progress: Progress) -> tuple[Ints, pl.DataFrame, pl.DataFrame]:
+def cluster_rows(round_: Round, judged: Judged, name_ranks: Ints) -> tuple[Ints, pl.DataFrame, pl.DataFrame]:
     """The row that names each row's cluster; why each row is in its cluster; and the pairs left in doubt."""
     population, bonds, rules = round_.population, round_.bonds, round_.judge.judge.rules
-    judged = round_.judge_pairs(round_.candidates.pairs, progress)
-    progress("Clustering", 0, 1)
     clusters = make_clusters(round_.judge, population, judged, bonds)
     rows, members = round_.rows, population.member_of_row
     spokesmen = first_rows(rows, members, len(population), name_ranks)
@@ -154,7 +156,6 @@ def _cluster(round_: Round, name_ranks: Ints, progress: Progress) -> tuple[Ints,
     unsure = judged[apart & ~np.isin(pack(judged.left, judged.right), bonds.different)]
     lone_copies = pl.Series(rows[is_copy & ~together[members]], dtype=pl.Int64).implode()
     unsure_twins = twins.filter(pl.col("probability") >= rules.suspect_at, pl.col("left").is_in(lone_copies))
-    progress("Clustering", 1, 1)
     return (
         leaders,
         reasons,

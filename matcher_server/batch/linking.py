@@ -15,8 +15,9 @@ from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Ints
+from matcher_server.model.columns import Flags, Ints
 from matcher_server.model.errors import InputError, unknown
+from matcher_server.scoring.pairs import Judged
 from matcher_server.tables import TableLike
 from matcher_server.windows.pairs import unpack
 
@@ -117,15 +118,19 @@ def _link(
     one, other = unpack(round_.candidates.pairs)
     judged = round_.judge_pairs(round_.candidates.pairs[is_right[one] != is_right[other]], progress)
     judged = with_decisions(judged, round_.bonds, DECIDED)
-    rows = (
-        pl.DataFrame(
-            {"member": population.member_of_row, "row": round_.rows, "rank": name_ranks[round_.rows]}
-        )
-        .cast(pl.Int64)
-        .sort("rank")
-        .with_columns(copy=pl.int_range(pl.len()).over("member"))
+    rows = pl.DataFrame(
+        {"member": population.member_of_row, "row": round_.rows, "rank": name_ranks[round_.rows]}
     )
-    first_rank = np.zeros(len(population), np.int64)
+    return choose_links(judged, rows, is_right, round_.judge.judge.rules.pass_at, mode)
+
+
+def choose_links(
+    judged: Judged, rows: pl.DataFrame, is_right: Flags, pass_at: float, mode: Mode
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """From verdicts on members to links and suspects between `rows`, each a `member`, `row` and `rank`."""
+    rows = rows.cast(pl.Int64).sort("rank").with_columns(copy=pl.int_range(pl.len()).over("member"))
+    copies = np.bincount(rows["member"].to_numpy())
+    first_rank = np.zeros(len(is_right), np.int64)
     first_rank[rows.filter(copy=0)["member"]] = rows.filter(copy=0)["rank"]
     turned = is_right[judged.left]
     lefts, rights = np.where(turned, judged.right, judged.left), np.where(turned, judged.left, judged.right)
@@ -140,14 +145,12 @@ def _link(
             "right_rank": first_rank[rights],
         }
     ).sort("probability", "same", "left_rank", "right_rank", descending=[True, True, False, False])
-    passes = pl.col("probability") >= round_.judge.judge.rules.pass_at
+    passes = pl.col("probability") >= pass_at
     passing = pairs.filter(passes)
     if mode == "one-to-one":
-        links = _rows_of(_one_to_one(passing, population.copies), rows, by_copy=True)
+        links = _rows_of(_one_to_one(passing, copies), rows, by_copy=True)
     elif mode == "all":
-        total = int(
-            (population.copies[passing["ours"]].astype(np.int64) * population.copies[passing["theirs"]]).sum()
-        )
+        total = int((copies[passing["ours"]] * copies[passing["theirs"]]).sum())
         if total > MOST_LINKS:
             raise InputError(
                 f"all matches would be {total:,} rows, above the limit of {MOST_LINKS:,}; deduplicate first"

@@ -22,12 +22,13 @@ from matcher_server.engine.all_pairs import (
 from matcher_server.engine.population import Population, stable_digests
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Column, Digests, Ints, distinct
+from matcher_server.model.columns import Column, Digests, Flags, Ints, distinct
 from matcher_server.model.errors import InputError
 from matcher_server.rules.mapping import rows_by_tenant
 from matcher_server.scoring.pairs import Judged, PairJudge
 from matcher_server.tables import TableLike
 from matcher_server.tuning.columns import Reading
+from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.saving import saving_rules
 from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights
 from matcher_server.windows.pairs import pack
@@ -103,8 +104,9 @@ class Matching:
             graders = graders_for(self.rulebook, population)
             if tuning_now:
                 self._progress("Fitting weights", 0, 1)
+                sample = draw_sample(graders, population, candidates.pairs, bonds)
                 self.rulebook, notes = tune_weights(
-                    self.rulebook, population, graders, candidates, bonds, self._own_patterns
+                    self.rulebook, population, graders, sample, self._own_patterns
                 )
                 self.tuning, self.summary.tuning = (
                     Tuning(self.rulebook, self.source.readings, notes, self.summary),
@@ -114,11 +116,7 @@ class Matching:
             self.summary.add(population, candidates)
             judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
             yield Round(keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
-        if self.summary.without_key == self.summary.records > 1:
-            raise InputError(
-                "no record has a window key, so none could be compared: "
-                "their values are blank or placeholders, or the keys need other fields"
-            )
+        self.summary.check_some_key()
 
     def _population(self, rows: slice | pl.Series, fold: bool) -> tuple[Population, Bonds]:
         table, keys, labels = self.source.table[rows], self.source.keys[rows], self.source.labels
@@ -130,13 +128,7 @@ class Matching:
                 pl.col("left", "right").is_in(keys["row"].implode()).pipe(pl.all_horizontal)
             )
             special |= keys["row"].is_in(pl.concat([labels["left"], labels["right"]]).implode()).to_numpy()
-        clean = self.rulebook.cleaning.table(table)
-        special |= ~clean.searchable
-        salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
-        salts[special] += stable_digests(
-            keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series()
-        )
-        population = Population.of(clean, salts)
+        population = fold_rows(self.rulebook, table, keys, special)
         partner_of_member = np.zeros(len(population), np.int32)
         partner_of_member[population.member_of_row] = partners
         decided: list[Ints] = [np.empty(0, np.int64)] * 2
@@ -154,13 +146,30 @@ class Matching:
 
     def _shared_partners(self, table: pl.DataFrame, keys: pl.DataFrame) -> Ints:
         """A number for each row's partner, if other rows have that partner too; else 0."""
-        found = self.rulebook.mapping.table_fields(table, ["partner_id"])
-        if not found.width:
+        if (names := partner_names(self.rulebook, table, keys)) is None:
             return np.zeros(table.height, np.int32)
-        names = keys["side"].cast(pl.String) + keys["tenant"] + ":" + found.to_series().str.to_lowercase()
         partners = Column.of(names)
         shared: Ints = partners.codes * (partners.counts()[partners.codes] > 1)
         return shared
+
+
+def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, special: Flags) -> Population:
+    """The rows, cleaned. Each `special` one is a member by itself."""
+    clean = rulebook.cleaning.table(table)
+    special = special | ~clean.searchable
+    salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
+    salts[special] += stable_digests(
+        keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series()
+    )
+    return Population.of(clean, salts)
+
+
+def partner_names(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame) -> pl.Series | None:
+    """A text that the rows of one partner have in common; None if the table has no partner ids."""
+    found = rulebook.mapping.table_fields(table, ["partner_id"])
+    if not found.width:
+        return None
+    return keys["side"].cast(pl.String) + keys["tenant"] + ":" + found.to_series().str.to_lowercase()
 
 
 def tune(

@@ -34,15 +34,16 @@ def row_names(source: Source) -> pl.Series:
     keys = source.keys
     if source.has_ids:
         return keys["tenant"] + ":" + keys["id"] if source.has_tenants else keys["id"]
-    texts = source.table.select(
-        pl.concat_str(pl.all().fill_null(""), separator="\x1f").cast(pl.Binary)
-    ).to_series()
-    digests = pl.Series(
-        ["c" + blake2b(text, digest_size=8).hexdigest() for text in texts.to_list()], dtype=pl.String
-    )
     copy = pl.int_range(1, pl.len() + 1).over("name")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
-    return digests.to_frame("name").select(numbered).to_series()
+    return row_digests(source.table).to_frame("name").select(numbered).to_series()
+
+
+def row_digests(table: pl.DataFrame) -> pl.Series:
+    texts = table.select(pl.concat_str(pl.all().fill_null(""), separator="\x1f").cast(pl.Binary)).to_series()
+    return pl.Series(
+        ["c" + blake2b(text, digest_size=8).hexdigest() for text in texts.to_list()], dtype=pl.String
+    )
 
 
 def ranks(names: pl.Series) -> Ints:

@@ -83,6 +83,7 @@ def open_source(
     )
     for each in tables:
         _see_to_something_to_match(each, source)
+        check_lengths(each, source)
     return source
 
 
@@ -107,8 +108,11 @@ def _see_to_something_to_match(table: pl.DataFrame, source: Source) -> None:
             if each.column in table.columns and each.field != "id"
         )
         raise InputError(f"no column has anything to match ({reasons or 'there is only an id'})")
+
+
+def check_lengths(table: pl.DataFrame, source: Source) -> None:
     most = source.rulebook.settings.max_field_length
-    for name in used:
+    for name in (name for name in source.matched_columns() if name in table.columns):
         if (too_long := table[name].str.len_bytes() > most).any() and (
             too_long := table[name].str.len_chars() > most
         ).any():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from matcher_server.engine.all_pairs import Candidates
 from matcher_server.engine.population import Population
+from matcher_server.model.errors import InputError
 from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.tuner import Notes
 from matcher_server.windows.pairs import KeyReport
@@ -23,6 +24,14 @@ class Summary:
     tuning: Notes | None = None
     counts: dict[str, int] = field(default_factory=dict)
     """The outcome: clusters, links, suspects and so on."""
+
+    def check_some_key(self) -> None:
+        """Or the run would look as if it had found no duplicates."""
+        if self.without_key == self.records > 1:
+            raise InputError(
+                "no record has a window key, so none could be compared: "
+                "their values are blank or placeholders, or the keys need other fields"
+            )
 
     def add(self, population: Population, candidates: Candidates) -> None:
         """Count one tenant in."""

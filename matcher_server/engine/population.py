@@ -28,6 +28,8 @@ class Population:
     counts: Sequence[Ints]
     """For each column, how many input rows have each value."""
     records: int
+    elsewhere: int = 0
+    """Members that are not held here: on Spark, rules are tuned on the first members only."""
 
     @classmethod
     def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
@@ -61,6 +63,11 @@ class Population:
 
     def __len__(self) -> int:
         return len(self.copies)
+
+    @property
+    def whole(self) -> int:
+        """How many members there are, here and elsewhere."""
+        return len(self) + self.elsewhere
 
     def values(self, member: int) -> list[str]:
         return [column.values[column.codes[member]] for column in self.columns]

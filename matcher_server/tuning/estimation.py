@@ -4,7 +4,7 @@ With only two kinds, same and different, the fit would learn "household" as the 
 kind of their own. The fit runs over the candidate pairs, while the priors are stated over all pairs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import log2
 
@@ -13,19 +13,18 @@ import numpy as np
 from matcher_server.clustering.clusters import Bonds
 from matcher_server.engine.population import Population
 from matcher_server.model.columns import Floats, Ints
-from matcher_server.model.grades import C, F
 from matcher_server.rules.models import Weights
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.judge import Judge
 from matcher_server.scoring.pairs import Graded, Graders, Scales
-from matcher_server.tuning import roles
 from matcher_server.tuning.field_model import FieldModel
+from matcher_server.tuning.repeats import with_repeats
 from matcher_server.windows.pairs import pack, unpack
 
-_SAMPLED_PAIRS = 30_000
+_LOOKED_AT = 250_000
+_SAMPLED_PAIRS = 40_000
 _RANDOM_PAIRS = 20_000
 _ROUNDS = 20
-_LEAST_WITNESSES = 30  # pairs that must show one field repeating another
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,32 +39,44 @@ class Sample:
 
 
 def draw_sample(graders: Graders, population: Population, candidates: Ints, bonds: Bonds) -> Sample:
-    """Evenly spaced candidates, identical rows among them, and every labelled pair."""
+    """Some of the candidates and of the identical rows, and every labelled pair.
+
+    Most candidates are strangers who agree in little. So pairs are drawn in equal numbers from each count of
+    equal fields, and a file's few duplicates are all there.
+    """
     copied = np.flatnonzero(population.copies > 1)
-    step = len(candidates) // _SAMPLED_PAIRS + 1
-    drawn = np.concatenate([candidates[::step], pack(copied, copied)[::step]])
-    drawn = drawn[~np.isin(drawn, np.concatenate([bonds.same, bonds.different]))]
-    sizes = [len(drawn), len(bonds.same), len(bonds.different)]
-    graded = graders.grade(*unpack(np.concatenate([drawn, bonds.same, bonds.different])))
-    # A label is worth a sampled pair: else on a large file no steward could make a difference.
-    return Sample(graded, np.full(sum(sizes), float(step)), np.repeat([0, 1, -1], sizes))
+    thinning = len(candidates) // _LOOKED_AT + 1
+    pairs = np.concatenate([candidates[::thinning], pack(copied, copied)[::thinning]])
+    pairs = pairs[~np.isin(pairs, np.concatenate([bonds.same, bonds.different]))]
+    left, right = unpack(pairs)
+    equal = np.zeros(len(pairs), np.int16)
+    for codes in (column.codes for column in population.columns if not column.is_blank):
+        equal += (codes[left] == codes[right]) & (codes[left] > 0)
+    kinds = [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
+    steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
+    drawn = [*(kind[::step] for kind, step in zip(kinds, steps, strict=True)), bonds.same, bonds.different]
+    sizes = list(map(len, drawn))
+    # A label is worth as much as a sampled pair: else on a large file no steward could make a difference.
+    stands_for = np.repeat([*steps, 1, 1], sizes) * float(thinning)
+    labels = np.repeat([0] * len(kinds) + [1, -1], sizes)
+    return Sample(graders.grade(*unpack(np.concatenate(drawn))), stands_for, labels)
 
 
 def estimate(
     judge: Judge,
     start: Weights,
-    fields: Sequence[str],
+    fields: Mapping[str, str],
     graders: Graders,
     population: Population,
     sample: Sample,
 ) -> Weights:
-    """The weights of these fields, and the priors."""
+    """The weights of these fields, which are given with their cleaners, and the priors."""
     pairs = np.random.default_rng(1).integers(len(population), size=(2, _RANDOM_PAIRS))
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
-    start = _with_repeats(start, judge.names, fields, sample.graded, random)
+    start = with_repeats(start, {each.name: population.columns[each.position] for each in judge.fields if each.name in fields})
     leaders = {term.slot: term.leader for term in weighing.terms(start, judge.names)}
     models = [
-        FieldModel(field, start.fields[field.name], leaders[field.slot], population, random, sample.graded)
+        FieldModel(field, fields[field.name], start.fields[field.name], leaders[field.slot], population, random, sample.graded)
         for field in judge.fields
         if field.name in fields
     ]
@@ -87,39 +98,3 @@ def estimate(
         for model in models:
             model.refit(same, neighbours)
     return fitted
-
-
-def _with_repeats(
-    start: Weights, names: Sequence[str], fields: Sequence[str], sample: Graded, random: Graded
-) -> Weights:
-    """Find the fields that agree whenever another does, even among records that mostly differ."""
-    slots = {name: names.index(name) for name in fields}
-    chance = {
-        name: float(np.mean(random.grades[slot] <= C)) if len(random.left) else 0.0
-        for name, slot in slots.items()
-    }
-    agrees = {name: sample.grades[slot] <= C for name, slot in slots.items()}
-    balance = {name: agrees[name].astype(int) - (sample.grades[slot] == F) for name, slot in slots.items()}
-    total, found = sum(balance.values()), {}
-    for name in fields:
-        own = start.fields[name]
-        if (
-            own.repeats in fields
-            or own.changes_with in fields
-            or name in (*roles.OWN, *roles.WHOLE_NAMES, "last_name")
-        ):
-            continue
-        for leader in sorted(fields, key=chance.__getitem__):
-            if chance[leader] >= chance[name] or leader == "last_name":
-                continue
-            shown = (
-                agrees[leader]
-                & (sample.grades[slots[name]] <= F)
-                & (total - balance[name] - balance[leader] <= -2)
-            )
-            if shown.sum() >= _LEAST_WITNESSES and agrees[name][shown].mean() > max(
-                0.8, (1 + chance[name]) / 2
-            ):
-                found[name] = own.model_copy(update={"repeats": leader, "changes_with": None})
-                break
-    return start.model_copy(update={"fields": start.fields | found})

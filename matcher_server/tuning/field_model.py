@@ -25,6 +25,7 @@ class FieldModel:
     def __init__(
         self,
         field: Field,
+        cleaner: str,
         start: FieldWeights,
         leader: int,
         population: Population,
@@ -45,10 +46,11 @@ class FieldModel:
             float(counts.sum() * (counts.sum() - 1)), 2
         )
         # Judging divides by all the rows, copies too, while `equal` is of the distinct records.
-        self._usual_share = float(f"{max(equal * len(population) / population.records, 1e-12):.3g}")
+        self._usual_share = float(f"{max(equal * population.whole / population.records, 1e-12):.3g}")
         self._strangers = self._chance(equal, np.bincount(random.grades[field.slot], minlength=GRADES))
         self._same = self._usual = _shares(_USUAL_FOR_DUPLICATES * self._occurs)
         self._shared = 0.0 if self.name in roles.OWN else 1.0 if self.name in roles.ADDRESS else 0.4
+        self._most_shared = roles.MOST_SHARED.get(cleaner, 1)
         self._neighbours = self._mixture()
         if self.name in roles.WHOLE_NAMES:
             self._neighbours = _shares(self._strangers + _USUAL_FOR_SISTERS * self._occurs)
@@ -68,7 +70,7 @@ class FieldModel:
                 by_sharing = self._shared * self._same / np.maximum(self._mixture(), 1e-30)
                 sharing = (among_neighbours * by_sharing).sum() + _USUAL_PAIRS * self._shared
                 self._shared = min(
-                    sharing / (among_neighbours.sum() + _USUAL_PAIRS), roles.MOST_SHARED.get(self.name, 1)
+                    sharing / (among_neighbours.sum() + _USUAL_PAIRS), self._most_shared
                 )
         self._neighbours = self._mixture()
 

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.clustering.clusters import Bonds
-from matcher_server.engine.all_pairs import Candidates
 from matcher_server.engine.population import Population
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.rules.models import FieldWeights, PatternFile, Weights
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.pairs import Graders, PairJudge, Scales
 from matcher_server.tuning import roles
-from matcher_server.tuning.estimation import draw_sample, estimate
+from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.keys import choose_keys
 from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, keep_uncontradicted, proposals
 
@@ -53,8 +51,7 @@ def tune_weights(
     rulebook: Rulebook,
     population: Population,
     graders: Graders,
-    candidates: Candidates,
-    bonds: Bonds,
+    sample: Sample,
     own_patterns: bool,
 ) -> tuple[Rulebook, Notes]:
     """With `own_patterns` the patterns and thresholds are a steward's word, and stay as they are."""
@@ -64,7 +61,6 @@ def tune_weights(
     start = start.model_copy(
         update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
     )
-    sample = draw_sample(graders, population, candidates.pairs, bonds)
     if len(fields) == 1:
         weights, notes.method = (
             _for_one_field(start, fields[0]),
@@ -76,7 +72,8 @@ def tune_weights(
             "too few records: the given weights",
         )
     else:
-        weights = estimate(judge, start, fields, graders, population, sample)
+        cleaners = {name: rulebook.settings.fields[name].cleaner for name in fields}
+        weights = estimate(judge, start, cleaners, graders, population, sample)
         notes.method = (
             f"fitted to {len(sample.labels):,} pairs, {np.count_nonzero(sample.labels):,} of them labelled"
         )

@@ -9,7 +9,7 @@ from matcher_server.model.columns import Digests, Ints, runs, spans
 from matcher_server.windows.cutting import Postings
 from matcher_server.windows.keys import MIXER
 
-_CROWDED_REACH = 5
+CROWDED_REACH = 5
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ class Pairing:
         windows = np.repeat(np.arange(len(sizes)), sizes).tolist()
         ordered = sorted(zip(windows, self.sort_keys(rows), rows.tolist(), strict=True))
         return pairs_within(
-            np.array([row for *_, row in ordered]), np.cumsum(sizes) - sizes, sizes, _CROWDED_REACH
+            np.array([row for *_, row in ordered]), np.cumsum(sizes) - sizes, sizes, CROWDED_REACH
         )
 
 
