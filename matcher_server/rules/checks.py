@@ -132,6 +132,11 @@ def _pattern_faults(rules: Rules, profile: ProfileName) -> Faults:
         place = f"weights.fields.{name}"
         yield from _unknown(place, "field", [name], graded)
         yield from _unknown(place, "field", [weights.repeats, weights.changes_with], graded.keys() - {name})
+        leader = (
+            file.weights.fields.get(weights.repeats or weights.changes_with or "") if file.weights else None
+        )
+        if leader and name in (leader.repeats, leader.changes_with):
+            yield f"{place}: it follows a field that follows it, so neither would count"
 
 
 def _box(pattern: Pattern, graded: dict[str, FieldRule]) -> Box:

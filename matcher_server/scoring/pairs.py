@@ -1,7 +1,7 @@
 """Judges many pairs of rows at once, and gives up on a pair as soon as it has no chance."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property, reduce
@@ -75,7 +75,7 @@ class Graders:
         self.filled = [grader for grader in graders if not grader.is_blank]
         self.records = records
 
-    def only(self, names: Sequence[str]) -> "Graders":
+    def only(self, names: Collection[str]) -> "Graders":
         """As if the other fields were blank."""
         some = copy(self)
         some.filled = [grader for grader in self.filled if grader.field.name in names]

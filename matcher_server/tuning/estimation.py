@@ -73,10 +73,20 @@ def estimate(
     """The weights of these fields, which are given with their cleaners, and the priors."""
     pairs = np.random.default_rng(1).integers(len(population), size=(2, _RANDOM_PAIRS))
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
-    start = with_repeats(start, {each.name: population.columns[each.position] for each in judge.fields if each.name in fields})
+    start = with_repeats(
+        start, {each.name: population.columns[each.position] for each in judge.fields if each.name in fields}
+    )
     leaders = {term.slot: term.leader for term in weighing.terms(start, judge.names)}
     models = [
-        FieldModel(field, fields[field.name], start.fields[field.name], leaders[field.slot], population, random, sample.graded)
+        FieldModel(
+            field,
+            fields[field.name],
+            start.fields[field.name],
+            leaders[field.slot],
+            population,
+            random,
+            sample.graded,
+        )
         for field in judge.fields
         if field.name in fields
     ]

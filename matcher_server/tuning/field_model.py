@@ -69,9 +69,7 @@ class FieldModel:
             for _ in range(5):
                 by_sharing = self._shared * self._same / np.maximum(self._mixture(), 1e-30)
                 sharing = (among_neighbours * by_sharing).sum() + _USUAL_PAIRS * self._shared
-                self._shared = min(
-                    sharing / (among_neighbours.sum() + _USUAL_PAIRS), self._most_shared
-                )
+                self._shared = min(sharing / (among_neighbours.sum() + _USUAL_PAIRS), self._most_shared)
         self._neighbours = self._mixture()
 
     def weights(self) -> FieldWeights:
