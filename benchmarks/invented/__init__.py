@@ -1,0 +1,1 @@
+"""Invented US and German business partners whose duplicates are known."""

@@ -1,0 +1,1 @@
+"""The systems that the product is measured against, each set up as a skilled user would."""
