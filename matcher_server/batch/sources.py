@@ -32,6 +32,8 @@ class Source:
     readings: list[Reading]
     labels: pl.DataFrame | None
     """The rows `left` and `right`, and whether they are the `same`."""
+    labels_given: int = 0
+    """With those whose records are not there."""
 
     @property
     def has_tenants(self) -> bool:
@@ -50,9 +52,38 @@ def open_source(
     columns: Mapping[str, str] | None = None,
     labels: TableLike | None = None,
 ) -> Source:
+    tables = [as_table(each) for each in data]
+    rulebook, readings = rules_for(tables, config, tuning, columns)
+    table = pl.concat(tables, how="diagonal")
+    sides = [
+        rulebook.mapping.keys(each).with_columns(side=pl.lit(side, pl.UInt8))
+        for side, each in enumerate(tables)
+    ]
+    keys = pl.concat(sides).with_row_index("row")
+    given = None if labels is None else read_labels(labels)
+    located = None if given is None else locate(given, keys.filter(side=0), keys.filter(side=len(tables) - 1))
+    has_ids = all(rulebook.mapping.has_column(each.columns, "id") for each in tables)
+    source = Source(
+        table,
+        keys,
+        [each.columns for each in tables],
+        has_ids,
+        rulebook,
+        readings,
+        located,
+        0 if given is None else given.height,
+    )
+    for each in tables:
+        check_something_to_match(each, source)
+        check_lengths(each, source)
+    return source
+
+
+def rules_for(
+    tables: Sequence[pl.DataFrame], config: Path | str | None, tuning: bool, columns: Mapping[str, str] | None
+) -> tuple[Rulebook, list[Reading]]:
     """When `tuning`, the columns are recognised; otherwise the rules' own mapping reads them."""
     rulebook = load_rulebook(config)
-    tables = [as_table(each) for each in data]
     if tuning:
         ignored = dict.fromkeys(EVIDENCE, IGNORE) if set(EVIDENCE) <= set(tables[0].columns) else {}
         readings = read_tables(tables, rulebook, {**ignored, **(columns or {})})
@@ -62,29 +93,7 @@ def open_source(
         raise InputError("column kinds are for tuning; with a config, list the columns in its matcher.toml")
     else:
         readings = [reading for table in tables for reading in _mapped(table, rulebook)]
-    table = pl.concat(tables, how="diagonal")
-    sides = [
-        rulebook.mapping.keys(each).with_columns(side=pl.lit(side, pl.UInt8))
-        for side, each in enumerate(tables)
-    ]
-    keys = pl.concat(sides).with_row_index("row")
-    located = None
-    if labels is not None:
-        located = locate(read_labels(labels), keys.filter(side=0), keys.filter(side=len(tables) - 1))
-    has_ids = all(rulebook.mapping.has_column(each.columns, "id") for each in tables)
-    source = Source(
-        table,
-        keys,
-        [each.columns for each in tables],
-        has_ids,
-        rulebook,
-        list(dict.fromkeys(readings)),
-        located,
-    )
-    for each in tables:
-        _see_to_something_to_match(each, source)
-        check_lengths(each, source)
-    return source
+    return rulebook, list(dict.fromkeys(readings))
 
 
 def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
@@ -98,7 +107,7 @@ def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
     ]
 
 
-def _see_to_something_to_match(table: pl.DataFrame, source: Source) -> None:
+def check_something_to_match(table: pl.DataFrame, source: Source) -> None:
     """Or the run would look as if it had found no duplicates."""
     used = [name for name in source.matched_columns() if name in table.columns]
     if table.height and not any(table[name].str.len_bytes().max() for name in used):
