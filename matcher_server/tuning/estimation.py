@@ -24,7 +24,7 @@ from matcher_server.windows.pairs import pack, unpack
 _LOOKED_AT = 250_000
 _SAMPLED_PAIRS = 40_000
 _RANDOM_PAIRS = 20_000
-_ROUNDS = 20
+_ROUNDS = 12
 
 
 @dataclass(frozen=True, slots=True)
