@@ -85,11 +85,12 @@ class Narrower:
         self._marks.append(self._mark(values))
 
     def narrow(self, window: Window, values: Sequence[str]) -> Window:
-        """The rows that agree with the query in this part; all of them if the query lacks it."""
+        """The rows that do not differ from the query in this part. What is blank does not differ."""
         if not (mark := self._mark(values)):
             return window
         rows = np.asarray(window)
-        narrowed: Window = rows[np.asarray(self._marks)[rows] == mark].data
+        marks = np.asarray(self._marks)[rows]
+        narrowed: Window = rows[(marks == mark) | (marks == 0)].data
         return narrowed
 
     def _mark(self, values: Sequence[str]) -> int:
