@@ -1,12 +1,14 @@
 """Every command as a whole process, start-up included."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
 from benchmarks.bench import SIZES, Bench
 from benchmarks.datasets import Dataset, invented, read_text
 from benchmarks.report import Findings, Table, Target
+from benchmarks.serving import ANY_PORT, running
 from benchmarks.timing import time_matcher
 
 COLUMNS = ["Seconds", "Peak MB"]
@@ -30,6 +32,9 @@ def run(bench: Bench) -> Findings:
 
     commands = _lookups(bench) | _batch(bench) | _file_jobs(bench)
     rows = [(name, *time_matcher(*arguments)) for name, arguments in commands.items()]
+    page: list[str | Path] = ["--http", ANY_PORT, "--no-browser", "--labels", bench.scratch / "labels.csv"]
+    with running("workbench", bench.data.records, *page) as server:
+        rows.append(("workbench, until it is ready", server.start_seconds, server.peak_mb()))
     yield Table([f"On {bench.rows:,} rows", *COLUMNS], rows)
 
 

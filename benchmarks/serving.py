@@ -1,13 +1,14 @@
 """Starts `matcher serve` on this machine's loopback, and talks to it on each transport."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from io import BufferedRWPair
 from pathlib import Path
@@ -19,6 +20,7 @@ from benchmarks.timing import MATCHER
 
 HOST = "127.0.0.1"
 ANY_PORT = f"{HOST}:0"
+TROUBLE = re.compile(rb'"level":"(?!info)|^Error')
 
 Message = dict[str, Any]
 Client = Callable[[Message], Message]
@@ -59,10 +61,15 @@ class Server:
         return sum(int(line.split()[1]) for line in lines if line.startswith(label)) // 1024
 
 
-@contextmanager
-def serving(data: Path, *options: str | Path, workers: int = 1) -> Iterator[Server]:
+def serving(data: Path, *options: str | Path, workers: int = 1) -> AbstractContextManager[Server]:
     """It always listens on a socket; `options` may add other transports."""
-    command = [MATCHER, "serve", data, "--socket", ANY_PORT, "--workers", str(workers), *options]
+    return running("serve", data, "--socket", ANY_PORT, "--workers", str(workers), *options, workers=workers)
+
+
+@contextmanager
+def running(*arguments: str | Path, workers: int = 1) -> Iterator[Server]:
+    """Any command that serves, from when it is ready."""
+    command = [MATCHER, *arguments]
     without_tokens = {name: value for name, value in os.environ.items() if not name.startswith("MATCHER_")}
     pipe = subprocess.PIPE
     began = time.perf_counter()
@@ -90,7 +97,7 @@ def _await_ready(log: IO[bytes]) -> Message:
 
 
 def _pass_on_trouble(log: IO[bytes]) -> None:
-    sys.stderr.writelines(line.decode() for line in log if b'"level":"info"' not in line)
+    sys.stderr.writelines(line.decode() for line in log if TROUBLE.search(line))
 
 
 def _line_client(requests: IO[bytes] | BufferedRWPair, replies: IO[bytes] | BufferedRWPair) -> Client:
