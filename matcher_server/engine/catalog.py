@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from matcher_server.engine.cleaning import CleanTable
 from matcher_server.engine.records import Records
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import LARGE, in_threads, release_memory
+from matcher_server.model.bulk import in_threads, release_memory
 from matcher_server.model.columns import Column
 from matcher_server.model.records import Record, RecordKey, WindowKey
 from matcher_server.scoring.judge import Statistics
@@ -35,7 +36,9 @@ class Catalog:
         self.records = Records(table, ids, rulebook.mapping)
         self.has_partners = rulebook.mapping.has_column(table.columns, "partner_id")
         clean = rulebook.cleaning.table(table)
+        release_memory(table.height)
         self._indexes, self._narrowers = _index(rulebook, clean)
+        release_memory(table.height)
         self._searchable = bytearray(clean.searchable.tobytes())
         self._counted = {
             position for profile in rulebook.profiles.values() for position in profile.judge.counted
@@ -43,11 +46,10 @@ class Catalog:
         counts = [_count(column) if at in self._counted else {} for at, column in enumerate(clean.columns)]
         self.statistics = Statistics(table.height, counts)
         self._loaded = table.height
-        self._columns = [
-            (position, column.values, column.codes.data)
-            for position, column in enumerate(clean.columns)
-            if not column.is_blank
-        ]
+        filled = {position: column for position, column in enumerate(clean.columns) if not column.is_blank}
+        self._columns = [(position, column.values) for position, column in filled.items()]
+        # Row by row, so that one record's codes take one trip to memory.
+        self._codes = np.column_stack([column.codes for column in filled.values() or clean.columns[:1]])
         self._added: list[list[str]] = []
         self._blank = [""] * len(clean.columns)
 
@@ -56,8 +58,8 @@ class Catalog:
         if row >= self._loaded:
             return self._added[row - self._loaded]
         values = self._blank.copy()
-        for position, distinct, codes in self._columns:
-            values[position] = distinct[codes[row]]
+        for (position, distinct), code in zip(self._columns, self._codes[row].tolist()):  # noqa: B905
+            values[position] = distinct[code]
         return values
 
     def keys(self, row: int) -> list[WindowKey]:
@@ -112,8 +114,6 @@ class Catalog:
 
 
 def _index(rulebook: Rulebook, clean: CleanTable) -> tuple[dict[str, KeyIndex], list[Narrower]]:
-    if len(clean) > LARGE:
-        release_memory()
     cutter = Cutter(clean.columns, clean.searchable)
     narrowers = in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers)
     return index_keys(rulebook.keys.keys, cutter), list(narrowers)

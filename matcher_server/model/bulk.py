@@ -66,7 +66,7 @@ def _forked(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Bin
         try:
             os.close(reading)
             signal.set_wakeup_fd(-1)
-            with open(writing, "wb") as pipe:
+            with os.fdopen(writing, "wb") as pipe:
                 try:
                     for item in items:
                         pickle.dump((work(item), None), pipe, pickle.HIGHEST_PROTOCOL)
@@ -77,7 +77,7 @@ def _forked(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Bin
             os._exit(0)
     os.close(writing)
     try:
-        with open(reading, "rb") as results:
+        with os.fdopen(reading, "rb") as results:
             yield results
     finally:
         with suppress(ProcessLookupError, ChildProcessError):
@@ -104,7 +104,11 @@ def bulk_work() -> Iterator[None]:
             gc.enable()
 
 
-def release_memory() -> None:
+def release_memory(rows: int = LARGE) -> None:
     """Hand freed arrays back to the system, which glibc does not do by itself between live ones."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+    if (
+        rows >= LARGE
+        and sys.platform == "linux"
+        and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None))
+    ):
         trim(0)

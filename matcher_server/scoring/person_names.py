@@ -89,7 +89,9 @@ class GivenNames:
 
 
 def _may_be_two_names(left: str, right: str) -> bool:
-    """For names one slip apart: Mario and Maria, Julia and Julian, Jason and Mason."""
+    """For names one slip apart: Mario and Maria, Julia and Julian, Lena and Lina, Jason and Mason."""
+    if len(left) == len(right) == 4 and sorted(left) != sorted(right):
+        return True
     if left[-1] != right[-1]:
         return left[:-1] == right[:-1] or ("a" in (left[-1], right[-1]) and "h" not in (left[-1], right[-1]))
     return left[0] != right[0] and left[1:] == right[1:] and sound(left) != sound(right)

@@ -1,9 +1,8 @@
 """Comparison routines for streets and house numbers."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Sequence, Set
+from itertools import filterfalse
 
 from matcher_server.scoring.spelling import edits, spelling
 from matcher_server.text.word_lists import WordLists
@@ -12,57 +11,51 @@ _HOUSE = re.compile(r"(\d{1,9})(?:-(\d{1,9})|([a-z]))?").fullmatch
 _LONGEST_RANGE = 100
 
 
-class Street(NamedTuple):
-    """A street's name proper, apart from its kind and direction."""
-
-    name: str
-    words: frozenset[str]
-    numbers: frozenset[str]
-    kinds: frozenset[str]
-    directions: frozenset[str]
-
-
 class Streets:
     def __init__(self, lists: WordLists) -> None:
         self._kinds = frozenset(lists["street_types"].standard.values())
         self._directions = frozenset(lists["directions"].standard.values())
-        self._parse = lru_cache(maxsize=1 << 14)(self._split)
+        self._is_addition = (self._kinds | self._directions).__contains__
 
     def score(self, left: str, right: str) -> float:
         """96 if one lacks only the kind or direction, 72 if they contradict each other there."""
-        one, other = self._parse(left), self._parse(right)
-        if one.name == other.name:
+        ours, theirs = self._proper_words(left), self._proper_words(right)
+        one, other = "".join(ours), "".join(theirs)
+        if one == other:
             score = 96.0
-        elif one.numbers and other.numbers and one.numbers.isdisjoint(other.numbers):
+        elif not one.isalpha() and _contradict(
+            set(filter(str.isdigit, ours)), set(filter(str.isdigit, theirs))
+        ):
             return 0  # 78th and 79th Street are alike only in spelling
-        elif one.words <= other.words or other.words <= one.words:
+        elif (ours[0] in theirs and set(ours) <= set(theirs)) or (
+            theirs[0] in ours and set(theirs) <= set(ours)
+        ):
             score = 85
-        elif one.name[:3] != other.name[:3]:
+        elif one[:3] != other[:3]:
             alike = spelling(left, right)
-            return alike if edits(left, right) == 1 else min(alike, spelling(one.name, other.name))
+            return alike if alike < 50 or edits(left, right) == 1 else min(alike, spelling(one, other))
         elif edits(left, right) == 1:
             return 88
-        elif one.name.startswith(other.name) or other.name.startswith(one.name):
+        elif one.startswith(other) or other.startswith(one):
             score = 78
         else:
-            score = spelling(one.name, other.name)
-        if _contradict(one.kinds, other.kinds) or _contradict(one.directions, other.directions):
-            return min(score, 72)
+            score = spelling(one, other)
+        for additions in (self._kinds, self._directions):
+            if _contradict(additions.intersection(left.split()), additions.intersection(right.split())):
+                return min(score, 72)
         return score
 
     def clues(self, text: str) -> Sequence[str]:
-        street = self._split(text)
-        return street.name[:3], *(word[:3] for word in street.words)
+        words = self._proper_words(text)
+        return "".join(words)[:3], *[word[:3] for word in words]
 
-    def _split(self, text: str) -> Street:
-        parts = text.split()
-        kinds, directions = self._kinds.intersection(parts), self._directions.intersection(parts)
-        proper = [word for word in parts if word not in kinds and word not in directions] or parts
-        numbers = frozenset(filter(str.isdigit, proper))
-        return Street("".join(proper), frozenset(proper), numbers, kinds, directions)
+    def _proper_words(self, text: str) -> list[str]:
+        """A street's name proper, without its kind and direction."""
+        words = text.split()
+        return list(filterfalse(self._is_addition, words)) or words
 
 
-def _contradict(one: frozenset[str], other: frozenset[str]) -> bool:
+def _contradict(one: Set[str], other: Set[str]) -> bool:
     return bool(one and other) and one.isdisjoint(other)
 
 

@@ -95,7 +95,7 @@ class CompanyNames:
         )  # Kids Place II
 
     def _words(self, text: str) -> list[str]:
-        parts = words(text.replace("&amp;", "&"))
+        parts = words(text.replace("&amp;", "&").replace(" u. ", " & "))
         if not self._fillers.isdisjoint(parts):
             parts = [word for word in parts if word not in self._fillers] or parts
         if 1 not in map(len, parts):

@@ -3,7 +3,17 @@
 import re
 from functools import lru_cache
 
-_CLUSTERS = {"sch": "s", "ph": "f", "pf": "f", "tz": "s", "ts": "s", "cz": "s", "x": "ks", "wr": "r"}
+_CLUSTERS = {
+    "sch": "s",
+    "ph": "f",
+    "pf": "f",
+    "tz": "s",
+    "ts": "s",
+    "cz": "s",
+    "x": "ks",
+    "wr": "r",
+    "kn": "n",
+}
 _SOFT_C = {"ce": "s", "ci": "s", "cy": "s"}
 _RESPELT = _CLUSTERS | _SOFT_C
 _RESPELL = re.compile("|".join(_RESPELT))

@@ -43,7 +43,9 @@ def test_a_pair_is_lost_to_narrowing(small_rules):
     small_rules.replace(
         "window_keys.toml", "[[key]]", 'max_window = 2\nnarrow_by = [{ field = "maker" }]\n[[key]]'
     )
-    assert Matcher(RECORDS, small_rules.path).explain("1", "6").lost_at.startswith("narrowing")
+    matcher = Matcher(RECORDS, small_rules.path)
+    assert matcher.explain("1", "4").lost_at.startswith("narrowing")
+    assert matcher.explain("1", "6").lost_at is None  # it has no maker, and a blank does not differ
 
 
 def test_a_pair_is_lost_to_a_pattern(small_rules):
