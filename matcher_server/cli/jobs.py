@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from matcher_server.cli.options import PATH, config_option, output_option
+from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ def join(main: Path, lookup: Path, rejects: Path | None, **options: Any) -> None
     from matcher_server import jobs
 
     with _run([main, lookup], rejects, options) as run:
-        run.write(jobs.join(main, lookup, inner=rejects is not None, **options))
+        with prints_to_stderr():
+            result = jobs.join(main, lookup, inner=rejects is not None, **options)
+        run.write(result)
 
 
 @click.command()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
-from itertools import count
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
@@ -15,10 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.plugins.hooks import PROJECT
-from matcher_server.rules.folder import Rules, describe
+from matcher_server.rules.folder import Rules, describe, short_digest
 from matcher_server.rules.models import ExitRule
-
-_loads = count()
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,8 @@ def _guarded(place: str, load: Callable[[], object]) -> object:
 def _run_file(path: Path) -> ModuleType:
     """Compiles the file itself: Python's bytecode cache would miss an edit made within the same second."""
     source = path.read_bytes()
-    module = ModuleType(f"matcher_exit_{next(_loads)}_{path.stem}")
+    # Named after its path, so that a reload takes the place of the load before it.
+    module = ModuleType(f"matcher_exit_{short_digest(str(path.resolve()))}_{path.stem}")
     module.__dict__.update(__file__=str(path), __source__=repr(source))
     sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up there
     exec(compile(source, path, "exec"), module.__dict__)
