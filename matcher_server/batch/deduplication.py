@@ -8,27 +8,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.matching import Matching, Round, Tuning
-from matcher_server.batch.results import (
-    DECIDED,
-    first_rows,
-    pair_table,
-    pattern_ids,
-    ranks,
-    row_names,
-    verdict_rows,
-)
+from matcher_server.batch.matching import Matching, Tuning
+from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
+from matcher_server.batch.row_clusters import RowClusters, cluster_rows
 from matcher_server.batch.sources import EVIDENCE, Source, open_source
 from matcher_server.batch.summary import Summary
-from matcher_server.clustering.clusters import best_links, make_clusters, with_decisions
 from matcher_server.clustering.survivors import Survivors
-from matcher_server.engine.all_pairs import Progress, judge_copies, quietly
+from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
 from matcher_server.rules.models import RECORD_FIELDS
-from matcher_server.scoring.pairs import Judged
 from matcher_server.tables import TableLike, find_column, free_name
-from matcher_server.windows.pairs import pack
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,39 +55,14 @@ def dedupe(
 
 
 def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progress: Progress) -> Deduplication:
-    source, table = matching.source, matching.source.table
-    chooser = None
-    if survivors is not None:
-        chooser = Survivors(
-            table, survivors, partial(find_column, table.columns), source.rulebook.plugins.cleaners["date"]
-        )
+    source = matching.source
+    chooser = None if survivors is None else _survivors(source, survivors)
     names = row_names(source)
     name_ranks = ranks(names)
-    leaders = np.arange(table.height)
-    reasons, doubts = [verdict_rows()], [verdict_rows()]
-    for round_ in matching.rounds():
-        judged = round_.judge_pairs(round_.candidates.pairs, progress)
-        progress("Clustering", 0, 1)
-        leaders[round_.rows], reason, doubt = cluster_rows(round_, judged, name_ranks)
-        progress("Clustering", 1, 1)
-        reasons.append(reason)
-        doubts.append(doubt)
-    sizes = np.bincount(leaders, minlength=table.height)
-    why = pl.DataFrame({"left": pl.int_range(table.height, eager=True)}).join(
-        pl.concat(reasons), on="left", how="left", maintain_order="left"
-    )
-    evidence = [
-        names[leaders],
-        pl.Series(sizes[leaders]),
-        why["probability"],
-        pattern_ids(matching.rulebook, why["pattern"]),
-        source.keys["id"].gather(why["right"]),
-    ]
-    added = [
-        column.alias(free_name(name, table.columns)) for name, column in zip(EVIDENCE, evidence, strict=True)
-    ]
-    result = table.hstack(added)
-    review = pair_table(source, matching.rulebook, pl.concat(doubts), name_ranks, for_review=True)
+    leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress)
+    sizes = np.bincount(leaders, minlength=len(leaders))
+    evidence = _evidence(matching, names[leaders], sizes[leaders], reasons)
+    review = pair_table(source, matching.rulebook, doubts, name_ranks, for_review=True)
     matching.summary.counts = {
         "partners": int(np.count_nonzero(sizes)),
         "clusters of several rows": int(np.count_nonzero(sizes > 1)),
@@ -106,62 +71,42 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     }
     golden = None
     if chooser:
-        firsts = np.flatnonzero(sizes)
-        golden = chooser.of(leaders, name_ranks, _key_columns(source)).hstack(
-            [column[firsts] for column in added[:2]]
-        )
-    return Deduplication(result, review, golden, matching.summary, matching.tuning)
+        key_columns = [reading.column for reading in source.readings if reading.field in RECORD_FIELDS]
+        name_and_size = [column[np.flatnonzero(sizes)] for column in evidence[:2]]
+        golden = chooser.of(leaders, name_ranks, key_columns).hstack(name_and_size)
+    return Deduplication(source.table.hstack(evidence), review, golden, matching.summary, matching.tuning)
 
 
-def cluster_rows(round_: Round, judged: Judged, name_ranks: Ints) -> tuple[Ints, pl.DataFrame, pl.DataFrame]:
-    """The row that names each row's cluster; why each row is in its cluster; and the pairs left in doubt."""
-    population, bonds, rules = round_.population, round_.bonds, round_.judge.judge.rules
-    clusters = make_clusters(round_.judge, population, judged, bonds)
-    rows, members = round_.rows, population.member_of_row
-    spokesmen = first_rows(rows, members, len(population), name_ranks)
-    links = best_links(with_decisions(judged, bonds, DECIDED), clusters)
-    copies = judge_copies(round_.judge, population, np.flatnonzero(population.copies > 1))
-
-    # Identical rows stay together if they match each other, or if they match some other record.
-    together = np.ones(len(population), bool)
-    together[copies.left[copies.probability < rules.pass_at]] = False
-    together[links.left] = True
-    groups = np.where(together[members], clusters[members], len(population) + np.arange(len(rows)))
-    leaders = first_rows(rows, groups, len(population) + len(rows), name_ranks)[groups]
-
-    of_member = pl.DataFrame(
-        {"member": members, "left": rows}, schema_overrides={"member": pl.Int64, "left": pl.Int64}
-    )
-    is_copy = rows != spokesmen[members]
-    seconds = first_rows(rows[is_copy], members[is_copy], len(population), name_ranks)
-    twins = (
-        of_member.with_columns(right=np.where(is_copy, spokesmen[members], seconds[members]))
-        .join(
-            verdict_rows(copies, copies.left, copies.left).drop("right").rename({"left": "member"}),
-            on="member",
-        )
-        .drop("member")
-    )
-    linked = of_member.join(
-        verdict_rows(links, links.left, spokesmen[links.right]).rename({"left": "member"}), on="member"
-    ).drop("member")
-    passing = pl.col("probability") >= rules.pass_at
-    reasons = (
-        pl.concat([linked, twins.filter(passing)])
-        .sort("probability", descending=True, maintain_order=True)
-        .unique("left", keep="first")
-    )
-
-    apart = clusters[judged.left] != clusters[judged.right]
-    unsure = judged[apart & ~np.isin(pack(judged.left, judged.right), bonds.different)]
-    lone_copies = pl.Series(rows[is_copy & ~together[members]], dtype=pl.Int64).implode()
-    unsure_twins = twins.filter(pl.col("probability") >= rules.suspect_at, pl.col("left").is_in(lone_copies))
-    return (
-        leaders,
-        reasons,
-        pl.concat([verdict_rows(unsure, spokesmen[unsure.left], spokesmen[unsure.right]), unsure_twins]),
-    )
+def cluster_tenants(matching: Matching, name_ranks: Ints, progress: Progress) -> RowClusters:
+    """The clusters of all the source's rows."""
+    leaders = np.arange(len(name_ranks))
+    reasons, doubts = [verdict_rows()], [verdict_rows()]
+    for round_ in matching.rounds():
+        judged = round_.judge_pairs(round_.candidates.pairs, progress)
+        progress("Clustering", 0, 1)
+        leaders[round_.rows], reason, doubt = cluster_rows(round_, judged, name_ranks)
+        progress("Clustering", 1, 1)
+        reasons.append(reason)
+        doubts.append(doubt)
+    return RowClusters(leaders, pl.concat(reasons), pl.concat(doubts))
 
 
-def _key_columns(source: Source) -> list[str]:
-    return [reading.column for reading in source.readings if reading.field in RECORD_FIELDS]
+def _survivors(source: Source, rules: Mapping[str, str]) -> Survivors:
+    find = partial(find_column, source.table.columns)
+    return Survivors(source.table, rules, find, source.rulebook.plugins.cleaners["date"])
+
+
+def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:
+    """The columns of EVIDENCE, under names that the table does not have."""
+    source = matching.source
+    rows = pl.DataFrame({"left": pl.int_range(len(clusters), eager=True)})
+    why = rows.join(reasons, on="left", how="left", maintain_order="left")
+    columns = [
+        clusters,
+        pl.Series(sizes),
+        why["probability"],
+        pattern_ids(matching.rulebook, why["pattern"]),
+        source.keys["id"].gather(why["right"]),
+    ]
+    names = (free_name(name, source.table.columns) for name in EVIDENCE)
+    return list(map(pl.Series.alias, columns, names))

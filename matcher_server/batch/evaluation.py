@@ -8,20 +8,26 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.deduplication import deduplicate
-from matcher_server.batch.matching import Matching
+from matcher_server.batch.deduplication import cluster_tenants
+from matcher_server.batch.matching import Matching, Round
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
-from matcher_server.batch.sources import EVIDENCE, Source, open_source
+from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.truth import Truth, read_truth
 from matcher_server.engine.all_pairs import Progress, judge_all, quietly
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
+from matcher_server.scoring.pairs import Judged
 from matcher_server.tables import TableLike, as_table
 from matcher_server.windows.pairs import pack
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_BANDS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _LEAST = 0.01  # pairs below this probability are not looked at closely
+_BANDS = (_LEAST, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_STATED_AND_TRUE = (
+    pl.len().alias("pairs"),
+    pl.col("probability").mean().alias("stated"),
+    pl.col("true").mean().alias("came true"),
+)
 
 
 class Scores(NamedTuple):
@@ -74,80 +80,88 @@ def evaluate(
     with bulk_work():
         table = as_table(data)
         source = open_source([table], config, config is None, columns)
+        other_source = None if against is None else open_source([table], against, False)
         known = read_truth(truth, source.keys)
+        name_ranks = ranks(row_names(source))
         matching = Matching(source, config is None, progress=progress)
-        clusters = _clusters(matching, progress)
-        evaluation = _evaluate_pairs(
-            replace(source, rulebook=matching.rulebook), known, _scores(known, clusters), progress
+        clusters = cluster_tenants(matching, name_ranks, progress).leaders
+        source = replace(source, rulebook=matching.rulebook)
+        pairs, missed = _judge_rows(source, known, progress)
+        evaluation = Evaluation(
+            _scores(known, clusters),
+            known.true_pairs,
+            _by_threshold(pairs, known.true_pairs),
+            _by_pattern(pairs, known.true_pairs),
+            _by_band(pairs),
+            pair_table(source, source.rulebook, missed, name_ranks, for_review=True).drop("label"),
         )
-        if against is None:
+        if other_source is None:
             return evaluation
-        others = _clusters(Matching(open_source([table], against, False), False, progress=progress), progress)
-        both = np.array(known.together(clusters.astype(np.int64) << 32 | others))
-        only = [np.array(known.together(each)) - both for each in (clusters, others)]
-        changes = pl.DataFrame(
-            {
-                "together only under": ["these rules", "the other rules"],
-                "true pairs": [int(true) for true, _ in only],
-                "false pairs": [int(count - true) for true, count in only],
-            }
-        )
-        return replace(evaluation, other=_scores(known, others), changes=changes)
-
-
-def _clusters(matching: Matching, progress: Progress) -> Ints:
-    names = deduplicate(matching, None, progress).table.to_series(-len(EVIDENCE))
-    return names.rank("dense").to_numpy()
+        others = cluster_tenants(
+            Matching(other_source, False, progress=progress), name_ranks, progress
+        ).leaders
+        return replace(evaluation, other=_scores(known, others), changes=_changes(known, clusters, others))
 
 
 def _scores(known: Truth, clusters: Ints) -> Scores:
     return Scores.of(*known.together(clusters), known.true_pairs)
 
 
-def _evaluate_pairs(source: Source, known: Truth, clusters: Scores, progress: Progress) -> Evaluation:
-    rulebook, verdicts, missed = source.rulebook, [verdict_rows()], [verdict_rows()]
-    true_left, true_right = known.pairs()
+def _changes(known: Truth, clusters: Ints, others: Ints) -> pl.DataFrame:
+    true_in_both, all_in_both = known.together(clusters << 32 | others)
+    rows = []
+    for rules, each in (("these rules", clusters), ("the other rules", others)):
+        true, together = known.together(each)
+        gained = true - true_in_both
+        rows.append((rules, gained, together - all_in_both - gained))
+    return pl.DataFrame(rows, ["together only under", "true pairs", "false pairs"], orient="row")
+
+
+def _judge_rows(source: Source, known: Truth, progress: Progress) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The verdicts on candidates whose truth is known, and on the true pairs that are no candidates."""
+    verdicts, missed = [verdict_rows()], [verdict_rows()]
+    true_pairs = known.pairs()
+    # Pairs of rows are counted, so identical rows are not folded.
     for round_ in Matching(source, False, progress=progress).rounds(fold=False):
-        row_of, member_of = np.empty(len(round_.rows), np.int64), np.full(source.table.height, -1)
-        row_of[round_.population.member_of_row] = round_.rows
-        member_of[round_.rows] = round_.population.member_of_row
-        judged = judge_all(round_.judge, round_.candidates.pairs, _LEAST, progress)
-        verdicts.append(verdict_rows(judged, row_of[judged.left], row_of[judged.right]))
-        here = (member_of[true_left] >= 0) & (member_of[true_right] >= 0)
-        true = pack(member_of[true_left[here]], member_of[true_right[here]])
-        lost = judge_all(round_.judge, true[~np.isin(true, round_.candidates.pairs)], 0)
-        missed.append(verdict_rows(lost, row_of[lost.left], row_of[lost.right]))
+        true = _as_members(round_, source.table.height, *true_pairs)
+        lost = true[~np.isin(true, round_.candidates.pairs)]
+        verdicts.append(_as_rows(round_, judge_all(round_.judge, round_.candidates.pairs, _LEAST, progress)))
+        missed.append(_as_rows(round_, judge_all(round_.judge, lost, 0)))
     pairs = pl.concat(verdicts)
     truths = known.of(pairs["left"].to_numpy(), pairs["right"].to_numpy())
-    pairs = pairs.with_columns(
-        pattern_ids(rulebook, pairs["pattern"]).fill_null("(weights)"), true=truths > 0
-    ).filter(truths != 0)
-    outcome = [
-        pl.len().alias("pairs"),
-        pl.col("probability").mean().alias("stated"),
-        pl.col("true").mean().alias("came true"),
-    ]
-    band = pl.lit(pl.Series((_LEAST, *_BANDS))).gather(
-        pl.lit(pl.Series(_BANDS)).search_sorted(pl.col("probability"), side="right")
-    )
-    by_threshold = []
+    patterns = pattern_ids(source.rulebook, pairs["pattern"]).fill_null("(weights)")
+    return pairs.with_columns(patterns, true=truths > 0).filter(truths != 0), pl.concat(missed)
+
+
+def _as_members(round_: Round, rows: int, left: Ints, right: Ints) -> Ints:
+    """Those of the pairs of rows that lie in this round, as packed pairs of its members."""
+    member_of = np.full(rows, -1)
+    member_of[round_.rows] = round_.population.member_of_row
+    here = (member_of[left] >= 0) & (member_of[right] >= 0)
+    return pack(member_of[left[here]], member_of[right[here]])
+
+
+def _as_rows(round_: Round, judged: Judged) -> pl.DataFrame:
+    row_of = np.empty(len(round_.rows), np.int64)
+    row_of[round_.population.member_of_row] = round_.rows
+    return verdict_rows(judged, row_of[judged.left], row_of[judged.right])
+
+
+def _by_threshold(pairs: pl.DataFrame, true_pairs: int) -> pl.DataFrame:
+    rows = []
     for threshold in _THRESHOLDS:
-        above = pairs.filter(pl.col("probability") >= threshold)["true"]
-        by_threshold.append(
-            {
-                "threshold": threshold,
-                "pairs": len(above),
-                **Scores.of(int(above.sum()), len(above), known.true_pairs)._asdict(),
-            }
-        )
-    name_ranks = ranks(row_names(source))
-    return Evaluation(
-        clusters,
-        known.true_pairs,
-        pl.DataFrame(by_threshold),
-        pairs.group_by("pattern")
-        .agg(*outcome, (pl.col("true").sum() / max(known.true_pairs, 1)).alias("share of true pairs"))
-        .sort("pattern"),
-        pairs.with_columns(band.alias("from")).group_by("from").agg(outcome).sort("from"),
-        pair_table(source, rulebook, pl.concat(missed), name_ranks, for_review=True).drop("label"),
-    )
+        above = pairs["true"].filter(pairs["probability"] >= threshold)
+        scores = Scores.of(int(above.sum()), len(above), true_pairs)
+        rows.append({"threshold": threshold, "pairs": len(above), **scores._asdict()})
+    return pl.DataFrame(rows)
+
+
+def _by_pattern(pairs: pl.DataFrame, true_pairs: int) -> pl.DataFrame:
+    share = (pl.col("true").sum() / max(true_pairs, 1)).alias("share of true pairs")
+    return pairs.group_by("pattern").agg(*_STATED_AND_TRUE, share).sort("pattern")
+
+
+def _by_band(pairs: pl.DataFrame) -> pl.DataFrame:
+    places = np.searchsorted(_BANDS, pairs["probability"].to_numpy(), side="right") - 1
+    bands = pl.Series("from", np.array(_BANDS)[places])
+    return pairs.with_columns(bands).group_by("from").agg(_STATED_AND_TRUE).sort("from")

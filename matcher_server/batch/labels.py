@@ -1,10 +1,13 @@
 """The labels file: a steward's decisions that two records are the same partner, or different ones."""
 
+import numpy as np
 import polars as pl
 
+from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
 from matcher_server.rules.mapping import column_key
 from matcher_server.tables import TableLike, as_table, find_column
+from matcher_server.windows.pairs import pack
 
 _SAME = ["same", "yes", "y", "true", "1", "match", "ja"]
 _DIFFERENT = ["different", "no", "n", "false", "0", "distinct", "nein"]
@@ -20,7 +23,10 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
     present = {column_key(name): name for name in table.columns}
 
     def text(name: str) -> pl.Series:
-        return table[find_column(table.columns, name)].str.strip_chars().fill_null("")
+        try:
+            return table[find_column(table.columns, name)].str.strip_chars().fill_null("")
+        except InputError as error:
+            raise InputError(f"labels need the columns left_id, right_id and label: {error}") from None
 
     columns = {}
     for side in SIDES:
@@ -38,13 +44,33 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
 
 def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:
     """The labels whose records are there, as `left`, `right` (the keys' `row`) and `same`."""
-    found = labels
-    for side, keys in zip(SIDES, (left_keys, right_keys), strict=True):
-        rows = keys.select(pl.col("tenant", "id").name.prefix(f"{side}_"), pl.col("row").alias(side))
-        found = found.join(rows, on=[f"{side}_tenant", f"{side}_id"], maintain_order="left")
+    found = labels.with_columns(
+        find_rows(labels.select(tenant=f"{side}_tenant", id=f"{side}_id"), keys).alias(side)
+        for side, keys in zip(SIDES, (left_keys, right_keys), strict=True)
+    ).drop_nulls(SIDES)
     if labels.height and not found.height:
         first = labels.row(0, named=True)
+        if not first["left_tenant"] and (left_keys["tenant"] != "").any():
+            raise InputError("the records have tenants, so the labels need a `tenant` column")
         raise InputError(
             f"no labelled pair is among the records, such as {first['left_id']!r} and {first['right_id']!r}"
         )
     return found.filter(pl.col("left") != pl.col("right"))
+
+
+def find_rows(named: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
+    """The `row` of the key that each row names, or null. A spreadsheet may have dropped leading zeros."""
+    rows = named.join(keys, on=named.columns, how="left", maintain_order="left")["row"]
+    if not rows.has_nulls():
+        return rows
+    unpadded = pl.col(named.columns).str.replace(r"^0+(\d+)$", "${1}")
+    unmistakable = keys.select(unpadded, "row").unique(named.columns, keep="none")
+    found = named.select(unpadded).join(unmistakable, on=named.columns, how="left", maintain_order="left")
+    return rows.fill_null(found["row"])
+
+
+def decided_pairs(left: Ints, right: Ints, same: pl.Series) -> tuple[Ints, Ints]:
+    """The packed pairs that are the same, and those that differ. Of two labels on a pair, the later holds."""
+    latest = pl.DataFrame({"pair": pack(left, right), "same": same}).unique("pair", keep="last")
+    pairs, is_same = latest["pair"].to_numpy(), latest["same"].to_numpy()
+    return np.sort(pairs[is_same]), np.sort(pairs[~is_same])

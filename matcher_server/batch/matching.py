@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import Bonds
@@ -22,16 +23,15 @@ from matcher_server.engine.all_pairs import (
 from matcher_server.engine.population import Population, stable_digests
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Column, Digests, Flags, Ints, distinct
+from matcher_server.model.columns import Column, Digests, Flags, Ints
 from matcher_server.model.errors import InputError
 from matcher_server.rules.mapping import rows_by_tenant
-from matcher_server.scoring.pairs import Judged, PairJudge
+from matcher_server.scoring.pairs import Graders, Judged, PairJudge
 from matcher_server.tables import TableLike
 from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.saving import saving_rules
 from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights
-from matcher_server.windows.pairs import pack
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +83,7 @@ class Matching:
         self.source = source
         self.rulebook = source.rulebook
         self.summary = Summary(source.readings, exits_left_out=source.rulebook.plugins.request_exits())
+        self.summary.labels = source.labels_given
         self.tuning: Tuning | None = None
         self._tune = tune
         self._own_patterns = own_patterns
@@ -103,46 +104,42 @@ class Matching:
             candidates = find_candidates(self.rulebook, population, self._progress)
             graders = graders_for(self.rulebook, population)
             if tuning_now:
-                self._progress("Fitting weights", 0, 1)
-                sample = draw_sample(graders, population, candidates.pairs, bonds)
-                self.rulebook, notes = tune_weights(
-                    self.rulebook, population, graders, sample, self._own_patterns
-                )
-                self.tuning, self.summary.tuning = (
-                    Tuning(self.rulebook, self.source.readings, notes, self.summary),
-                    notes,
-                )
-                self._progress("Fitting weights", 1, 1)
+                self._fit(population, graders, candidates, bonds)
             self.summary.add(population, candidates)
             judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
             yield Round(keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
         self.summary.check_some_key()
 
+    def _fit(self, population: Population, graders: Graders, candidates: Candidates, bonds: Bonds) -> None:
+        self._progress("Fitting weights", 0, 1)
+        sample = draw_sample(graders, population, candidates.pairs, bonds)
+        self.rulebook, notes = tune_weights(self.rulebook, population, graders, sample, self._own_patterns)
+        self.summary.tuning = notes
+        self.tuning = Tuning(self.rulebook, self.source.readings, notes, self.summary)
+        self._progress("Fitting weights", 1, 1)
+
     def _population(self, rows: slice | pl.Series, fold: bool) -> tuple[Population, Bonds]:
-        table, keys, labels = self.source.table[rows], self.source.keys[rows], self.source.labels
+        table, keys = self.source.table[rows], self.source.keys[rows]
         partners = self._shared_partners(table, keys)
+        left, right, same = self._labels_among(keys["row"])
+        self.summary.labels_used += len(same)
         # Rows that something is known of, beyond their values, are not folded into their copies.
         special = np.full(len(keys), not fold) | (partners > 0)
-        if labels is not None:
-            labels = labels.filter(
-                pl.col("left", "right").is_in(keys["row"].implode()).pipe(pl.all_horizontal)
-            )
-            special |= keys["row"].is_in(pl.concat([labels["left"], labels["right"]]).implode()).to_numpy()
+        special[left] = special[right] = True
         population = fold_rows(self.rulebook, table, keys, special)
+        members = population.member_of_row
         partner_of_member = np.zeros(len(population), np.int32)
-        partner_of_member[population.member_of_row] = partners
-        decided: list[Ints] = [np.empty(0, np.int64)] * 2
-        if labels is not None:
-            members = (
-                population.member_of_row[keys["row"].search_sorted(labels[side])]
-                for side in ("left", "right")
-            )
-            # Of two decisions on one pair, the later holds.
-            latest = pl.DataFrame({"pair": pack(*members), "same": labels["same"]}).unique(
-                "pair", keep="last"
-            )
-            decided = [distinct(latest.filter(same=same)["pair"].to_numpy()) for same in (True, False)]
-        return population, Bonds(decided[0], decided[1], partner_of_member if partners.any() else None)
+        partner_of_member[members] = partners
+        decided = decided_pairs(members[left], members[right], same)
+        return population, Bonds(*decided, partner_of_member if partners.any() else None)
+
+    def _labels_among(self, rows: pl.Series) -> tuple[Ints, Ints, pl.Series]:
+        """Each labelled pair's two places among these rows, and whether it is the same partner."""
+        if self.source.labels is None:
+            return np.empty(0, np.intp), np.empty(0, np.intp), pl.Series(dtype=pl.Boolean)
+        labels = self.source.labels.filter(pl.all_horizontal(pl.col(SIDES).is_in(rows.implode())))
+        left, right = (rows.search_sorted(labels[side]).to_numpy() for side in SIDES)
+        return left, right, labels["same"]
 
     def _shared_partners(self, table: pl.DataFrame, keys: pl.DataFrame) -> Ints:
         """A number for each row's partner, if other rows have that partner too; else 0."""

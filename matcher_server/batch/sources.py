@@ -11,8 +11,10 @@ from matcher_server.engine.rulebook import Rulebook, load_rulebook
 from matcher_server.model.errors import InputError
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.tables import TableLike, as_table
-from matcher_server.tuning.columns import IGNORE, Reading, sample_rows
-from matcher_server.tuning.draft import draft_rules, read_tables
+from matcher_server.tuning.columns import Reading, sample_rows
+from matcher_server.tuning.counterparts import read_tables
+from matcher_server.tuning.draft import draft_rules
+from matcher_server.tuning.guessing import IGNORE
 
 EVIDENCE = ("cluster", "cluster_size", "probability", "pattern", "matched_id")
 """The columns that `dedupe` adds."""

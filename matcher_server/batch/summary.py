@@ -21,6 +21,9 @@ class Summary:
     keys: dict[str, KeyReport] = field(default_factory=dict)
     exits_left_out: list[str] = field(default_factory=list)
     """Those that belong to a request, and so do not run in batch."""
+    labels: int = 0
+    labels_used: int = 0
+    """The others name a record that is not there, or records that never meet."""
     tuning: Notes | None = None
     counts: dict[str, int] = field(default_factory=dict)
     """The outcome: clusters, links, suspects and so on."""

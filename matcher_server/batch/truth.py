@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.labels import locate, read_labels
+from matcher_server.batch.labels import decided_pairs, find_rows, locate, read_labels
 from matcher_server.model.columns import Column, Ints, count_pairs, runs
 from matcher_server.model.errors import InputError
 from matcher_server.rules.mapping import column_key
@@ -81,19 +81,32 @@ def read_truth(truth: TableLike, keys: pl.DataFrame) -> Truth:
     table = as_table(truth)
     if "leftid" in map(column_key, table.columns):
         labels = locate(read_labels(table), keys, keys)
-        pairs = pl.DataFrame(
-            {"pair": pack(labels["left"].to_numpy(), labels["right"].to_numpy()), "same": labels["same"]}
-        )
-        latest = pairs.unique("pair", keep="last")
-        return Labels(*(latest.filter(same=same)["pair"].to_numpy() for same in (True, False)))
+        return Labels(*decided_pairs(labels["left"].to_numpy(), labels["right"].to_numpy(), labels["same"]))
+    return _entities(table, keys)
+
+
+def _entities(table: pl.DataFrame, keys: pl.DataFrame) -> Entities:
     on = ["tenant", "id"] if "tenant" in map(column_key, table.columns) else ["id"]
-    named = {name: find_column(table.columns, name) for name in on}
-    others = [name for name in table.columns if name not in named.values()]
-    named["entity"] = others[0] if len(others) == 1 else find_column(table.columns, "entity")
-    known = pl.DataFrame({name: table[column].str.strip_chars() for name, column in named.items()})
+    if keys.select(on).is_duplicated().any():
+        raise InputError("some ids occur in several tenants, so the truth needs a `tenant` column")
+    known = pl.DataFrame(
+        {name: table[column].str.strip_chars() for name, column in _columns(table, on).items()}
+    )
     if (repeated := known.filter(known.select(on).is_duplicated())).height:
         raise InputError(f"the truth has the id {repeated['id'][0]!r} more than once")
-    entities = Column.of(keys.join(known, on=on, how="left", maintain_order="left")["entity"])
-    if entities.is_blank:
+    found = known.with_columns(find_rows(known.select(on), keys)).drop_nulls(["row", "entity"])
+    if found.is_empty():
         raise InputError("the truth has none of the records' ids")
-    return Entities(entities.codes)
+    entities = np.zeros(keys.height, np.int32)
+    entities[found["row"].to_numpy()] = Column.of(found["entity"]).codes
+    return Entities(entities)
+
+
+def _columns(table: pl.DataFrame, on: list[str]) -> dict[str, str]:
+    """The truth's names for the key columns and `entity`, which may have any name if it is the only other."""
+    try:
+        named = {name: find_column(table.columns, name) for name in on}
+        others = [name for name in table.columns if name not in named.values()]
+        return named | {"entity": others[0] if len(others) == 1 else find_column(table.columns, "entity")}
+    except InputError as error:
+        raise InputError(f"the truth needs the columns id and entity: {error}") from None

@@ -12,6 +12,8 @@ from matcher_server.batch.evaluation import Scores
 from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.cli.terminal import plain, rendered, show, text_table
 from matcher_server.engine.all_pairs import Progress, quietly
+from matcher_server.tuning.saving import describe_proposal
+from matcher_server.tuning.tuner import Notes
 
 
 @contextmanager
@@ -42,6 +44,15 @@ def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
         [key.name, f"{key.pairs:,}", f"{key.largest_window:,}", key.largest_value[:40], f"{key.narrowed:,}"]
         for key in summary.keys.values()
     ]
+    lines = [*_findings(summary), *(f"{what}: {path}" for what, path in written.items() if path)]
+    parts: list[RenderableType] = [text_table(["column", "used as", "why"], columns)]
+    if keys:
+        parts.append(text_table(["window key", "pairs", "largest window", "its value", "narrowed"], keys))
+    parts.append(plain("").join(plain(line).append("\n") for line in lines))
+    sys.stderr.write(rendered(parts, on_screen=sys.stderr.isatty()))
+
+
+def _findings(summary: Summary) -> list[str]:
     lines = [
         f"{summary.records:,} records, {summary.without_key:,} with no key; {summary.pairs:,} pairs compared."
     ]
@@ -49,26 +60,24 @@ def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
         lines.append(f"{crowded:,} windows stayed too large; each row met only those that sort next to it.")
     if summary.exits_left_out:
         lines.append(f"Exits that belong to a request, and did not run: {', '.join(summary.exits_left_out)}.")
+    if summary.labels:
+        lines.append(f"Labels used: {summary.labels_used:,} of {summary.labels:,}.")
+    if summary.labels_used < summary.labels:
+        lines.append("The other labels name a record that is not there, or is in another tenant.")
     if notes := summary.tuning:
-        lines.append(f"Weights: {notes.method}.")
-        if notes.dropped_patterns:
-            lines.append(
-                f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}."
-            )
-        lines += [
-            f"Pattern {each.pattern}: {each.same} of {each.labelled} labels say same; proposed {each.probability}."
-            for each in notes.proposals
-        ]
+        lines += _tuning_findings(notes)
     if summary.counts:
         lines.append(
             "; ".join(f"{name}: {count:,}" for name, count in summary.counts.items()).capitalize() + "."
         )
-    lines += [f"{what}: {path}" for what, path in written.items() if path]
-    parts: list[RenderableType] = [text_table(["column", "used as", "why"], columns)]
-    if keys:
-        parts.append(text_table(["window key", "pairs", "largest window", "its value", "narrowed"], keys))
-    parts.append(plain("").join(plain(line).append("\n") for line in lines))
-    sys.stderr.write(rendered(parts, on_screen=sys.stderr.isatty()))
+    return lines
+
+
+def _tuning_findings(notes: Notes) -> Iterator[str]:
+    yield f"Weights: {notes.method}."
+    if notes.dropped_patterns:
+        yield f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}."
+    yield from map(describe_proposal, notes.proposals)
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
@@ -89,13 +98,10 @@ def _scores(scores: Scores) -> str:
 
 
 def _frame(table: pl.DataFrame) -> RenderableType:
-    def cell(value: object) -> str:
-        return (
-            f"{value:.3f}"
-            if isinstance(value, float)
-            else f"{value:,}"
-            if isinstance(value, int)
-            else str(value)
-        )
+    return text_table(table.columns, ([_cell(value) for value in row] for row in table.iter_rows()))
 
-    return text_table(table.columns, ([cell(value) for value in row] for row in table.iter_rows()))
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

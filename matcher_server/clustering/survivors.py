@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from matcher_server.model.columns import Column, Ints
+from matcher_server.clustering.moments import moments
+from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError, unknown
 
 RULES = ("most-common", "longest", "latest:COLUMN", "source:COLUMN=BEST,NEXT")
@@ -33,20 +34,26 @@ class Survivors:
         rows = pl.DataFrame({"cluster": clusters, "rank": id_ranks}).with_row_index("row")
         first = rows.sort("cluster", "rank").unique("cluster", keep="first", maintain_order=True)
         shared = rows.filter(pl.col("cluster").is_duplicated())
-        golden = self._table[first["row"]]
-        for column in (column for column in self._table.columns if column not in fixed):
-            merit = self._merits[self._rules[column]]
-            winners = (
-                shared.with_columns(value=self._table[column][shared["row"]])
-                .with_columns(merit=merit if isinstance(merit, pl.Expr) else merit[shared["row"]])
-                .filter(pl.col("value").str.strip_chars() != "")
-                .with_columns(count=pl.len().over("cluster", "value"))
-                .sort("merit", "count", "rank", descending=[True, True, False], nulls_last=True)
-                .unique("cluster", keep="first")
-            )
-            places = first["cluster"].search_sorted(winners["cluster"])
-            golden = golden.with_columns(golden[column].clone().scatter(places, winners["value"]))
-        return golden
+        golden = []
+        for column in self._table.get_columns():
+            values = column.gather(first["row"])
+            if column.name not in fixed:
+                winners = self._winners(column, shared)
+                values.scatter(first["cluster"].search_sorted(winners["cluster"]), winners["value"])
+            golden.append(values)
+        return pl.DataFrame(golden)
+
+    def _winners(self, column: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+        """The best `value` of each `cluster` that has any."""
+        merit = self._merits[self._rules[column.name]]
+        return (
+            rows.with_columns(value=column.gather(rows["row"]))
+            .with_columns(merit=merit if isinstance(merit, pl.Expr) else merit.gather(rows["row"]))
+            .filter(pl.col("value").str.strip_chars() != "")
+            .with_columns(count=pl.len().over("cluster", "value"))
+            .sort("merit", "count", "rank", descending=[True, True, False], nulls_last=True)
+            .unique("cluster", keep="first")
+        )
 
     def _merit(self, rule: str) -> pl.Expr | pl.Series:
         """What ranks a cluster's values under this rule, the highest first."""
@@ -57,45 +64,22 @@ class Survivors:
             case "longest", False:
                 return pl.col("value").str.strip_chars().str.len_chars()
             case "latest", True:
-                return self._moments(self._table[self._find(argument)].str.strip_chars())
+                return moments(self._texts(argument), self._read_date)
             case "source", True if "=" in argument:
                 column, _, sources = argument.partition("=")
-                ranks = {
-                    name.strip().lower(): -rank
-                    for rank, name in reversed(list(enumerate(sources.split(","))))
-                }
-                values = self._table[self._find(column)].str.strip_chars().str.to_lowercase()
-                return values.replace_strict(ranks, default=None, return_dtype=pl.Int32)
+                return _preference(self._texts(column), sources.split(","))
         raise InputError(unknown("survivor rule", rule, RULES))
 
-    def _moments(self, texts: pl.Series) -> pl.Series:
-        """The dates, with any time of day, as text that sorts."""
-        slashed = texts.str.extract_groups(r"^(\d\d?)[/-](\d\d?)[/-]\d{2,4}\b").struct.unnest().cast(pl.Int32)
-        first_is_day, second_is_day = ((part > 12).any() for part in slashed)
-        if slashed.to_series().count() and first_is_day == second_is_day:
-            raise InputError(
-                f"column {texts.name!r}: cannot tell day from month; write its dates as YYYY-MM-DD"
-            )
-        dates = Column.of(
-            texts.str.replace(r"^(\d\d?)[/-](\d\d?)[/-]", "${1}.${2}.") if first_is_day else texts
-        )
-        found = pl.Series(list(map(self._read_date, dates.values)))[dates.codes]
-        unread = (
-            (found == "") & texts.str.contains(r"[1-8]|\pL{4}") & ~texts.str.contains(r"1899|1900|9999|0001")
-        )
-        if unread.any():
-            row = unread.arg_true()[0]
-            raise InputError(f"column {texts.name!r}, data row {row + 1}: {texts[row]!r} is not a date")
-        clock = pl.DataFrame({"text": texts, "date": found}).with_columns(
-            hour=pl.col("text").str.extract(r"(\d\d?):\d\d").cast(pl.Int32).fill_null(0),
-            half=pl.col("text").str.to_lowercase().str.extract(r"\d\s*([ap])\.?m"),
-        )
-        hour = (
-            pl.when(pl.col("half").is_null())
-            .then("hour")
-            .otherwise(pl.col("hour") % 12 + 12 * (pl.col("half") == "p"))
-        )
-        rest = pl.col("text").str.extract(r"\d(:\d\d[:.\d]*)").fill_null("")
-        return clock.select(
-            pl.col("date").replace("", None) + hour.cast(pl.String).str.zfill(2) + rest
-        ).to_series()
+    def _texts(self, column: str) -> pl.Series:
+        return self._table[self._find(column)].str.strip_chars()
+
+
+def _preference(values: pl.Series, sources: list[str]) -> pl.Series:
+    """The earlier a row's source is listed, the higher; null if it is not."""
+    names = list(dict.fromkeys(name.strip().lower() for name in sources))
+    merits = values.str.to_lowercase().replace_strict(
+        {name: -place for place, name in enumerate(names)}, default=None, return_dtype=pl.Int32
+    )
+    if len(values) and not merits.count():
+        raise InputError(f"column {values.name!r} has none of the sources {', '.join(sources)}")
+    return merits

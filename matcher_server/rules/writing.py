@@ -1,42 +1,18 @@
-"""Writes rules into their files, changing only what differs, so that the steward's comments stay."""
+"""Changes a rule file's text only where its settings differ, so that the steward's comments stay."""
 
-from collections.abc import Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import tomlkit
 from pydantic import BaseModel
-from tomlkit.items import AoT, Table
+from tomlkit.items import AoT, InlineTable, Table
 
-from matcher_server.rules.folder import SHIPPED, Rules, copy_shipped_exits, read_text
-from matcher_server.rules.models import PROFILES, RuleFile
+from matcher_server.rules.models import RuleFile
 
 _WIDEST = 100
-
-
-def write_rules(rules: Rules, folder: Path) -> None:
-    """Write changed rules to a new folder, on the model of the files that they were read from."""
-    settings = rules.settings
-    if rules.folder == SHIPPED / "config":
-        copy_shipped_exits(folder)
-    else:  # a steward's exits may need the files beside them, so they stay where they are
-        exits = [
-            exit.model_copy(update={"file": str((rules.folder / exit.file).resolve())}) if exit.file else exit
-            for exit in settings.exit
-        ]
-        settings = settings.model_copy(update={"exit": exits})
-    files: dict[str, RuleFile] = {"matcher.toml": settings, "window_keys.toml": rules.windows}
-    for profile in PROFILES:
-        files |= {
-            f"{profile}/fields.toml": rules.fields[profile],
-            f"{profile}/patterns.toml": rules.patterns[profile],
-        }
-    texts = {name: rewritten(read_text(rules.folder / name), file) for name, file in files.items()}
-    if rules.folder == SHIPPED / "config":
-        texts["matcher.toml"] = texts["matcher.toml"].replace('"../exits/', '"exits/')
-    for name, text in (texts | {f"words/{name}.txt": text for name, text in rules.words.items()}).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+_OWN_COMMENT = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.MULTILINE)  # with no blank line below it
 
 
 def rewritten(text: str, file: RuleFile) -> str:
@@ -46,47 +22,99 @@ def rewritten(text: str, file: RuleFile) -> str:
     return tomlkit.dumps(document)
 
 
+def inline(value: Any) -> str:
+    """A value as TOML on one line, spaced as in the shipped files."""
+    if isinstance(value, dict):
+        pairs = (f"{tomlkit.key(name).as_string()} = {inline(each)}" for name, each in value.items())
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, value))}]"
+    return str(tomlkit.item(value).as_string())
+
+
 def _update(table: Any, wanted: BaseModel | Mapping[str, Any]) -> None:
-    if isinstance(wanted, BaseModel):
-        said = wanted.model_dump(exclude_defaults=True)
-        wanted = {
-            name: value for name, value in wanted if value is not None and (name in said or name in table)
-        }
-    for name in [name for name in table if name not in wanted]:
+    settings = _settings_to_write(wanted, table) if isinstance(wanted, BaseModel) else wanted
+    for name in [name for name in table if name not in settings]:
         del table[name]
-    for name, value in wanted.items():
+    for name, value in settings.items():
         old = table.get(name)
         if isinstance(old, AoT) and value:
-            _update_entries(old, value)
-        elif isinstance(old, Mapping) and not isinstance(old, tomlkit.items.InlineTable):
-            _update(old, value)
+            with _tail_kept_last(old):
+                _update_entries(old, value)
+        elif isinstance(old, Mapping) and not isinstance(old, InlineTable):
+            with _tail_kept_last(old):
+                _update(old, value)
         elif old is None or _unwrapped(old) != _plain(value):
-            table[name] = _section(value) if isinstance(value, BaseModel) else _item(_plain(value))
+            table[name] = _item(value)
+
+
+def _settings_to_write(model: BaseModel, table: Any) -> dict[str, Any]:
+    """A default is spelt out only where the file spells it out already."""
+    said = model.model_dump(exclude_defaults=True)
+    return {name: value for name, value in model if value is not None and (name in said or name in table)}
 
 
 def _update_entries(tables: AoT, entries: list[BaseModel]) -> None:
-    """Entries keep their order; those that are new go last."""
+    """An entry's own comment goes where the entry goes. A heading stays while any entry under it does."""
+    wanted = {_identity(entry.model_dump(), place): entry for place, entry in enumerate(entries)}
+    kept: dict[object, tuple[str, Table]] = {}
+    heading = ""
+    for place, (above, table) in enumerate(zip(["", *map(_cut_tail, tables[:-1])], tables, strict=True)):
+        new_heading = _OWN_COMMENT.sub("", above, count=1)
+        heading = new_heading if new_heading.strip() else heading
+        if (identity := _identity(table, place)) in wanted:
+            kept[identity] = (heading or new_heading) + above.removeprefix(new_heading), table
+            heading = ""
+    del tables[:]
+    for place, (identity, entry) in enumerate(wanted.items()):
+        above, table = kept.get(identity, ("", tomlkit.table()))
+        _update(table, entry)
+        tables.append(table)
+        table.trivia.indent = (
+            above if place and identity in kept and above else "\n" * bool(place) + above.lstrip("\n")
+        )
 
-    def identity(entry: Any) -> object:
-        return entry.get("id", entry.get("name"))
 
-    wanted = {identity(entry.model_dump()) or place: entry for place, entry in enumerate(entries)}
-    for place, table in reversed(list(enumerate(tables))):
-        if entry := wanted.pop(identity(table) or place, None):
-            _update(table, entry)
-        else:
-            del tables[place]
-    for entry in wanted.values():
-        tables.append(_section(entry))
+def _identity(entry: Mapping[str, Any], place: int) -> object:
+    return entry.get("id") or entry.get("name") or place
 
 
-def _section(model: BaseModel) -> Table:
-    table = tomlkit.table()
-    for name, value in model:
-        if isinstance(value, dict) and any(isinstance(each, BaseModel) for each in value.values()):
-            table[name] = tomlkit.table(is_super_table=True)
-    _update(table, model)
-    return table.add(tomlkit.nl())
+@contextmanager
+def _tail_kept_last(item: Any) -> Iterator[None]:
+    """tomlkit counts the comments above a table to the table before it, and would add settings below them."""
+    tail = _cut_tail(item)
+    yield
+    if tail:
+        _last_table(item).value.body.append((None, tomlkit.ws(tail)))
+
+
+def _cut_tail(item: Any) -> str:
+    """Remove the comments and blank lines at the item's end, and give their text."""
+    last, tail = _last_table(item), ""
+    while isinstance(last, Table) and (body := last.value.body) and body[-1][0] is None:
+        tail = body.pop()[1].as_string() + tail
+    return tail
+
+
+def _last_table(item: Any) -> Any:
+    if isinstance(item, AoT):
+        return _last_table(item[-1])
+    body = item.value.body if isinstance(item, Table) else []
+    return _last_table(body[-1][1]) if body and isinstance(body[-1][1], Table | AoT) else item
+
+
+def _item(value: Any) -> Any:
+    """A model is a table with a heading, and so are several by name. All else is written inline."""
+    is_named_models = isinstance(value, dict) and any(isinstance(each, BaseModel) for each in value.values())
+    if isinstance(value, BaseModel) or is_named_models:
+        table = tomlkit.table(is_super_table=is_named_models)
+        _update(table, value)
+        return table
+    plain = _plain(value)
+    text = inline(plain)
+    if isinstance(plain, list) and len(text) > _WIDEST:
+        text = "[\n" + "".join(f"    {inline(each)},\n" for each in plain) + "]"
+    return tomlkit.value(text)
 
 
 def _plain(value: Any) -> Any:
@@ -99,15 +127,3 @@ def _plain(value: Any) -> Any:
 
 def _unwrapped(item: Any) -> Any:
     return item.unwrap() if hasattr(item, "unwrap") else item
-
-
-def _item(value: Any) -> Any:
-    if isinstance(value, dict):
-        inline = tomlkit.inline_table()
-        inline.update({name: _item(each) for name, each in value.items()})
-        return inline
-    if isinstance(value, list):
-        array = tomlkit.array()
-        array.extend(map(_item, value))
-        return array.multiline(len(array.as_string()) > _WIDEST)
-    return value

@@ -1,20 +1,30 @@
 """Saves tuned rules as a folder for a steward to read, edit and serve."""
 
 import json
+import re
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+from textwrap import wrap
 
 from matcher_server.model.errors import InputError
+from matcher_server.rules.exporting import write_rules
 from matcher_server.rules.folder import Rules, read_text, short_digest
-from matcher_server.rules.writing import write_rules
+from matcher_server.rules.models import PatternFile
+from matcher_server.rules.writing import inline
 from matcher_server.tuning.columns import Reading
+from matcher_server.tuning.patterns import CommonPattern, Proposal
 from matcher_server.tuning.tuner import Notes
 
 _SEAL = ".as-tuned"
 """A digest of the folder as it was written. While it holds, tuning again may replace the folder."""
+_MARK = "#:"
+"""Starts each line of tuning's notes, by which the next tuning knows them."""
+_OLD_NOTES = re.compile(rf"(?:^\n)?(?:^{_MARK}.*\n)+", re.MULTILINE)
+_TABLES = re.compile(r"^(?:#.*\n|\n)*\[", re.MULTILINE)  # each with the comments and blank lines above it
 
 
 def is_replaceable(folder: Path) -> bool:
@@ -27,6 +37,8 @@ def is_replaceable(folder: Path) -> bool:
 def check_replaceable(folder: Path) -> None:
     if not is_replaceable(folder):
         raise InputError(f"{folder} holds something other than unedited tuned rules; choose a new folder")
+    if not folder.resolve().parent.is_dir():
+        raise InputError(f"{folder}: cannot be written: there is no folder {folder.parent}")
 
 
 @contextmanager
@@ -37,8 +49,7 @@ def saving_rules(rules: Rules, readings: Sequence[Reading], notes: Notes, folder
     draft = folder.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         write_rules(rules, draft)
-        _annotate(draft / "matcher.toml", _columns_note(readings))
-        _annotate(draft / "duplicate/patterns.toml", _patterns_note(rules, notes))
+        _annotate(draft, rules, readings, notes)
         (draft / _SEAL).write_text(_digest(draft), encoding="utf-8")
         yield
         check_replaceable(folder)
@@ -53,14 +64,34 @@ def _digest(folder: Path) -> str:
     return short_digest(*(f"{path.relative_to(folder).as_posix()}{path.read_bytes()!r}" for path in files))
 
 
-def _annotate(path: Path, lines: list[str]) -> None:
-    """Put a comment after the file's plain settings, where an uncommented table comes first."""
-    old = [line for line in read_text(path).split("\n") if not line.startswith("#:")]
-    place = next((at for at, line in enumerate(old) if line.startswith("[")), len(old))
-    while place and (not old[place - 1].strip() or old[place - 1].startswith("#")):
-        place -= 1
-    new = [*old[:place], "", *(f"#: {line}".rstrip() for line in lines), *old[place:]]
-    path.write_text("\n".join(new), encoding="utf-8")
+def describe_proposal(proposal: Proposal) -> str:
+    return (
+        f"Pattern {_quoted(proposal.pattern)}: {proposal.same} of its {proposal.labelled} labels say same, "
+        f"which proposes the probability {proposal.probability}."
+    )
+
+
+def _annotate(folder: Path, rules: Rules, readings: Sequence[Reading], notes: Notes) -> None:
+    file = rules.patterns["duplicate"]
+    # The first pattern that fits decides, so a pinned one goes before the others, but never before a veto.
+    after_vetoes = max((place + 1 for place, each in enumerate(file.pattern) if each.veto), default=0)
+    _write_notes(folder / "matcher.toml", [(0, _columns_note(readings))])
+    _write_notes(folder / "window_keys.toml", [(0, _keys_note(rules))])
+    _write_notes(
+        folder / "duplicate/patterns.toml",
+        [(0, _fit_note(notes)), (after_vetoes, _pins_note(file, notes.common_patterns))],
+    )
+
+
+def _write_notes(path: Path, notes: list[tuple[int, list[str]]]) -> None:
+    """Each note goes above the file's table of that number and its comments, in place of any older notes."""
+    text = _OLD_NOTES.sub("", read_text(path))
+    places = [*(table.start() for table in _TABLES.finditer(text)), len(text)]
+    for table, lines in reversed([note for note in notes if note[1]]):
+        place = places[min(table, len(places) - 1)]
+        note = "".join(f"{_MARK} {line}".rstrip() + "\n" for line in lines)
+        text = f"{text[:place]}\n{note}{text[place:]}"
+    path.write_text(text, encoding="utf-8")
 
 
 def _columns_note(readings: Sequence[Reading]) -> list[str]:
@@ -70,34 +101,37 @@ def _columns_note(readings: Sequence[Reading]) -> list[str]:
     ]
 
 
-def _patterns_note(rules: Rules, notes: Notes) -> list[str]:
-    file = rules.patterns["duplicate"]
+def _keys_note(rules: Rules) -> list[str]:
+    used = [key.name for key in rules.windows.key if "duplicate" in key.profiles and not key.wide]
+    return [
+        "Tuning set max_window and narrow_by, and added its own keys at the end of this file.",
+        "`dedupe`, `link` and the duplicate check use these keys:",
+        *wrap(", ".join(map(_quoted, used)), 100, initial_indent="  ", subsequent_indent="  "),
+    ]
+
+
+def _fit_note(notes: Notes) -> list[str]:
     lines = [f"The weights at the end of this file: {notes.method}."]
     if notes.dropped_patterns:
         lines += ["The file contradicts these shipped patterns, so they are left out:"]
         lines += [f"  {pattern}" for pattern in notes.dropped_patterns]
-    for each in notes.proposals:
-        lines += [
-            f"Pattern {_quoted(each.pattern)}: {each.same} of its {each.labelled} labels say same, "
-            f"which proposes the probability {each.probability}."
-        ]
-    if notes.common_patterns:
-        lines += [
-            "",
-            "The commonest grades, with their estimated probability. To pin one, delete its `#: ` marks.",
-        ]
+    return lines + list(map(describe_proposal, notes.proposals))
+
+
+def _pins_note(file: PatternFile, commonest: Sequence[CommonPattern]) -> list[str]:
+    if not commonest:
+        return []
+    lines = [
+        f"The commonest grades, with their estimated probability. To pin one, delete its `{_MARK} ` marks."
+    ]
     taken = {pattern.id for pattern in file.pattern}
-    ids = (id for number in range(1, 1000) if (id := f"t{number}") not in taken)
-    for common, id in zip(notes.common_patterns, ids, strict=False):
-        grades = ", ".join(
-            f'{_quoted(name) if not name.isascii() else name} = "{grade}"'
-            for name, grade in common.grades.items()
-        )
+    ids = (id for number in count(1) if (id := f"t{number}") not in taken)
+    for common, id in zip(commonest, ids, strict=False):
         lines += [
             "",
-            f"[[pattern]]  # about {common.pairs:,} pairs",
+            f"[[pattern]]  # pairs: about {common.pairs:,}",
             f'id = "{id}"',
-            f"grades = {{ {grades} }}",
+            f"grades = {inline(common.grades)}",
             f'outcome = "{file.outcome(common.probability)}"',
             f"probability = {common.probability}",
         ]

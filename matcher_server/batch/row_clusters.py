@@ -1,0 +1,90 @@
+"""From verdicts on one tenant's members to clusters of rows. A member stands for all its identical rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from matcher_server.batch.matching import Round
+from matcher_server.batch.results import DECIDED, first_rows, verdict_rows
+from matcher_server.clustering.clusters import best_links, make_clusters, with_decisions
+from matcher_server.engine.all_pairs import judge_copies
+from matcher_server.model.columns import Flags, Ints
+from matcher_server.scoring.pairs import Judged
+from matcher_server.windows.pairs import pack
+
+
+class RowClusters(NamedTuple):
+    leaders: Ints
+    """For each of the round's rows, the row that names its cluster."""
+    reasons: pl.DataFrame
+    """For each row with company in its cluster, as `left`, its best verdict there."""
+    doubts: pl.DataFrame
+    """The verdicts that pass or are suspect, on rows that stay apart."""
+
+
+def cluster_rows(round_: Round, judged: Judged, name_ranks: Ints) -> RowClusters:
+    population, bonds, rules = round_.population, round_.bonds, round_.judge.judge.rules
+    clusters = make_clusters(round_.judge, population, judged, bonds)
+    links = best_links(with_decisions(judged, bonds, DECIDED), clusters)
+    with_itself = judge_copies(round_.judge, population, np.flatnonzero(population.copies > 1))
+
+    # Identical rows stay together if they match each other, or if they match some other record.
+    scattered = np.zeros(len(population), bool)
+    scattered[with_itself.left[with_itself.probability < rules.pass_at]] = True
+    scattered[links.left] = False
+
+    rows = _Rows(round_, name_ranks)
+    among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
+    reasons = (
+        pl.concat([rows.for_every_copy(links), among_copies])
+        .sort("probability", descending=True, maintain_order=True)
+        .unique("left", keep="first")
+    )
+    apart = clusters[judged.left] != clusters[judged.right]
+    undecided = ~np.isin(pack(judged.left, judged.right), bonds.different)
+    suspect_copies = with_itself[scattered[with_itself.left] & (with_itself.probability >= rules.suspect_at)]
+    doubts = [rows.between_spokesmen(judged[apart & undecided]), rows.copies_to_spokesmen(suspect_copies)]
+    return RowClusters(rows.leaders(clusters, scattered), reasons, pl.concat(doubts))
+
+
+class _Rows:
+    """The rows behind the members. Of a member's rows, the one of the lowest rank is its spokesman."""
+
+    def __init__(self, round_: Round, name_ranks: Ints) -> None:
+        self._rows, self._members = round_.rows, round_.population.member_of_row
+        self._count, self._name_ranks = len(round_.population), name_ranks
+        self._spokesmen = first_rows(self._rows, self._members, self._count, name_ranks)
+        self._is_copy = self._rows != self._spokesmen[self._members]
+
+    def leaders(self, clusters: Ints, scattered: Flags) -> Ints:
+        """Each row of a `scattered` member is a cluster by itself."""
+        alone = self._count + np.arange(len(self._rows))
+        groups = np.where(scattered[self._members], alone, clusters[self._members])
+        return first_rows(self._rows, groups, self._count + len(self._rows), self._name_ranks)[groups]
+
+    def between_spokesmen(self, judged: Judged) -> pl.DataFrame:
+        return verdict_rows(judged, self._spokesmen[judged.left], self._spokesmen[judged.right])
+
+    def for_every_copy(self, judged: Judged) -> pl.DataFrame:
+        """From every row of the left member to the right one's spokesman."""
+        return self._spread(judged, np.ones(len(self._rows), bool))
+
+    def copies_to_spokesmen(self, with_itself: Judged) -> pl.DataFrame:
+        return self._spread(with_itself, self._is_copy)
+
+    def among_copies(self, with_itself: Judged) -> pl.DataFrame:
+        """From every copy to its spokesman, and from the spokesman to its first copy."""
+        copies, members = self._rows[self._is_copy], self._members[self._is_copy]
+        first_copies = first_rows(copies, members, self._count, self._name_ranks)
+        back = verdict_rows(with_itself, self._spokesmen[with_itself.left], first_copies[with_itself.left])
+        return pl.concat([self.copies_to_spokesmen(with_itself), back])
+
+    def _spread(self, judged: Judged, wanted: Flags) -> pl.DataFrame:
+        """Gives the wanted rows their member's verdict. A member is `left` in one verdict at most."""
+        place_of_member = np.full(self._count, -1, np.int32)
+        place_of_member[judged.left] = np.arange(len(judged))
+        places = place_of_member[self._members]
+        chosen = wanted & (places >= 0)
+        spread = judged[places[chosen]]
+        return verdict_rows(spread, self._rows[chosen], self._spokesmen[spread.right])
