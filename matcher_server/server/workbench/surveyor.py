@@ -5,7 +5,9 @@ import signal
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.errors import MatcherError
@@ -55,7 +57,7 @@ class _Job:
         spawn = multiprocessing.get_context("spawn")
         ours, theirs = spawn.Pipe(duplex=False)
         self.process = spawn.Process(target=_work, args=(data, rulebook.rules, theirs), daemon=True)
-        self.process.start()
+        _start_deaf(self.process)
         theirs.close()
         threading.Thread(target=self._listen, args=(ours,), daemon=True).start()
 
@@ -68,14 +70,21 @@ class _Job:
                 self.news = "the process that compares them ended; is there enough memory?"
 
 
+def _start_deaf(process: BaseProcess) -> None:
+    """Ctrl-C and SIGHUP reach the whole group, but are for the server. A process inherits what is blocked."""
+    resource_tracker.ensure_running()  # or its start would unblock them
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGHUP, signal.SIGINT))
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _basis(rulebook: Rulebook) -> str:
     return Rulebook(without_probabilities(rulebook.rules), rulebook.plugins).version
 
 
 def _work(data: str, rules: Rules, pipe: Connection) -> None:
-    # These reach the whole group from a terminal, and are the server's to act on.
-    for ignored in (signal.SIGHUP, signal.SIGINT):
-        signal.signal(ignored, signal.SIG_IGN)
     start_logging()
     news: News
     try:
