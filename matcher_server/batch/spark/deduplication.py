@@ -1,0 +1,146 @@
+"""`dedupe` on Spark: each connected component of passing pairs is clustered as on one machine."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from matcher_server.batch.labels import SIDES
+from matcher_server.batch.matching import Round, Tuning
+from matcher_server.batch.results import pattern_ids, ranks
+from matcher_server.batch.row_clusters import cluster_rows
+from matcher_server.batch.sources import EVIDENCE
+from matcher_server.batch.spark.components import components
+from matcher_server.batch.spark.decisions import bonds_among
+from matcher_server.batch.spark.failures import opening_errors
+from matcher_server.batch.spark.frames import on_groups, settled
+from matcher_server.batch.spark.judging import judge_for, judged_among
+from matcher_server.batch.spark.matching import SparkMatching
+from matcher_server.batch.spark.members import places, population_of
+from matcher_server.batch.spark.shipping import Shipment
+from matcher_server.batch.spark.sources import SparkSource
+from matcher_server.batch.summary import Summary
+from matcher_server.engine.all_pairs import Candidates, Progress, quietly
+from matcher_server.tables import TableLike, free_name
+
+_OUTCOMES = (
+    "model long, doubted long, cluster string, probability double, pattern short, "
+    "pattern_id string, matched_id string"
+)
+"""A row's place in a cluster or, if it names the `doubted` row, a pair to review."""
+
+
+@dataclass(frozen=True, slots=True)
+class SparkDeduplication:
+    table: DataFrame
+    """Every input row, unchanged and in order, with the columns in EVIDENCE."""
+    review: DataFrame
+    summary: Summary
+    tuning: Tuning | None
+    """The rules that were fitted, if no config was given."""
+
+
+def dedupe(
+    data: DataFrame,
+    *,
+    config: Path | str | None = None,
+    labels: TableLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    across_tenants: bool = False,
+    progress: Progress = quietly,
+) -> SparkDeduplication:
+    """As `matcher_server.dedupe`, from and to Spark DataFrames."""
+    with opening_errors():
+        source = SparkSource([data], config, columns)
+        matching = SparkMatching(source, config is None, labels, across_tenants, progress)
+        progress("Clustering", 0, 1)
+        evidence, doubts = _clustered(matching)
+        sizes = settled(evidence.groupBy("cluster").agg(sql.count("*").alias("cluster_size")))
+        partners, shared, largest = sizes.selectExpr(
+            "count(*)", "count_if(cluster_size > 1)", "max(cluster_size)"
+        ).collect()[0]
+        matching.summary.counts = {
+            "partners": partners,
+            "clusters of several rows": shared,
+            "rows in the largest": largest or 0,
+            "pairs to review": doubts.count(),
+        }
+        progress("Clustering", 1, 1)
+        added = evidence.join(sizes, "cluster").select(sql.shiftright("row", 1).alias("number"), *EVIDENCE)
+        table = source.given(0, added, "inner", [free_name(name, data.columns) for name in EVIDENCE])
+        review = matching.pair_table(doubts, for_review=True)
+        return SparkDeduplication(table, review, matching.summary, matching.tuning)
+
+
+def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
+    """Each row's evidence, and the pairs of rows left in doubt."""
+    passing = matching.verdicts.where(sql.col("probability") >= matching.pass_at)
+    connected = components(passing.select(*SIDES).union(matching.decided_pairs()))
+    # Of a member's rows only the first two are clustered: all later ones fare as the second does.
+    models = matching.rows.where("copy < 2")
+    verdicts = matching.verdicts
+    for side in SIDES:
+        verdicts = verdicts.join(connected.toDF(side, f"{side}_component"), side, "left")
+    inside = sql.expr("coalesce(left_component = right_component, false)")
+    own_verdicts = sql.collect_list(sql.struct(*matching.verdicts.columns)).alias("verdicts")
+    own_rows = sql.collect_list(sql.struct(*models.columns)).alias("rows")
+    members = (
+        matching.members.join(connected, "member", "left")
+        .where("component is not null or copies > 1")
+        .withColumn("component", sql.coalesce("component", "member"))
+        .join(
+            verdicts.where(inside).groupBy(sql.col("left").alias("member")).agg(own_verdicts),
+            "member",
+            "left",
+        )
+        .join(models.groupBy("member").agg(own_rows), "member")
+    )
+    work = partial(_cluster, Shipment(matching.rulebook), matching.decisions)
+    outcomes = settled(on_groups(members, ["component"], work, _OUTCOMES))
+
+    rows = matching.rows.withColumn("copy", sql.least("copy", sql.lit(1))).join(
+        models.select("member", "copy", sql.col("row").alias("model")), ["member", "copy"]
+    )
+    rows = settled(rows.join(outcomes, "model", "left"))
+    evidence = rows.where("doubted is null").selectExpr(
+        "row", "coalesce(cluster, name) as cluster", "probability", "pattern_id as pattern", "matched_id"
+    )
+    between = verdicts.where(~inside)
+    for side in SIDES:
+        firsts = models.where("copy = 0").select(sql.col("member").alias(side), "row")
+        between = between.join(firsts, side).drop(side).withColumnRenamed("row", side)
+    within = rows.where("doubted is not null").withColumnsRenamed({"row": "left", "doubted": "right"})
+    wanted = [*SIDES, "probability", "pattern"]
+    return evidence, settled(within.select(wanted).union(between.select(wanted)))
+
+
+def _cluster(shipment: Shipment, decisions: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    rulebook = shipment.open()
+    for _, members in batch.sort("member").group_by("scope"):
+        rows, verdicts = (
+            members[name].explode().drop_nulls().struct.unnest() for name in ("rows", "verdicts")
+        )
+        population = replace(population_of(members, rulebook), member_of_row=places(members, rows["member"]))
+        own = np.arange(rows.height)
+        judged_already = Candidates(own[:0], [], population.searchable)
+        judge, bonds = judge_for(rulebook, population), bonds_among(members, decisions)
+        leaders, reasons, doubts = cluster_rows(
+            Round(own, population, judged_already, judge, bonds),
+            judged_among(members, verdicts),
+            ranks(rows["name"]),
+        )
+        why = pl.DataFrame({"left": own}).join(reasons, on="left", how="left", maintain_order="left")
+        placed = why.with_columns(
+            model=rows["row"],
+            # A row that leads goes by its own name, and so do the further copies of one that stays alone.
+            cluster=rows["name"].gather(leaders).set(pl.Series(leaders == own), None),
+            pattern_id=pattern_ids(rulebook, why["pattern"]),
+            matched_id=rows["id"].gather(why["right"]),
+        )
+        doubts = doubts.with_columns(model=rows["row"][doubts["left"]], doubted=rows["row"][doubts["right"]])
+        yield pl.concat([placed, doubts], how="diagonal")

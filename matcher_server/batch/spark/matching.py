@@ -1,0 +1,119 @@
+"""Runs the pipeline over a Spark source, as far as the verdicts, tuning the rules on the way if asked to."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+
+from matcher_server.batch.labels import SIDES, read_labels
+from matcher_server.batch.matching import Tuning
+from matcher_server.batch.results import pair_table, verdict_rows
+from matcher_server.batch.spark.candidates import find_candidates
+from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
+from matcher_server.batch.spark.frames import on_batches
+from matcher_server.batch.spark.judging import judge_pairs
+from matcher_server.batch.spark.members import fold
+from matcher_server.batch.spark.shipping import Shipment
+from matcher_server.batch.spark.sources import Layout, SparkSource, table_of
+from matcher_server.batch.spark.tuning import ScopeSample
+from matcher_server.batch.summary import Summary
+from matcher_server.engine.all_pairs import Progress
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.tables import TableLike
+from matcher_server.tuning.tuner import matched_fields, tune_keys
+
+
+class SparkMatching:
+    def __init__(
+        self,
+        source: SparkSource,
+        tune: bool,
+        labels: TableLike | None,
+        across_tenants: bool,
+        progress: Progress,
+    ) -> None:
+        self.source, self.rulebook, readings = source, source.rulebook, source.layout.readings
+        self.summary = Summary(readings, exits_left_out=self.rulebook.plugins.request_exits())
+        self.tuning: Tuning | None = None
+
+        progress("Cleaning", 0, 1)
+        rows = source.rows.withColumn("scope", sql.lit("") if across_tenants else sql.col("tenant"))
+        decided = NO_DECISIONS
+        if labels is not None:
+            given = read_labels(labels)
+            decided = labelled_rows(given, rows, len(source.tables))
+            self.summary.labels, self.summary.labels_used = given.height, decided.height
+        marks = sent(rows.sparkSession, both_ends(decided).to_frame("row").with_columns(labelled=True))
+        rows = rows.join(sql.broadcast(marks), "row", "left").fillna({"labelled": False})
+        self.members, self.rows = fold(source, rows)
+        self.decisions = between_members(decided, self.rows)
+        self.summary.records = self.rows.count()
+        progress("Cleaning", 1, 1)
+
+        progress("Building window keys", 0, 1)
+        if sample := self._sample() if tune else None:
+            self.rulebook = tune_keys(self.rulebook, sample.population)
+        pairs = find_candidates(self.members, self.rulebook, self.summary)
+        self.summary.check_some_key()
+        progress("Building window keys", 1, 1)
+
+        if sample:
+            progress("Fitting weights", 0, 1)
+            self.rulebook, notes = sample.fit_weights(self.rulebook, pairs, self.decisions)
+            self.tuning, self.summary.tuning = Tuning(self.rulebook, readings, notes, self.summary), notes
+            progress("Fitting weights", 1, 1)
+
+        progress("Comparing pairs", 0, 1)
+        self.verdicts = judge_pairs(pairs, self.members, self.rulebook, across_sides=len(source.tables) > 1)
+        self.pass_at = self.rulebook.rules.patterns["duplicate"].pass_at
+        progress("Comparing pairs", 1, 1)
+
+    def decided_pairs(self) -> DataFrame:
+        return sent(self.rows.sparkSession, self.decisions.select(SIDES))
+
+    def pair_table(self, verdicts: DataFrame, for_review: bool) -> DataFrame:
+        """Verdicts on rows, with the rows side by side, as and in the order that one machine gives them."""
+        for side in SIDES:
+            row = sql.struct("tenant", "id", "name", "cells").alias(f"{side}_row")
+            verdicts = verdicts.join(self.source.rows.select(sql.col("row").alias(side), row), side)
+        order: list[Column | str] = (
+            [sql.desc("probability"), "left_row.name", "right_row.name"]
+            if for_review
+            else ["left", sql.desc("probability"), sql.desc("same"), "right_row.name"]
+        )
+        layout, shipment = self.source.layout, Shipment(self.rulebook)
+        tenant = self.source.tenants["tenant"].max() or ""
+        blank = pl.DataFrame({"tenant": [tenant], "id": [""], "cells": [[""]]})
+        model = _side_by_side(layout, self.rulebook, for_review, blank, verdict_rows())
+        kinds = ("double" if column.dtype.is_float() else "string" for column in model)
+        schema = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
+        work = partial(_pair_rows, layout, shipment, for_review)
+        return on_batches(verdicts.orderBy(*order), work, schema).toDF(*model.columns)
+
+    def _sample(self) -> ScopeSample | None:
+        """Of the largest scope that has anything to match."""
+        scopes = self.members.groupBy("scope", "records").agg(sql.min("member"), sql.count("*"))
+        for *_, first, count in scopes.orderBy(sql.desc("records"), "scope").toLocalIterator():
+            sample = ScopeSample(self.members, first, count, self.rulebook)
+            if matched_fields(self.rulebook, sample.population):
+                return sample
+        return None
+
+
+def _pair_rows(
+    layout: Layout, shipment: Shipment, for_review: bool, batch: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    rows = pl.concat([batch["left_row"], batch["right_row"]]).struct.unnest()
+    verdicts = batch.select("probability", "pattern", left=pl.row_index(), right=pl.row_index() + pl.len())
+    table = _side_by_side(layout, shipment.open(), for_review, rows, verdicts)
+    yield pl.DataFrame([column.alias(f"c{at}") for at, column in enumerate(table)])
+
+
+def _side_by_side(
+    layout: Layout, rulebook: Rulebook, for_review: bool, rows: pl.DataFrame, verdicts: pl.DataFrame
+) -> pl.DataFrame:
+    source = layout.source(table_of(rows["cells"], layout.headings), rows, rulebook)
+    return pair_table(source, rulebook, verdicts, np.arange(rows.height), for_review)

@@ -1,0 +1,149 @@
+"""The population on Spark: identical rows folded into members, each carrying its values' overall counts.
+
+With those counts, any batch of members is judged exactly as it would be among all the records.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from matcher_server.batch.matching import fold_rows
+from matcher_server.batch.spark.failures import placing_errors
+from matcher_server.batch.spark.frames import as_lists, item, numbered, numbered_within, on_batches, settled
+from matcher_server.batch.spark.shipping import Shipment
+from matcher_server.batch.spark.sources import Layout, SparkSource, table_of
+from matcher_server.engine.population import Population
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.columns import Column, Ints
+from matcher_server.scoring.fields import Field
+
+_SIGN = np.uint64(1 << 63)  # flipped, so that Spark's signed numbers sort as our unsigned ones do
+_CLEANED = (
+    "row long, id string, name string, scope string, fingerprint long, "
+    "side tinyint, partner long, searchable boolean, values array<string>"
+)
+
+
+def fold(source: SparkSource, rows: DataFrame) -> tuple[DataFrame, DataFrame]:
+    """The members, and the rows that they stand for. `rows` are the source's, with `scope` and `labelled`.
+
+    A scope is what is matched by itself: a tenant, or everything. Members are numbered by scope and
+    fingerprint, which is the order that they have on one machine. Each row gets its `member`, and its
+    `copy`: its place among that member's rows, by name.
+    """
+    clean = partial(_clean, source.layout, Shipment(source.rulebook))
+    cleaned = settled(on_batches(_with_shared_partners(rows), clean, _CLEANED))
+    identity = ["scope", "fingerprint"]
+    alike = (sql.first(name).alias(name) for name in ("side", "partner", "searchable", "values"))
+    folded = settled(cleaned.groupBy(*identity).agg(sql.count("*").alias("copies"), *alike))
+    members = numbered(folded.orderBy(*identity), "member")
+    placed = cleaned.join(members.select(*identity, "member"), identity).select("row", "id", "name", "member")
+    return (
+        settled(_with_counts(members, source.rulebook)),
+        settled(numbered_within(placed, "member", "name", "copy")),
+    )
+
+
+def population_of(members: pl.DataFrame, rulebook: Rulebook) -> Population:
+    """Some members of one scope, in the order of their numbers."""
+    size, records, positions = members.height, members["records"][0], _positions(rulebook)
+    columns, counts = [], []
+    for position in range(len(rulebook.cleaning.names)):
+        own, *made = (slot for slot, each in enumerate(positions) if each == position)
+        texts, found = item(members["values"], own), item(members["counts"], own)
+        for slot in made:  # a made value is looked up among the column's own, if that has it more than once
+            made_counts = item(members["counts"], slot)
+            texts.append(item(members["values"], slot).filter(made_counts > 1))
+            found.append(made_counts.filter(made_counts > 1))
+        column = Column.of(texts)
+        columns.append(Column(column.values, column.codes[:size]))
+        counts.append(np.full(len(column.values), records))
+        counts[-1][column.codes[column.codes > 0]] = found.to_numpy()[column.codes > 0]
+    return Population(
+        columns=columns,
+        searchable=members["searchable"].to_numpy(),
+        fingerprints=members["fingerprint"].to_numpy().view(np.uint64) ^ _SIGN,
+        copies=members["copies"].to_numpy(),
+        member_of_row=np.arange(size),
+        counts=counts,
+        records=records,
+    )
+
+
+def columns_of(values: pl.Series, rulebook: Rulebook) -> list[Column]:
+    """Members' cleaned values, where their counts do not matter."""
+    return [Column.of(item(values, position)) for position in range(len(rulebook.cleaning.names))]
+
+
+def places(members: pl.DataFrame, numbers: pl.Series) -> Ints:
+    """Where these members are in a batch that is sorted by member."""
+    return np.searchsorted(members["member"].to_numpy(), numbers.to_numpy())
+
+
+def _stand_ins(rulebook: Rulebook) -> list[Field]:
+    return [field for field in rulebook.profiles["duplicate"].judge.fields if field.made_from]
+
+
+def _positions(rulebook: Rulebook) -> list[int]:
+    """The column that counts each of a member's `values`: its cleaned ones, then those made of them."""
+    return [*range(len(rulebook.cleaning.names)), *(field.position for field in _stand_ins(rulebook))]
+
+
+def _with_shared_partners(rows: DataFrame) -> DataFrame:
+    """`partner` becomes a number where other rows have that partner too, and else 0."""
+    shared = (
+        rows.where(sql.col("partner").isNotNull())
+        .groupBy("partner")
+        .agg(sql.count("*").alias("size"), (sql.min("row") + 1).alias("shared"))
+        .where("size > 1")
+    )
+    if shared.isEmpty():
+        return rows.withColumn("partner", sql.lit(0))
+    return rows.join(shared, "partner", "left").withColumn("partner", sql.coalesce("shared", sql.lit(0)))
+
+
+def _clean(layout: Layout, shipment: Shipment, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    rulebook = shipment.open()
+    special = (rows["labelled"] | (rows["partner"] > 0)).to_numpy()
+    with placing_errors(rows["number"] + 1):
+        population = fold_rows(rulebook, table_of(rows["cells"], layout.headings), rows, special)
+    texts = [column.texts() for column in population.columns]
+    texts += [list(map(field.value, zip(*texts, strict=True))) for field in _stand_ins(rulebook)]
+    members = pl.DataFrame(
+        {
+            "fingerprint": (population.fingerprints ^ _SIGN).view(np.int64),
+            "searchable": population.searchable,
+            "values": as_lists([pl.Series(each, dtype=pl.String) for each in texts]),
+        }
+    )
+    yield rows.hstack(members[population.member_of_row])
+
+
+def _with_counts(members: DataFrame, rulebook: Rulebook) -> DataFrame:
+    """`counts` beside `values`, and the scope's number of `records`. Most counts are 1, and need no join."""
+    positions, value = _positions(rulebook), ["scope", "position", "value"]
+    cells = (
+        members.select("scope", "member", "copies", sql.posexplode("values").alias("slot", "value"))
+        .where(sql.col("value") != "")
+        .withColumn("position", sql.lit(positions)[sql.col("slot")])
+    )
+    repeated = (
+        cells.where(sql.col("slot") < len(rulebook.cleaning.names))
+        .groupBy(*value)
+        .agg(sql.sum("copies").alias("count"))
+        .where("count > 1")
+    )
+    slots = range(len(positions))
+    counts = (sql.max(sql.when(sql.col("slot") == slot, sql.col("count"))) for slot in slots)
+    found = cells.join(repeated, value).groupBy("member").agg(sql.array(*counts).alias("counts"))
+    records = members.groupBy("scope").agg(sql.sum("copies").alias("records"))
+    filled = sql.array(*(sql.coalesce(sql.col("counts")[slot], sql.lit(1)) for slot in slots))
+    return (
+        members.join(found, "member", "left")
+        .withColumn("counts", filled)
+        .join(sql.broadcast(records), "scope")
+    )

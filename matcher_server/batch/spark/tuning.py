@@ -1,0 +1,63 @@
+"""Tunes on a sample of a Spark population, to rules that are right for all of it.
+
+A sample of rows would lose most duplicates, since it keeps a pair only if it draws both rows. So there are
+two samples: members, for the keys and for what agrees by chance; and candidate pairs of the whole
+population, for the weights. Both carry the overall counts, and the priors are stated over all the members.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from matcher_server.batch.labels import SIDES
+from matcher_server.batch.spark.decisions import among, bonds_among, both_ends
+from matcher_server.batch.spark.frames import fetched
+from matcher_server.batch.spark.members import places, population_of
+from matcher_server.engine.all_pairs import graders_for
+from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.columns import distinct
+from matcher_server.tuning.estimation import draw_sample
+from matcher_server.tuning.tuner import Notes, tune_weights
+from matcher_server.windows.pairs import pack
+
+SAMPLED_MEMBERS = 50_000
+SAMPLED_PAIRS = 100_000
+
+
+class ScopeSample:
+    """The first members of one scope. The order of their fingerprints is as good as random."""
+
+    def __init__(self, members: DataFrame, first: int, count: int, rulebook: Rulebook) -> None:
+        self._range = first, first + count - 1
+        self._members = members.where(sql.col("member").between(*self._range))
+        self._head = fetched(self._members.where(sql.col("member") < first + SAMPLED_MEMBERS)).sort("member")
+        self.population = replace(population_of(self._head, rulebook), elsewhere=count - self._head.height)
+
+    def fit_weights(
+        self, rulebook: Rulebook, pairs: DataFrame, decisions: pl.DataFrame
+    ) -> tuple[Rulebook, Notes]:
+        drawn, step = self._draw(pairs)
+        decisions = decisions.filter(pl.col("left").is_between(*self._range))
+        wanted = both_ends(pl.concat([drawn, decisions.select(SIDES)]))
+        # The first members stay first, so random pairs of them can be graded along with the drawn pairs.
+        others = fetched(among(self._members, "member", wanted.filter(wanted > self._head["member"][-1])))
+        members = pl.concat([self._head, others.select(self._head.columns)]).sort("member")
+        population = population_of(members, rulebook)
+        graders = graders_for(rulebook, population)
+        packed = distinct(pack(*(places(members, drawn[side]) for side in SIDES)))
+        without_copies = replace(
+            population, copies=np.ones(len(population), np.int64)
+        )  # they are drawn already
+        sample = draw_sample(graders, without_copies, packed, bonds_among(members, decisions))
+        sample = replace(sample, stands_for=sample.stands_for * step)
+        return tune_weights(rulebook, self.population, graders, sample, own_patterns=False)
+
+    def _draw(self, pairs: DataFrame) -> tuple[pl.DataFrame, int]:
+        """One in so many of the candidates, identical rows among them."""
+        copied = self._members.where("copies > 1").select("member", "member")
+        pairs = pairs.where(sql.col("left").between(*self._range)).union(copied)
+        step = pairs.count() // SAMPLED_PAIRS + 1
+        return fetched(pairs.where(sql.xxhash64(*SIDES) % step == 0)), step
