@@ -105,7 +105,7 @@ def bulk_work() -> Iterator[None]:
 
 
 def release_memory(rows: int = LARGE) -> None:
-    """Hand freed arrays back to the system, which glibc does not do by itself between live ones."""
+    """Hand freed arrays back to the system, which glibc does not do by itself."""
     if (
         rows >= LARGE
         and sys.platform == "linux"

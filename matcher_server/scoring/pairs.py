@@ -147,7 +147,7 @@ class Scales:
         return same + nothing, neighbours + nothing
 
     def best_case(self, graded: Graded) -> tuple[Floats, Floats]:
-        """The most evidence that open grades leave possible for the same partner: over strangers, and neighbours."""
+        """The most evidence still possible for the same partner: over strangers, and over neighbours."""
         best = np.zeros((2, len(graded.left)), np.float32)
         for (slot, leader, _), ceilings in zip(self._terms, self._ceilings, strict=True):
             cells = ceilings.take(graded.grades[leader] * np.uint8(_STATES) + graded.grades[slot], axis=1)

@@ -34,7 +34,7 @@ class Streets:
         elif one[:3] != other[:3]:
             alike = spelling(left, right)
             return alike if alike < 50 or edits(left, right) == 1 else min(alike, spelling(one, other))
-        elif edits(left, right) == 1:
+        elif edits(left.replace(" ", ""), right.replace(" ", "")) <= 1:  # a slip may hide where a word ends
             return 88
         elif one.startswith(other) or other.startswith(one):
             score = 78

@@ -15,7 +15,6 @@ from matcher_server.rules.models import FieldWeights, Weights
 Number = TypeVar("Number", float, Floats)
 
 GRADES = len(LETTERS)
-_SMOOTHING = 1000  # imagined records with the usual shares, so that a small store's counts say little
 _MOST_BITS = 900  # 2 ** 1024 overflows
 
 
@@ -78,8 +77,11 @@ def _cell(weights: FieldWeights, leader_grade: int, grade: int) -> Cell:
 
 
 def times_rarer(count: Number, records: int, usual_share: float) -> Number:
-    """How many times rarer than usual a value is. Its logarithm is added to the weight."""
-    return usual_share * (records + _SMOOTHING) / (count + _SMOOTHING * usual_share)
+    """How many times rarer than usual a value is. Its logarithm is added to the weight.
+
+    One is added to the usual count and to the value's, so that a small store's counts say little.
+    """
+    return (usual_share * records + 1) / (count + 1)
 
 
 def weigh(terms: Iterable[Term], grades: Any, rarities: Any) -> tuple[Any, Any]:

@@ -14,7 +14,7 @@ _LEAST_SHARE = 0.8
 
 
 def with_repeats(weights: Weights, columns: Mapping[str, Column]) -> Weights:
-    """A field repeats a more telling one if it agrees whenever that does, even where the rest mostly differs."""
+    """A field repeats a more telling one if it agrees whenever that does, even where the rest differs."""
     codes = {name: column.codes[:_RECORDS] for name, column in columns.items()}
     chances = {name: _chance(each) for name, each in codes.items()}
     fields = dict(weights.fields)

@@ -10,7 +10,7 @@ ADDRESS = ("street", "house_number", "po_box", "postcode", "city", "region", "co
 """Neighbours agree in these as often as two entries of one partner do. A move changes them together."""
 
 MOST_SHARED = {"phone": 0.4, "number": 0.4, "identifier": 0.4, "date": 0.1}
-"""By cleaner, the largest share of neighbours with the same value. More would let duplicates pass for them."""
+"""By cleaner, the largest share of neighbours with the same value. With more, duplicates pass for them."""
 
 UNFITTED = ("generation", "legal_form", "country")
 """These can tell two partners apart, but their agreement only repeats that of the name or address."""
