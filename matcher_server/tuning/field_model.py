@@ -49,8 +49,8 @@ class FieldModel:
         self._usual_share = float(f"{max(equal * population.whole / population.records, 1e-12):.3g}")
         self._strangers = self._chance(equal, np.bincount(random.grades[field.slot], minlength=GRADES))
         self._same = self._usual = _shares(_USUAL_FOR_DUPLICATES * self._occurs)
-        self._shared = 0.0 if self.name in roles.OWN else 1.0 if self.name in roles.ADDRESS else 0.4
-        self._most_shared = roles.MOST_SHARED.get(cleaner, 1)
+        self._shared_between = least, most = roles.sharing(self.name, cleaner)
+        self._shared = min(max(0.4, (least + most) / 2 if least else 0), most)
         self._neighbours = self._mixture()
         if self.name in roles.WHOLE_NAMES:
             self._neighbours = _shares(self._strangers + _USUAL_FOR_SISTERS * self._occurs)
@@ -65,11 +65,12 @@ class FieldModel:
             found = _shares(among_neighbours + _USUAL_PAIRS * self._neighbours)
             self._neighbours = _shares(np.r_[self._strangers[:D], found[D:]])
             return
-        if self.name not in (*roles.OWN, *roles.ADDRESS):
-            for _ in range(5):
-                by_sharing = self._shared * self._same / np.maximum(self._mixture(), 1e-30)
-                sharing = (among_neighbours * by_sharing).sum() + _USUAL_PAIRS * self._shared
-                self._shared = min(sharing / (among_neighbours.sum() + _USUAL_PAIRS), self._most_shared)
+        for _ in range(5):
+            by_sharing = self._shared * self._same / np.maximum(self._mixture(), 1e-30)
+            sharing = (among_neighbours * by_sharing).sum() + _USUAL_PAIRS * self._shared
+            self._shared = float(
+                np.clip(sharing / (among_neighbours.sum() + _USUAL_PAIRS), *self._shared_between)
+            )
         self._neighbours = self._mixture()
 
     def weights(self) -> FieldWeights:
@@ -84,7 +85,7 @@ class FieldModel:
         neighbours: dict[Any, float] = {
             LETTERS[grade]: each for grade, each in bits.items() if abs(each) >= 0.3
         }
-        if self.name in roles.ADDRESS:
+        if self._shared == 1:
             neighbours = same
         return self._start.model_copy(
             update={"same": same, "neighbours": neighbours, "usual_share": self._usual_share}

@@ -7,10 +7,21 @@ WHOLE_NAMES = ("company", "name")
 """Neighbours have the same name only by chance, but sister companies' names are partly alike."""
 
 ADDRESS = ("street", "house_number", "po_box", "postcode", "city", "region", "country")
-"""Neighbours agree in these as often as two entries of one partner do. A move changes them together."""
-
-MOST_SHARED = {"phone": 0.4, "number": 0.4, "identifier": 0.4, "date": 0.1}
-"""By cleaner, the largest share of neighbours with the same value. With more, duplicates pass for them."""
+"""What neighbours have in common. A move changes them together."""
 
 UNFITTED = ("generation", "legal_form", "country")
 """These can tell two partners apart, but their agreement only repeats that of the name or address."""
+
+_MOST_SHARED = {"phone": 0.4, "number": 0.4, "identifier": 0.4, "date": 0.1}  # by cleaner
+
+
+def sharing(field: str, cleaner: str) -> tuple[float, float]:
+    """The least and the most neighbours, as a share, who have a field's value in common.
+
+    Without these bounds the fit could take duplicates, or mere people of one town, for the neighbours.
+    """
+    if field in OWN:
+        return 0, 0
+    if field in ADDRESS:  # branches of one firm are in other streets, and the rest changes with the street
+        return (0.4 if field == "street" else 1), 1
+    return 0, _MOST_SHARED.get(cleaner, 1)
