@@ -13,6 +13,7 @@ from matcher_server.model.errors import InputError
 
 if TYPE_CHECKING:
     from matcher_server.batch import Deduplication, Linking
+    from matcher_server.cli.spark import Streamed
 
 
 def _assignments(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -41,7 +42,26 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     rules = click.option("--save-rules", type=PATH, metavar="DIR", help="The tuned rules. Default: OUT.rules")
     across = click.option("--across-tenants", is_flag=True, help="Pair records of different tenants too.")
+    engine = click.option(
+        "--engine", type=click.Choice(["local", "spark"]), default="local", show_default=True
+    )
+    spark = click.option(
+        "--spark",
+        multiple=True,
+        callback=_assignments,
+        metavar="NAME=VALUE",
+        help="A setting for --engine spark, such as spark.master=yarn. Repeatable.",
+    )
+    command = engine(spark(command))
     return output_option(config_option(labels_option(columns_option(review(rules(across(command)))))))
+
+
+def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
+    """Takes the choice of engine out of the options. None is the local one."""
+    engine, settings = options.pop("engine"), options.pop("spark")
+    if settings and engine != "spark":
+        raise InputError("--spark needs --engine spark")
+    return settings if engine == "spark" else None
 
 
 @click.command()
@@ -63,6 +83,14 @@ def dedupe(file: Path, survivors: Path | None, keep: dict[str, str], **options: 
     if keep and not survivors:
         raise InputError("--keep needs --survivors FILE")
     outputs = _Outputs([file], options, [survivors])
+    if (settings := _spark_settings(options)) is not None:
+        if survivors:
+            raise InputError("--survivors is not available with --engine spark")
+        from matcher_server.cli.spark import on_spark
+
+        with on_spark([file], settings, options) as streamed:
+            outputs.write(streamed, {})
+        return
     with progress_bars() as progress:
         result = batch.dedupe(file, survivors=keep if survivors else None, progress=progress, **options)
     outputs.write(result, {survivors: result.survivors})
@@ -83,6 +111,14 @@ def link(
     from matcher_server.cli.reports import progress_bars
 
     outputs = _Outputs([left, right], options, [unmatched_left, unmatched_right])
+    if (settings := _spark_settings(options)) is not None:
+        from matcher_server.cli.spark import on_spark
+
+        with on_spark([left, right], settings, options) as streamed:
+            outputs.write(
+                streamed, dict(zip((unmatched_left, unmatched_right), streamed.unmatched, strict=True))
+            )
+        return
     with progress_bars() as progress:
         result = batch.link(left, right, progress=progress, **options)
     outputs.write(result, {unmatched_left: result.unmatched_left, unmatched_right: result.unmatched_right})
@@ -138,19 +174,23 @@ class _Outputs:
         from matcher_server.tuning.saving import check_replaceable, is_replaceable
 
         self._main, self._review, self._rules = map(options.pop, ("output", "review", "save_rules"))
+        if inputs.count(Path("-")) > 1:
+            raise InputError("only one table can come from standard input")
         if self._rules and options["config"]:
             raise InputError("--save-rules saves tuned rules, and with --config nothing is tuned")
+        inputs = [*inputs, *filter(None, [options["labels"]])]
         main = self._main
         if main and str(main) != "-" and (main.is_file() or not main.exists()):
-            self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels)
-            self._rules = self._rules or _unspoilt(main, ".rules", is_replaceable)
+            self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels, inputs)
+            if not options["config"]:
+                self._rules = self._rules or _unspoilt(main, ".rules", is_replaceable, inputs)
+        check_outputs([main, *filter(None, [self._review, *others])], inputs)
+        if self._review and not _has_no_labels(self._review):
+            raise InputError(f"{self._review} holds labels or is no review file; choose another name")
         if self._rules:
             check_replaceable(self._rules)
-        check_outputs(
-            [main, *filter(None, [self._review, *others])], [*inputs, *filter(None, [options["labels"]])]
-        )
 
-    def write(self, result: "Deduplication | Linking", others: Mapping[Path | None, Any]) -> None:
+    def write(self, result: "Deduplication | Linking | Streamed", others: Mapping[Path | None, Any]) -> None:
         from matcher_server.cli.reports import print_summary
         from matcher_server.tables import write_tables
 
@@ -162,17 +202,20 @@ class _Outputs:
         print_summary(result.summary, {"Review": self._review, "Rules": result.tuning and self._rules})
 
 
-def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool]) -> Path:
+def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool], inputs: list[Path]) -> Path:
     """A name beside the main output that holds nobody's work."""
     stems = (main.stem if number == 1 else f"{main.stem}-{number}" for number in count(1))
-    return next(filter(is_free, (main.with_name(stem + ending) for stem in stems)))
+    paths = (main.with_name(stem + ending) for stem in stems)
+    return next(path for path in paths if path.resolve() not in map(Path.resolve, inputs) and is_free(path))
 
 
 def _has_no_labels(review: Path) -> bool:
     from matcher_server.batch.labels import read_labels
 
+    if not review.is_file() or not review.stat().st_size:
+        return True
     try:
-        return not review.exists() or read_labels(review).is_empty()
+        return read_labels(review).is_empty()
     except InputError:  # not a review file of ours
         return False
 

@@ -204,7 +204,9 @@ def test_a_fault_in_a_later_partition_is_named_and_placed(spark, config, column,
         )
 
 
-def test_only_spark_frames_are_taken():
+def test_only_spark_frames_that_end_are_taken(spark):
+    with pytest.raises(matcher_server.InputError, match="neither a streaming DataFrame"):
+        engine.dedupe(spark.readStream.format("rate").load())
     with pytest.raises(matcher_server.InputError, match="takes a Spark DataFrame, not str"):
         engine.dedupe("partners.csv")
 

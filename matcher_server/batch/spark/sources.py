@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
+from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
 from matcher_server.batch.matching import partner_names
 from matcher_server.batch.results import row_digests, row_names
@@ -94,7 +95,7 @@ def table_of(cells: pl.Series, headings: Sequence[str]) -> pl.DataFrame:
 def _checked_columns(frame: DataFrame) -> list[str]:
     if not isinstance(frame, DataFrame):
         raise InputError(f"the Spark engine takes a Spark DataFrame, not {type(frame).__name__}")
-    if not hasattr(frame, "rdd") or frame.isStreaming:
+    if not isinstance(frame, ClassicFrame) or frame.isStreaming:
         raise InputError("the Spark engine takes neither a streaming DataFrame nor one of Spark Connect")
     if not frame.columns:
         raise InputError("the DataFrame has no columns")
