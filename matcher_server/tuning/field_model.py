@@ -7,7 +7,7 @@ import numpy as np
 
 from matcher_server.engine.population import Population
 from matcher_server.model.columns import Floats
-from matcher_server.model.grades import LETTERS, A, D, F
+from matcher_server.model.grades import LETTERS, A, D, E, F
 from matcher_server.rules.models import FieldWeights
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.pairs import Graded
@@ -52,7 +52,7 @@ class FieldModel:
         self._shared_between = least, most = roles.sharing(self.name, cleaner)
         self._shared = min(max(0.4, (least + most) / 2 if least else 0), most)
         self._neighbours = self._mixture()
-        if self.name in roles.WHOLE_NAMES:
+        if self.name in roles.PARTLY_ALIKE:
             self._neighbours = _shares(self._strangers + _USUAL_FOR_SISTERS * self._occurs)
 
     def refit(self, same: Floats, neighbours: Floats) -> None:
@@ -61,7 +61,9 @@ class FieldModel:
             np.bincount(self._grades, each, GRADES)[:_SCORED] for each in (same, neighbours)
         )
         self._same = _shares(among_same + _USUAL_PAIRS * self._usual)
-        if self.name in roles.WHOLE_NAMES:
+        if (unlike := self._same[E:].sum()) > (most := roles.MOST_UNLIKE.get(self.name, 1)):
+            self._same *= np.where(np.arange(_SCORED) >= E, most / unlike, (1 - most) / (1 - unlike))
+        if self.name in roles.PARTLY_ALIKE:
             found = _shares(among_neighbours + _USUAL_PAIRS * self._neighbours)
             self._neighbours = _shares(np.r_[self._strangers[:D], found[D:]])
             return
@@ -76,7 +78,7 @@ class FieldModel:
     def weights(self) -> FieldWeights:
         grades = np.flatnonzero(self._occurs).tolist()
         same = _falling_bits(grades, self._same, self._strangers)
-        first = D if self.name in roles.WHOLE_NAMES else A
+        first = D if self.name in roles.PARTLY_ALIKE else A
         bits = {
             grade: _bits(self._neighbours[grade], self._strangers[grade])
             for grade in grades

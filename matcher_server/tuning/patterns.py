@@ -83,7 +83,7 @@ def proposals(file: PatternFile, names: Sequence[str], sample: Sample) -> list[P
 
 def commonest(names: Sequence[str], sample: Sample, probabilities: Floats) -> list[CommonPattern]:
     """The commonest sets of grades among the pairs that have any chance."""
-    chosen = np.flatnonzero(probabilities >= 0.05)
+    chosen = np.flatnonzero(probabilities >= 0.1)  # above what a fail pattern gives to crowds of strangers
     if not len(chosen):
         return []
     grades = np.ascontiguousarray(sample.graded.grades[:, chosen].T)

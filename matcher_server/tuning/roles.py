@@ -6,8 +6,14 @@ OWN = ("first_name", "birth_date", "email", "tax_id")
 WHOLE_NAMES = ("company", "name")
 """Neighbours have the same name only by chance, but sister companies' names are partly alike."""
 
+PARTLY_ALIKE = (*WHOLE_NAMES, "email")
+"""Relatives' e-mail addresses are partly alike too."""
+
 ADDRESS = ("street", "house_number", "po_box", "postcode", "city", "region", "country")
 """What neighbours have in common. A move changes them together."""
+
+MOST_UNLIKE = {"first_name": 0.15, "company": 0.05, "name": 0.15, "email": 0.25}
+"""The largest share of duplicates graded E or F. More would let neighbours pass for them."""
 
 UNFITTED = ("generation", "legal_form", "country")
 """These can tell two partners apart, but their agreement only repeats that of the name or address."""
