@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -95,7 +96,26 @@ def rules_for(
         raise InputError("column kinds are for tuning; with a config, list the columns in its matcher.toml")
     else:
         readings = [reading for table in tables for reading in _mapped(table, rulebook)]
+    if len(tables) > 1 and all(table.height for table in tables):
+        _check_common_field(tables, rulebook)
     return rulebook, list(dict.fromkeys(readings))
+
+
+def _check_common_field(tables: Sequence[pl.DataFrame], rulebook: Rulebook) -> None:
+    """Or a link would look as if it had found no match."""
+    lefts, rights = (_comparable_fields(table, rulebook) for table in tables)
+    if lefts and rights and lefts.isdisjoint(rights):
+        raise InputError(
+            f"the tables have no field in common: one has {', '.join(sorted(lefts))}, and the other "
+            f"{', '.join(sorted(rights))}; say what the columns hold (--column NAME=KIND, or matcher.toml)"
+        )
+
+
+def _comparable_fields(table: pl.DataFrame, rulebook: Rulebook) -> set[str]:
+    """Those of its columns, and the fields that can stand in for them."""
+    given = {source.field for source in rulebook.mapping.sources(tuple(table.columns))}
+    rules = rulebook.rules.fields["duplicate"].fields
+    return {name for name, rule in rules.items() if not given.isdisjoint(chain([name], *rule.stands_in_for))}
 
 
 def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
