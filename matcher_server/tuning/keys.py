@@ -58,7 +58,7 @@ def choose_keys(rulebook: Rulebook, population: Population, fields: Sequence[str
     chosen: list[tuple[Piece, ...]] = []
     while options and len(chosen) < _MOST_KEYS:
         gains = np.count_nonzero(catches & missed, axis=1) * (costs <= budget)
-        best = int(np.argmax(gains / (costs - len(population) * 0.4)))
+        best = int(np.argmax(gains / (costs - population.whole * 0.4)))
         # On a large file, a key must catch one more duplicate in a thousand to be worth its time.
         if gains[best] <= (_IMAGINED / 1000 if costs[best] > 300_000 else 0):
             break
