@@ -11,6 +11,7 @@ from matcher_server.tuning import roles
 _RECORDS = 60_000
 _LEAST_PAIRS = 30
 _LEAST_SHARE = 0.8
+_NEARLY = 0.7  # slips make a town look a little more telling than its only postcode
 
 
 def with_repeats(weights: Weights, columns: Mapping[str, Column]) -> Weights:
@@ -26,7 +27,11 @@ def with_repeats(weights: Weights, columns: Mapping[str, Column]) -> Weights:
     ]
     for leader in sorted(codes, key=chances.__getitem__):
         followers = [
-            name for name in free if chances[name] > chances[leader] and fields[name].repeats not in codes
+            name
+            for name in free
+            if chances[name] > _NEARLY * chances[leader]
+            and name not in (leader, fields[leader].repeats)
+            and fields[name].repeats not in codes
         ]
         agreement = _among_pairs_agreeing_in(leader, codes) if followers else {}
         for name in followers:
