@@ -81,3 +81,17 @@ def test_bad_input_exits_with_2_and_changes_no_file(matcher, tmp_path, arguments
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_what_an_exit_prints_stays_out_of_a_join(matcher, small_rules):
+    source = """
+        @hookimpl
+        def register_routines():
+            print("chatter")
+            return {}
+    """
+    small_rules.add_exit("chatty", source)
+    done = matcher(
+        f"join orders.csv customers.csv --key Customer=Name:spelling:80 --config {small_rules.path}"
+    )
+    assert (done.returncode, "chatter" in done.stdout, "chatter" in done.stderr) == (0, False, True)

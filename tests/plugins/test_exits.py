@@ -1,5 +1,7 @@
 """What user exits can do, in which order, and what happens when they go wrong."""
 
+import sys
+
 import pytest
 
 from matcher_server import ExitError, InsufficientInput, Matcher, RulesError
@@ -208,6 +210,13 @@ def test_settings_are_checked_against_the_exits_own_model(matcher_with, settings
         matcher_with(
             "class Settings(ExitSettings):\n    most: int\n" + hook("after_matcher_call()", "pass"), settings
         )
+
+
+def test_loading_an_exit_again_leaves_no_further_module(small_rules, matcher_with):
+    matcher_with(SIGN.format(options=""))
+    modules = len(sys.modules)
+    Matcher(PRODUCTS, small_rules.path)
+    assert len(sys.modules) == modules
 
 
 def test_a_missing_or_repeated_exit_is_refused(small_rules):

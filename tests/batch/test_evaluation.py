@@ -1,0 +1,59 @@
+"""`evaluate`, against counts made by hand."""
+
+import polars as pl
+import pytest
+
+from matcher_server import InputError, evaluate
+from matcher_server.rules.folder import SHIPPED, copy_shipped_rules
+
+RULES = SHIPPED / "config"
+ADA = {"first_name": "Ada", "last_name": "Quill", "street": "12 Mill Road", "postcode": "02116"}
+OWEN = {"first_name": "Owen", "last_name": "Tate", "street": "61 Hudson Street", "postcode": "10013"}
+MARRIED = {"first_name": "Adeline", "last_name": "Brandt", "street": "9 Harbor Way", "postcode": "98101"}
+RECORDS = [{"id": f"0{n}", **row} for n, row in enumerate([ADA, ADA, MARRIED, OWEN, OWEN], 1)]
+TRUTH = pl.DataFrame({"id": ["01", "02", "03", "04", "05"], "entity": list("aaabc")})
+
+
+def test_scores_patterns_and_missed_pairs():
+    found = evaluate(RECORDS, TRUTH, config=RULES)
+    assert (found.true_pairs, found.clusters) == (3, pytest.approx((1 / 2, 1 / 3, 2 / 5)))
+    assert found.thresholds.filter(threshold=0.9).row(0)[1:] == pytest.approx((2, 1 / 2, 1 / 3, 2 / 5))
+    assert found.patterns.filter(pattern="110").select("pairs", "came true").row(0) == (2, 0.5)
+    assert found.calibration.row(-1) == pytest.approx((0.99, 2, 0.99, 0.5))
+    assert sorted(map(sorted, found.missed.select("left_id", "right_id").rows())) == [
+        ["01", "03"],
+        ["02", "03"],
+    ]
+
+
+def test_of_labels_only_the_labelled_pairs_count():
+    labels = [{"left_id": "01", "right_id": other, "label": "same"} for other in ("02", "03")]
+    assert evaluate(RECORDS, labels, config=RULES).clusters == pytest.approx((1, 1 / 2, 2 / 3))
+
+
+def test_a_truth_that_lost_its_leading_zeros_still_counts():
+    assert evaluate(RECORDS, TRUTH.cast({"id": pl.Int64}), config=RULES).true_pairs == 3
+
+
+def test_two_configs_are_compared(tmp_path):
+    copy_shipped_rules(tmp_path)
+    never = '[[pattern]]\nid = "no"\ngrades = { last_name = "A" }\noutcome = "fail"\nprobability = 0.0\n\n'
+    patterns = tmp_path / "duplicate/patterns.toml"
+    patterns.write_text(patterns.read_text("utf-8").replace("[[pattern]]", never + "[[pattern]]", 1), "utf-8")
+    found = evaluate(RECORDS, TRUTH, config=RULES, against=tmp_path)
+    assert found.other.recall == 0
+    assert found.changes.rows() == [("these rules", 1, 1), ("the other rules", 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("records", "truth", "message"),
+    [
+        (RECORDS, [{"id": "99", "entity": "a"}], "none of the records' ids"),
+        (RECORDS, pl.concat([TRUTH, TRUTH]), "'01' more than once"),
+        (RECORDS, [{"key": "01", "entity": "a"}], "needs the columns id and entity"),
+        ([{"tenant": tenant, "id": "01", **ADA} for tenant in "12"], TRUTH, "needs a `tenant` column"),
+    ],
+)
+def test_a_truth_that_does_not_fit_is_refused(records, truth, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(records, truth)
