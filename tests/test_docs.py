@@ -22,7 +22,15 @@ from matcher_server.rules import models
 from tests.cli.running import run
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/searching.md", "docs/rules.md", "docs/exits.md", "docs/workbench.md"]
+PAGES = [
+    "README.md",
+    "docs/searching.md",
+    "docs/rules.md",
+    "docs/exits.md",
+    "docs/deduplication.md",
+    "docs/tuning.md",
+    "docs/workbench.md",
+]
 BLOCK = re.compile(r"^((?:<!--[^\n]*-->\n+)*)```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FIRST_WORD = re.compile(r"^\W*?(\w+)", re.MULTILINE)
 
