@@ -50,7 +50,10 @@ def sample_rows(table: pl.DataFrame, count: int) -> pl.DataFrame:
     if table.is_empty():
         return table
     hashed = pl.DataFrame({"key": table.hash_rows(seed=1)}).with_row_index()
-    return table[hashed.unique("key").bottom_k(count, by="key").sort("key")["index"]]
+    lowest = hashed.bottom_k(count, by="key").unique("key")
+    if lowest.height < count * 0.9:  # only copies that crowd others out are worth a search of all the rows
+        lowest = hashed.unique("key").bottom_k(count, by="key")
+    return table[lowest.sort("key")["index"]]
 
 
 def _as_stated(base: Rulebook, stated: Mapping[str, str]) -> Readings:
