@@ -72,7 +72,7 @@ def _cell(weights: FieldWeights, leader_grade: int, grade: int) -> Cell:
         weights.same.get(letter, 0.0),
         neighbours,
         float(rarity_counts),
-        float(rarity_counts and neighbours > 0),
+        float(rarity_counts and letter in weights.neighbours),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from matcher_server.engine.population import Population
 from matcher_server.model.columns import Floats
-from matcher_server.model.grades import LETTERS, A, D, E, F
+from matcher_server.model.grades import AGREEING, LETTERS, A, B, D, E, F
 from matcher_server.rules.models import FieldWeights
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.pairs import Graded
@@ -18,6 +18,10 @@ _SCORED = F + 1  # the grades from A to F
 _USUAL_FOR_DUPLICATES = np.array([0.72, 0.11, 0.05, 0.03, 0.02, 0.07])
 _USUAL_FOR_SISTERS = np.array([0, 0, 0, 0.05, 0.3, 0])
 _USUAL_PER_EQUAL_STRANGERS = np.array([1, 1, 2, 5, 10, 1])
+_LEAST_CHANCE = np.array([0, 1e-6, 1e-5, 1e-3, 1e-3, 0])
+"""A loose likeness seldom comes alone (alike names make alike e-mail addresses), so it may not count as rare."""
+# Where a file has no duplicates, these keep the fit from taking some other kind of pair for them.
+_MOST_DIFFERING, _MOST_UNEQUAL = 0.45, 0.7
 _USUAL_PAIRS = 10  # the usual shares count as this many pairs, which steadies a small file
 
 
@@ -35,6 +39,7 @@ class FieldModel:
         """`random` are chance pairs, `sample` those to fit to, `leader` the slot that `start` follows."""
         self.name = field.name
         self._start = start
+        self._follows = start.repeats is not None and bool((sample.grades[leader] <= F).any())
         self._occurs = np.isin(np.arange(_SCORED), field.grade_at)
         counted = [
             [_SCORED if counts_for_nothing(start, leading, own) else own for own in range(GRADES)]
@@ -61,8 +66,9 @@ class FieldModel:
             np.bincount(self._grades, each, GRADES)[:_SCORED] for each in (same, neighbours)
         )
         self._same = _shares(among_same + _USUAL_PAIRS * self._usual)
-        if (unlike := self._same[E:].sum()) > (most := roles.MOST_UNLIKE.get(self.name, 1)):
-            self._same *= np.where(np.arange(_SCORED) >= E, most / unlike, (1 - most) / (1 - unlike))
+        if not self._follows:  # a follower is counted only where its leader has left something open
+            self._same = _at_most(self._same, E, roles.MOST_UNLIKE.get(self.name, 1))
+            self._same = _at_most(_at_most(self._same, D, _MOST_DIFFERING), B, _MOST_UNEQUAL)
         if self.name in roles.PARTLY_ALIKE:
             found = _shares(among_neighbours + _USUAL_PAIRS * self._neighbours)
             self._neighbours = _shares(np.r_[self._strangers[:D], found[D:]])
@@ -85,7 +91,10 @@ class FieldModel:
             if grade >= first
         }
         neighbours: dict[Any, float] = {
-            LETTERS[grade]: each for grade, each in bits.items() if abs(each) >= 0.3
+            LETTERS[grade]: each
+            for grade, each in bits.items()
+            if abs(each) >= 0.3
+            or (grade in AGREEING and self._shared >= 0.1)  # listed, so that rarity counts
         }
         if self._shared == 1:
             neighbours = same
@@ -100,8 +109,9 @@ class FieldModel:
     def _chance(self, equal: float, tally: Any) -> Floats:
         """Each grade's share among random pairs. One too rare to show up there is guessed from `equal`."""
         seen = tally[:_SCORED]
+        least = _LEAST_CHANCE * (10 if self.name in roles.OWN else 1)
         guess = np.minimum(equal * _USUAL_PER_EQUAL_STRANGERS, 0.1)
-        shares: Floats = (seen + 1) / (seen.sum() + 1 / guess) * self._occurs
+        shares: Floats = np.maximum((seen + 1) / (seen.sum() + 1 / guess), least) * self._occurs
         shares[A] = max(shares[A], equal)
         shares[F] = max(1 - shares[:F].sum(), 1 / (seen.sum() + 2))
         return shares
@@ -109,6 +119,14 @@ class FieldModel:
 
 def _shares(amounts: Floats) -> Floats:
     return amounts / float(amounts.sum())
+
+
+def _at_most(shares: Floats, grade: int, most: float) -> Floats:
+    """The shares, with no more than `most` for this grade and the worse ones together."""
+    worse = float(shares[grade:].sum())
+    if worse <= most:
+        return shares
+    return shares * np.where(np.arange(_SCORED) >= grade, most / worse, (1 - most) / (1 - worse))
 
 
 def _bits(share: float, chance: float) -> float:

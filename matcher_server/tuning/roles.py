@@ -30,4 +30,4 @@ def sharing(field: str, cleaner: str) -> tuple[float, float]:
         return 0, 0
     if field in ADDRESS:  # branches of one firm are in other streets, and the rest changes with the street
         return (0.4 if field == "street" else 1), 1
-    return 0, _MOST_SHARED.get(cleaner, 1)
+    return (0.3 if field == "last_name" else 0), _MOST_SHARED.get(cleaner, 1)
