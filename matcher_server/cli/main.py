@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into messages and exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -31,3 +32,5 @@ def main() -> None:
     except (MatcherError, OSError) as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # spares the interpreter a last search of everything for garbage

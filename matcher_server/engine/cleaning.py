@@ -67,7 +67,7 @@ class Cleaning:
         """`record` for every row, calling each cleaner once per distinct value."""
         names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
         distinct = in_threads(
-            lambda name: Column.of(self._mapping.table_fields(table, [name]).to_series()), names
+            lambda name: _to_clean(self._mapping.table_fields(table, [name]).to_series()), names
         )
         given = dict(zip(names, distinct, strict=True))
         texts = self._clean_values({name: column.values for name, column in given.items()})
@@ -133,6 +133,15 @@ class Cleaning:
                 if texts[row] != value:
                     texts[row] = value
         return CleanTable([Column.of(texts) for texts in changed], searchable)
+
+
+def _to_clean(texts: pl.Series) -> Column:
+    """Where hardly any value repeats, as with phones, finding the repeats costs more than cleaning them again."""
+    some = texts.head(LARGE // 2).drop_nulls()
+    if len(texts) < LARGE or some.n_unique() < 0.97 * len(some):
+        return Column.of(texts)
+    filled = texts.is_not_null().to_numpy()
+    return Column(["", *texts.drop_nulls().to_list()], np.cumsum(filled, dtype=np.int32) * filled)
 
 
 def records_of(table: pl.DataFrame) -> Iterator[Record]:

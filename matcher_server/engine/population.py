@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from matcher_server.engine.cleaning import CleanTable
-from matcher_server.model.columns import Column, Digests, Flags, Ints, runs, sort_order
+from matcher_server.model.bulk import in_threads
+from matcher_server.model.columns import Column, Digests, Flags, Ints, runs, sort_digests
 from matcher_server.windows.keys import MIXER
 
 
@@ -35,31 +36,23 @@ class Population:
     def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
         """Rows with different salts are never folded together."""
         fingerprints = clean.searchable.astype(np.uint64) if salts is None else salts + clean.searchable
-        for column in clean.columns:
-            if not column.is_blank:
-                digests = stable_digests(pl.Series(column.values))
-                digests[0] = 0
-                fingerprints = fingerprints * np.uint64(MIXER) + digests[column.codes]
-            else:
-                fingerprints = fingerprints * np.uint64(MIXER)
-        order = sort_order(fingerprints)
-        starts, copies = runs(fingerprints[order])
+        for digests in in_threads(_row_digests, clean.columns):
+            fingerprints *= np.uint64(MIXER)
+            fingerprints += digests
+        fingerprints, order = sort_digests(fingerprints)
+        starts, copies = runs(fingerprints)
         first_rows = order[starts]
         member_of_row = np.empty(len(clean), np.int32)
-        member_of_row[order] = np.repeat(np.arange(len(starts)), copies)
+        member_of_row[order] = np.repeat(np.arange(len(starts), dtype=np.int32), copies)
         nothing = Column.blank(len(starts))
-        return cls(
-            [
-                nothing if each.is_blank else Column(each.values, each.codes[first_rows])
-                for each in clean.columns
-            ],
-            clean.searchable[first_rows],
-            fingerprints[first_rows],
-            copies,
-            member_of_row,
-            [column.counts() for column in clean.columns],
-            len(clean),
-        )
+
+        def of_members(column: Column) -> Column:
+            return nothing if column.is_blank else Column(column.values, column.codes.take(first_rows))
+
+        columns = list(in_threads(of_members, clean.columns))
+        counts = list(in_threads(Column.counts, clean.columns))
+        searchable = clean.searchable[first_rows]
+        return cls(columns, searchable, fingerprints[starts], copies, member_of_row, counts, len(clean))
 
     def __len__(self) -> int:
         return len(self.copies)
@@ -82,6 +75,14 @@ class Population:
             if not column.is_blank:
                 filled += column.codes > 0
         return filled
+
+
+def _row_digests(column: Column) -> Digests | np.uint64:
+    if column.is_blank:
+        return np.uint64(0)
+    digests = stable_digests(pl.Series(column.values))
+    digests[0] = 0
+    return digests.take(column.codes)
 
 
 def stable_digests(texts: pl.Series) -> Digests:

@@ -69,7 +69,9 @@ def _forked(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Bin
             with os.fdopen(writing, "wb") as pipe:
                 try:
                     for item in items:
-                        pickle.dump((work(item), None), pipe, pickle.HIGHEST_PROTOCOL)
+                        pickler = pickle.Pickler(pipe, pickle.HIGHEST_PROTOCOL)
+                        pickler.fast = True  # results have no cycles, and noting each text doubles the time
+                        pickler.dump((work(item), None))
                         pipe.flush()
                 except Exception as error:
                     pickle.dump((None, error), pipe)

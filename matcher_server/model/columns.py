@@ -41,7 +41,11 @@ class Column:
 
     def counts(self) -> Ints:
         """How many rows hold each value."""
-        return np.bincount(self.codes, minlength=len(self.values))
+        return (
+            np.array([len(self.codes)])
+            if self.is_blank
+            else np.bincount(self.codes, minlength=len(self.values))
+        )
 
     def texts(self, rows: Ints | slice = slice(None)) -> list[str]:
         return list(map(self.values.__getitem__, self.codes[rows].tolist()))
@@ -104,13 +108,15 @@ def distinct(numbers: Ints) -> Ints:
     return ordered[runs(ordered)[0]]
 
 
-def sort_order(keys: Digests) -> Ints:
-    """A stable `argsort` for evenly spread keys, at about the price of a plain sort."""
-    position_bits = np.uint64(max(len(keys), 1).bit_length())
-    packed = (keys >> position_bits << position_bits) | np.arange(len(keys), dtype=np.uint64)
+def sort_digests(keys: Digests) -> tuple[Digests, Ints]:
+    """The keys in order, and their stable `argsort`, at about the price of a plain sort."""
+    positions = np.uint64((1 << max(len(keys), 1).bit_length()) - 1)
+    packed = keys & ~positions
+    packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    order = (packed & ((np.uint64(1) << position_bits) - np.uint64(1))).view(np.int64)
-    ordered = keys[order]
+    order = np.bitwise_and(packed, positions, out=packed).view(np.int64)
+    ordered = keys.take(order)
     if (ordered[1:] < ordered[:-1]).any():  # keys that differ only in the bits given up to the position
-        return order[np.argsort(ordered, kind="stable")]
-    return order
+        again = np.argsort(ordered, kind="stable")
+        return ordered[again], order[again]
+    return ordered, order

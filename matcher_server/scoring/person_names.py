@@ -76,16 +76,22 @@ class GivenNames:
             return 78 if _may_be_two_names(left, right) else 90
         if right.startswith(left) or not left_fulls.isdisjoint(right_fulls):
             return 78 if len(left) > 2 else 65
-        if slips == 2 and len(right) > 4 and sound(left) == sound(right):
+        if (
+            slips == 2
+            and len(right) > 4
+            and (left[0] == right[0] or left[-2:] == right[-2:])
+            and sound(left) == sound(right)
+        ):
             return 78
         alike = 100 * (len(right) - slips) / len(right)
         return min(alike, 78 if len(right) > 7 else 60)
 
     def clues(self, text: str) -> Sequence[str]:
         """A slip in the first letter leaves the ending; every other likeness leaves an initial."""
+        if " " not in text and text not in self._full_names:
+            return text[0], text[-2:]
         words = text.split()
-        fulls = self._full_names.get(words[0], _NONE)
-        return *(word[0] for word in words), *(full[0] for full in fulls), words[0][-2:], sound(words[0])
+        return words[0][-2:], *[name[0] for name in (*words, *self._full_names.get(words[0], ()))]
 
 
 def _may_be_two_names(left: str, right: str) -> bool:
@@ -106,7 +112,7 @@ def name(left: str, right: str) -> float:
         fewer, more = sorted((set(left.split()), set(right.split())), key=len)
         if fewer <= more and len(max(fewer, key=len)) > 2:
             return max(alike, 95 if fewer == more else 85)
-    if 60 <= alike < 82 and sound(left) == sound(right):
+    if 60 <= alike < 82 and left[-1] == right[-1] and sound(left) == sound(right):
         return 82
     if alike < 65 and (left.startswith(right) or right.startswith(left)) and min(len(left), len(right)) > 2:
         return 65
@@ -114,4 +120,6 @@ def name(left: str, right: str) -> float:
 
 
 def name_clues(text: str) -> Sequence[str]:
-    return text.replace(" ", "")[:3], sound(text), *(word[:3] for word in text.split())
+    if " " not in text:
+        return text[:3], text[-1]
+    return text.replace(" ", "")[:3], text[-1], *[word[:3] for word in text.split()]

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from matcher_server.model.columns import Column, Digests, Flags, Ints, digests, flatten, sort_order, spans
+from matcher_server.model.columns import Column, Digests, Flags, Ints, digests, flatten, sort_digests, spans
 from matcher_server.windows.keys import MIXER, Key
 from matcher_server.windows.parts import Part
 
@@ -25,8 +25,11 @@ class Lists:
 
     def spread(self, codes: Ints) -> tuple[Ints, Ints]:
         """The lists of these codes end to end, and each one's size."""
-        starts, sizes = (np.cumsum(self.sizes) - self.sizes)[codes], self.sizes[codes]
-        return self.items[starts[sizes > 0] if self.sizes.max() <= 1 else spans(starts, sizes)], sizes
+        starts, sizes = (
+            (np.cumsum(self.sizes, dtype=np.int32) - self.sizes).take(codes),
+            self.sizes.take(codes),
+        )
+        return self.items.take(spans(starts, sizes)), sizes
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +41,8 @@ class Postings:
 
     @classmethod
     def sorted(cls, digests: Digests, rows: Ints) -> Self:
-        order = sort_order(digests)
-        digests, rows = digests[order], rows[order]
+        digests, order = sort_digests(digests)
+        rows = rows.take(order)
         repeated = (digests[1:] == digests[:-1]) & (rows[1:] == rows[:-1])  # two words with one code
         if repeated.any():
             kept = np.r_[True, ~repeated]
@@ -54,7 +57,7 @@ class Cutter:
         """Keys that are to meet those of another process need a `hasher` that is the same there."""
         self._hasher = hasher
         self._columns = columns
-        self._rows = np.flatnonzero(searchable).astype(np.int32)
+        self._searchable = searchable
         self._sources: dict[tuple[int, ...], Column] = {}
         self._picks: dict[object, tuple[list[str], Lists]] = {}
         self._parts: dict[Part, Lists] = {}
@@ -69,16 +72,22 @@ class Cutter:
 
     def _join(self, parts: Sequence[Part]) -> tuple[Ints, Digests]:
         """The rows that have all these parts, each as often as it has keys, and the keys' digests."""
-        rows = self._rows[:0] if any(self._source(part).is_blank for part in parts) else self._rows
-        total = np.zeros(len(rows), np.uint64)
-        for part in parts if len(rows) else ():
-            hashes, sizes = self._cuts(part).spread(self._source(part).codes[rows])
-            if len(hashes) == np.count_nonzero(sizes):  # no row has several
-                rows, total = rows[sizes > 0], total[sizes > 0]
+        if any(self._source(part).is_blank for part in parts):
+            return np.empty(0, np.int32), np.empty(0, np.uint64)
+        factors = [np.uint64(pow(MIXER, power, 1 << 64)) for power in reversed(range(len(parts)))]
+        total, present = np.zeros(len(self._searchable), np.uint64), self._searchable.copy()
+        several = []
+        for part, factor in zip(parts, factors, strict=True):
+            if self._cuts(part).sizes.max() > 1:
+                several.append((part, factor))
             else:
-                rows, total = np.repeat(rows, sizes), np.repeat(total, sizes)
-            total *= np.uint64(MIXER)
-            total += hashes
+                firsts = self.first_digests(part)
+                present &= firsts != 0
+                total += np.multiply(firsts, factor, out=firsts)
+        rows, total = np.flatnonzero(present).astype(np.int32), total[present]
+        for part, factor in several:
+            hashes, sizes = self._cuts(part).spread(self._source(part).codes[rows])
+            rows, total = np.repeat(rows, sizes), np.repeat(total, sizes) + hashes * factor
         return rows, total
 
     def first_digests(self, part: Part) -> Digests:
@@ -86,17 +95,18 @@ class Cutter:
         cut = self._cuts(part)
         firsts = np.zeros(len(cut.sizes), np.uint64)
         firsts[cut.sizes > 0] = cut.items[(np.cumsum(cut.sizes) - cut.sizes)[cut.sizes > 0]]
-        return firsts[self._source(part).codes]
+        return firsts.take(self._source(part).codes)
 
     def _cut(self, part: Part) -> Lists:
         """The digests of the part's values, for each value of its source."""
         if part.pick is None:
             return _cut_each(part, self._source(part).values, self._hasher)
-        if part.source not in self._picks:
+        source = self._filled(part), part.words
+        if source not in self._picks:
             picked, sizes = flatten([(), *map(part.pick, self._source(part).values[1:])])
             picks = Column.of(picked)
-            self._picks[part.source] = picks.values, Lists(picks.codes, sizes)
-        words, words_of_value = self._picks[part.source]
+            self._picks[source] = picks.values, Lists(picks.codes, sizes)
+        words, words_of_value = self._picks[source]
         hashes, sizes = _cut_each(part, words, self._hasher).spread(words_of_value.items)
         ends = np.r_[0, np.cumsum(sizes)][np.cumsum(words_of_value.sizes)]
         return Lists(hashes, np.diff(ends, prepend=0).astype(np.int32))
@@ -111,9 +121,14 @@ class Cutter:
 
     def _source(self, part: Part) -> Column:
         """The part's field, with the blanks filled from its substitutes."""
-        if part.fields not in self._sources:
-            self._sources[part.fields] = reduce(Column.otherwise, (self._columns[at] for at in part.fields))
-        return self._sources[part.fields]
+        fields = self._filled(part)
+        if fields not in self._sources:
+            self._sources[fields] = reduce(Column.otherwise, (self._columns[at] for at in fields))
+        return self._sources[fields]
+
+    def _filled(self, part: Part) -> tuple[int, ...]:
+        """Its fields that any row has, so that parts which differ only in the others share their work."""
+        return tuple(at for at in part.fields if not self._columns[at].is_blank) or part.fields
 
 
 def _cut_each(part: Part, values: list[str], hasher: Hasher) -> Lists:

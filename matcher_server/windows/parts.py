@@ -15,15 +15,14 @@ _MOST_WORDS = 12  # of one value; a pasted paragraph must not make hundreds of k
 class Part:
     """Takes the first field that has a value, picks words from it, and cuts a code from each pick."""
 
-    __slots__ = ("code", "fields", "length", "pick", "source")
+    __slots__ = ("code", "fields", "length", "pick", "words")
 
     def __init__(
         self, rule: KeyPart, positions: Mapping[str, int], codes: Mapping[str, KeyCode], lists: WordLists
     ) -> None:
         self.fields = tuple(positions[name] for name in (rule.field, *rule.substitutes))
         self.pick = _picker(rule.words, lists)
-        self.source = (self.fields, rule.words)
-        """Parts with the same source pick the same words."""
+        self.words = rule.words
         self.code = codes[rule.code]
         self.length = rule.length
 
