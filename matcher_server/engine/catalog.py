@@ -17,6 +17,9 @@ from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
 from matcher_server.windows.keys import digest
 
+_WIDE_FACTOR = 25
+"""A full query tries a wide key for its rare values. Narrowing a common one would only repeat the other keys."""
+
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
@@ -72,6 +75,8 @@ class Catalog:
             index = self._indexes[name]
             window = index.window(digest(parts))
             if len(window) > self._max_window and not (is_partial and index.wide):
+                if index.wide and len(window) > _WIDE_FACTOR * self._max_window:
+                    continue
                 for narrower in self._narrowers:
                     window = narrower.narrow(window, values)
                     if len(window) <= self._max_window:

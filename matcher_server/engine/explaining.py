@@ -6,7 +6,7 @@ from matcher_server.engine.pipeline import Lookup
 from matcher_server.model.errors import InsufficientInput
 from matcher_server.model.records import WindowKey
 from matcher_server.model.results import Comparison, Explanation
-from matcher_server.scoring.judge import Trial
+from matcher_server.scoring.trial import Trial
 
 
 def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:

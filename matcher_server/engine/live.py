@@ -14,7 +14,7 @@ from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.rules.mapping import column_key, rows_by_tenant
-from matcher_server.scoring.judge import Trial
+from matcher_server.scoring.trial import Trial
 
 __all__ = ["Engine", "Filters", "Prepared"]
 

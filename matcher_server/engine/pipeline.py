@@ -10,7 +10,8 @@ from matcher_server.engine.rulebook import Profile, Rulebook
 from matcher_server.model.errors import ExitError, InsufficientInput
 from matcher_server.model.records import Candidate, Fields, Query, Record, WindowKey
 from matcher_server.model.results import Hit, Result
-from matcher_server.scoring.judge import Trial, Values, Verdict
+from matcher_server.scoring.judge import Values
+from matcher_server.scoring.trial import Trial, Verdict
 from matcher_server.windows.index import Window
 
 Scored = tuple[tuple[float, float, str], int, Values, Verdict]

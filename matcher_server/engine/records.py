@@ -1,8 +1,9 @@
 """One tenant's records as they were given, by row number and by id."""
 
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,10 @@ class Records:
     def __init__(self, table: pl.DataFrame, ids: pl.Series, mapping: Mapping) -> None:
         self._table = table
         self._columns = table.columns
-        self._ids = ids
+        # Polars finds a row by walking through the table's chunks. Bisecting them ourselves is quicker.
+        self._starts = [0, *accumulate(table.to_series().chunk_lengths() if table.width else ())]
+        self._chunks = [table[start:end] for start, end in pairwise(self._starts)]
+        self._ids = ids = ids.rechunk()
         self._mapping = mapping
         self._loaded = table.height
         self._by_id = ids.arg_sort().to_numpy()
@@ -36,8 +40,9 @@ class Records:
     def record(self, row: int) -> Record:
         if row >= self._loaded:
             return dict(self._added[row - self._loaded][1])
-        cells = self._table.row(row)
-        return {name: value for name, value in zip(self._columns, cells, strict=True) if value is not None}
+        chunk = bisect_right(self._starts, row) - 1
+        cells = self._chunks[chunk].row(row - self._starts[chunk])
+        return {name: value for name, value in zip(self._columns, cells) if value is not None}  # noqa: B905
 
     def row(self, id: str) -> int | None:
         if id in self._moved:

@@ -94,7 +94,8 @@ class Narrower:
         return narrowed
 
     def _mark(self, values: Sequence[str]) -> int:
-        return digest(self._part.of(values)[:1]) & 0xFFFFFFFF
+        value = next(filter(None, map(values.__getitem__, self._part.fields)), None)
+        return digest(self._part.of(value)[:1]) & 0xFFFFFFFF if value else 0
 
 
 def index_keys(keys: Sequence[Key], cutter: Cutter) -> dict[str, KeyIndex]:

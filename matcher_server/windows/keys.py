@@ -1,6 +1,7 @@
 """Makes the window keys of one record."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -20,6 +21,14 @@ class Key(NamedTuple):
     wide: bool
 
 
+class Plan(NamedTuple):
+    sources: list[tuple[Part, int]]
+    """The parts to cut, each with the position of the field, or substitute, to cut it from."""
+    recipes: list[tuple[str, list[int]]]
+    """Each key that is not blank, with its parts' places among the sources."""
+    may_repeat: bool
+
+
 class KeySet:
     """Some of the rules' keys. A part that several of them have is cut once."""
 
@@ -28,27 +37,30 @@ class KeySet:
             Key(rule.name, list(product(*(map(compile_part, _ways(part)) for part in rule.parts))), rule.wide)
             for rule in rules
         ]
-        self._recipes = [(key.name, parts) for key in self.keys for parts in key.recipes]
-        self._may_repeat = len(self._recipes) > len(self.keys)
+        self._plan = lru_cache(maxsize=1024)(self._plan_for)
 
     def of(self, values: Sequence[str]) -> list[WindowKey]:
         """The record's keys. One with a blank field, or a part that comes out empty, is left out."""
-        keys = []
-        already_cut: dict[Part, Sequence[str]] = {}
-        for name, parts in self._recipes:
-            choices = []
-            for part in parts:
-                if part in already_cut:
-                    codes = already_cut[part]
-                else:
-                    codes = already_cut[part] = part.of(values)
-                if not codes:
-                    break
-                choices.append(codes)
-            else:
-                for chosen in product(*choices):
-                    keys.append(WindowKey(name, chosen))
-        return list(dict.fromkeys(keys)) if self._may_repeat else keys
+        sources, recipes, may_repeat = self._plan(tuple(map(bool, values)))
+        codes = [part.of(values[position]) for part, position in sources]
+        # `WindowKey(...)` would be one more call into Python for each key.
+        keys = [
+            tuple.__new__(WindowKey, (name, chosen))
+            for name, places in recipes
+            for chosen in product(*map(codes.__getitem__, places))
+        ]
+        return list(dict.fromkeys(keys)) if may_repeat else keys
+
+    def _plan_for(self, filled: tuple[bool, ...]) -> Plan:
+        """What there is to do for a record that has these fields."""
+        sources: dict[tuple[Part, int], int] = {}
+        recipes = []
+        for key in self.keys:
+            for parts in key.recipes:
+                own = [(part, next((at for at in part.fields if filled[at]), -1)) for part in parts]
+                if all(position >= 0 for _, position in own):
+                    recipes.append((key.name, [sources.setdefault(source, len(sources)) for source in own]))
+        return Plan(list(sources), recipes, len(dict(recipes)) < len(recipes))
 
 
 def _ways(part: KeyPart) -> list[KeyPart]:

@@ -33,17 +33,11 @@ class Part:
             return (code[: self.length],) if code else ()
         return [each[: self.length] for each in code if each]
 
-    def of(self, values: Sequence[str]) -> Sequence[str]:
-        """The part's values for one record; none if it is blank."""
-        for position in self.fields:
-            if value := values[position]:
-                if self.pick is None:
-                    return self.cut(value)
-                picks = self.pick(value)
-                if len(picks) == 1:
-                    return self.cut(picks[0])
-                return list(dict.fromkeys(code for text in picks for code in self.cut(text)))
-        return ()
+    def of(self, value: str) -> Sequence[str]:
+        """The part's codes for one value of its field."""
+        if self.pick is None or (" " not in value and self.words != "second"):
+            return self.cut(value)
+        return list(dict.fromkeys([code for text in self.pick(value) for code in self.cut(text)]))
 
 
 def _picker(words: str, lists: WordLists) -> Picker | None:

@@ -14,8 +14,9 @@ from matcher_server.engine.population import Population
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.rules.folder import SHIPPED
 from matcher_server.rules.models import Pattern
-from matcher_server.scoring.judge import Statistics, Trial
+from matcher_server.scoring.judge import Statistics
 from matcher_server.scoring.pairs import NO_PATTERN, PairJudge
+from matcher_server.scoring.trial import Trial
 from tests.invented import partners
 
 
