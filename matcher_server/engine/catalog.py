@@ -18,7 +18,7 @@ from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
 from matcher_server.windows.keys import digest
 
 _WIDE_FACTOR = 25
-"""A full query tries a wide key for its rare values. Narrowing a common one would only repeat the other keys."""
+"""A full query tries only a wide key's rare values. Narrowing the others would repeat the other keys."""
 
 
 @dataclass(frozen=True, slots=True)

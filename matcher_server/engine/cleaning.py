@@ -65,16 +65,7 @@ class Cleaning:
 
     def table(self, table: pl.DataFrame) -> CleanTable:
         """`record` for every row, calling each cleaner once per distinct value."""
-        names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
-        distinct = in_threads(
-            lambda name: _to_clean(self._mapping.table_fields(table, [name]).to_series()), names
-        )
-        given = dict(zip(names, distinct, strict=True))
-        texts = self._clean_values({name: column.values for name, column in given.items()})
-        results = in_threads(
-            lambda recipe: given[recipe.source].replaced(texts.pop(recipe)), recipes := list(texts)
-        )
-        cleaned = dict(zip(recipes, results, strict=True))
+        cleaned = self._run_recipes(table)
         columns = [Column.blank(table.height)] * len(self.names)
         for recipe in filter(cleaned.__contains__, self._recipes):
             columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
@@ -95,6 +86,21 @@ class Cleaning:
             and self.positions.keys() >= fields.keys()
             and all(isinstance(value, str) for value in fields.values())
         )
+
+    def _run_recipes(self, table: pl.DataFrame) -> dict[Recipe, Column]:
+        names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
+        given = list(
+            in_threads(lambda name: _to_clean(self._mapping.table_fields(table, [name]).to_series()), names)
+        )
+        codes = {name: column.codes for name, column in zip(names, given, strict=True)}
+        texts = self._clean_values({name: column.values for name, column in zip(names, given, strict=True)})
+        del given  # the values as typed make room for the cleaned ones
+
+        def column(recipe: Recipe) -> tuple[Recipe, Column]:
+            results = Column.of(texts.pop(recipe))
+            return recipe, Column(results.values, results.codes.take(codes[recipe.source]))
+
+        return dict(in_threads(column, list(texts)))
 
     def _clean_values(self, values: dict[str, list[str]]) -> dict[Recipe, pl.Series]:
         """Each recipe's result for each value of its source."""
@@ -136,7 +142,7 @@ class Cleaning:
 
 
 def _to_clean(texts: pl.Series) -> Column:
-    """Where hardly any value repeats, as with phones, finding the repeats costs more than cleaning them again."""
+    """Where hardly any value repeats, as with phones, finding repeats costs more than cleaning them."""
     some = texts.head(LARGE // 2).drop_nulls()
     if len(texts) < LARGE or some.n_unique() < 0.97 * len(some):
         return Column.of(texts)

@@ -58,11 +58,6 @@ class Column:
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
         return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
-    def replaced(self, texts: pl.Series | Sequence[str]) -> "Column":
-        """The column with another text for each of its values; the first, for blank, must be blank."""
-        column = Column.of(texts)
-        return Column(column.values, column.codes[self.codes])
-
     def otherwise(self, other: "Column") -> "Column":
         """Fill the blank rows from another column."""
         if other.is_blank or self.is_blank:

@@ -19,7 +19,7 @@ _USUAL_FOR_DUPLICATES = np.array([0.72, 0.11, 0.05, 0.03, 0.02, 0.07])
 _USUAL_FOR_SISTERS = np.array([0, 0, 0, 0.05, 0.3, 0])
 _USUAL_PER_EQUAL_STRANGERS = np.array([1, 1, 2, 5, 10, 1])
 _LEAST_CHANCE = np.array([0, 1e-6, 1e-5, 1e-3, 1e-3, 0])
-"""A loose likeness seldom comes alone (alike names make alike e-mail addresses), so it may not count as rare."""
+"""A loose likeness seldom comes alone (alike names make alike e-mail addresses), so it is never rare."""
 # Where a file has no duplicates, these keep the fit from taking some other kind of pair for them.
 _MOST_DIFFERING, _MOST_UNEQUAL = 0.45, 0.7
 _USUAL_PAIRS = 10  # the usual shares count as this many pairs, which steadies a small file

@@ -33,7 +33,7 @@ def key_codes() -> dict[str, KeyCode]:
         **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},
         "initials": lambda text: "".join(word[0] for word in text.split()),
         "sorted_initials": lambda text: "".join(sorted(word[0] for word in text.split())),
-        "number": lambda text: found[0] if (found := _NUMBER.search(text)) else "",
+        "number": _number,
         "unpadded": lambda text: text.lstrip("0"),
         "soundex": lambda text: jellyfish.soundex(letters(text)).lower(),
         "reverse_soundex": lambda text: jellyfish.soundex(letters(text)[::-1]).lower(),
@@ -41,6 +41,12 @@ def key_codes() -> dict[str, KeyCode]:
         "sound": sound,
         "sorted_words": lambda text: "".join(sorted(text.split())),
     }
+
+
+def _number(text: str) -> str:
+    if text.isdigit():
+        return text.lstrip("0")
+    return found[0] if (found := _NUMBER.search(text)) else ""
 
 
 def _only(kept: str) -> Code:

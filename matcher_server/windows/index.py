@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from matcher_server.model.bulk import in_threads
+from matcher_server.model.bulk import in_threads, release_memory
 from matcher_server.model.columns import Digests, Ints, spans
 from matcher_server.windows.cutting import Cutter, Postings
 from matcher_server.windows.keys import Key, digest
@@ -99,4 +99,10 @@ class Narrower:
 
 
 def index_keys(keys: Sequence[Key], cutter: Cutter) -> dict[str, KeyIndex]:
-    return dict(in_threads(lambda key: (key.name, KeyIndex(cutter.postings(key), key.wide)), keys))
+    def index(key: Key) -> tuple[str, KeyIndex]:
+        postings = cutter.postings(key)
+        release_memory(len(postings.rows))
+        return key.name, KeyIndex(postings, key.wide)
+
+    # The largest first, while the others' indexes take no room yet.
+    return dict(in_threads(index, sorted(keys, key=lambda key: -len(key.recipes))))
