@@ -116,6 +116,8 @@ def _write_delimited(chunks: Chunks, path: Path, separator: str) -> None:
     with path.open("wb") as file:
         for number, chunk in enumerate(chunks):
             # Polars would write an empty text as two quotes.
-            with_blanks = [column for column in chunk.select(pl.col(pl.String)) if (column == "").any()]
-            chunk = chunk.with_columns(column.replace("", None) for column in with_blanks)
+            shortest = chunk.select(pl.col(pl.String).str.len_bytes().min())
+            chunk = chunk.with_columns(
+                chunk[each.name].replace("", None) for each in shortest if each[0] == 0
+            )
             chunk.write_csv(file, separator=separator, include_header=number == 0)
