@@ -39,7 +39,8 @@ def pick_candidates(
         return rows.tolist(), False
     if not cap:
         return [], True
-    least = np.partition(merits, -cap)[-cap]
+    tally = np.bincount(merits)  # `np.partition` is slow where most numbers are equal
+    least = len(tally) - 1 - np.searchsorted(np.cumsum(tally[::-1]), cap)
     sure = rows[merits > least].tolist()
     return sure + catalog.records.first_by_id(rows[merits == least], cap - len(sure)), True
 
