@@ -26,7 +26,8 @@ from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Column, Digests, Flags, Ints
 from matcher_server.model.errors import InputError
 from matcher_server.rules.mapping import rows_by_tenant
-from matcher_server.scoring.pairs import Graders, Judged, PairJudge
+from matcher_server.scoring.graders import Graders
+from matcher_server.scoring.pairs import Judged, PairJudge
 from matcher_server.tables import TableLike
 from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.estimation import draw_sample

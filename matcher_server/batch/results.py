@@ -9,7 +9,8 @@ from matcher_server.batch.labels import SIDES
 from matcher_server.batch.sources import Source
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.columns import Ints
-from matcher_server.scoring.pairs import NO_PATTERN, Judged
+from matcher_server.scoring.pairs import Judged
+from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.tables import free_name
 from matcher_server.windows.pairs import unpack
 

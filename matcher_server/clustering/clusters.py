@@ -10,7 +10,8 @@ from matcher_server.engine.population import Population
 from matcher_server.model.columns import Flags, Floats, Ints
 from matcher_server.model.errors import InputError
 from matcher_server.scoring.judge import DECIMALS
-from matcher_server.scoring.pairs import NO_PATTERN, Judged, PairJudge
+from matcher_server.scoring.pairs import Judged, PairJudge
+from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.windows.pairs import pack, unpack
 
 _CONTRARY_BELOW = 0.05

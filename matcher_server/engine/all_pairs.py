@@ -10,8 +10,9 @@ from matcher_server.engine.population import Population
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.model.columns import Flags, Ints, distinct, runs
+from matcher_server.scoring.graders import Graders, make_graders
 from matcher_server.scoring.judge import Statistics
-from matcher_server.scoring.pairs import Graders, Judged, PairJudge, make_graders
+from matcher_server.scoring.pairs import Judged, PairJudge
 from matcher_server.scoring.trial import Trial, Verdict
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import Key

@@ -15,8 +15,9 @@ from matcher_server.engine.population import Population
 from matcher_server.model.columns import Floats, Ints
 from matcher_server.rules.models import Weights
 from matcher_server.scoring import weights as weighing
+from matcher_server.scoring.graders import Graded, Graders
 from matcher_server.scoring.judge import Judge
-from matcher_server.scoring.pairs import Graded, Graders, Scales
+from matcher_server.scoring.scales import Scales
 from matcher_server.tuning.field_model import FieldModel
 from matcher_server.tuning.repeats import with_repeats
 from matcher_server.windows.pairs import pack, unpack

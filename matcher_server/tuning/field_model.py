@@ -10,7 +10,7 @@ from matcher_server.model.columns import Floats
 from matcher_server.model.grades import AGREEING, LETTERS, A, B, D, E, F
 from matcher_server.rules.models import FieldWeights
 from matcher_server.scoring.fields import Field
-from matcher_server.scoring.pairs import Graded
+from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.weights import GRADES, counts_for_nothing
 from matcher_server.tuning import roles
 

@@ -8,7 +8,7 @@ import numpy as np
 from matcher_server.model.columns import Floats
 from matcher_server.model.grades import BOTH_BLANK, LETTERS
 from matcher_server.rules.models import Pattern, PatternFile
-from matcher_server.scoring.pairs import PatternMasks
+from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample
 

@@ -15,7 +15,8 @@ from matcher_server.engine.rulebook import Rulebook
 from matcher_server.rules.folder import SHIPPED
 from matcher_server.rules.models import Pattern
 from matcher_server.scoring.judge import Statistics
-from matcher_server.scoring.pairs import NO_PATTERN, PairJudge
+from matcher_server.scoring.pairs import PairJudge
+from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.trial import Trial
 from tests.invented import partners
 

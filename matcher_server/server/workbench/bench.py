@@ -11,7 +11,7 @@ from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import Record
 from matcher_server.rules.models import PatternFile
-from matcher_server.scoring.pairs import NO_PATTERN
+from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.server.workbench import changes, lookups
 from matcher_server.server.workbench.decisions import LabelsFile, Pair
 from matcher_server.server.workbench.display import Json, in_a_line, key_parts

@@ -17,7 +17,7 @@ from matcher_server.model.records import RecordKey
 from matcher_server.rules.folder import Rules
 from matcher_server.rules.models import PatternFile
 from matcher_server.scoring.judge import DECIMALS
-from matcher_server.scoring.pairs import NO_PATTERN, PatternMasks
+from matcher_server.scoring.pattern_masks import NO_PATTERN, PatternMasks
 from matcher_server.server.workbench.decisions import Pair, pair_of
 from matcher_server.service import read_data
 from matcher_server.windows.pairs import unpack

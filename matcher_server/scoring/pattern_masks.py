@@ -1,0 +1,42 @@
+"""Finds the patterns that fit, for many pairs at once."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from matcher_server.model.columns import Ints
+from matcher_server.scoring.graders import STATES, Graded
+from matcher_server.scoring.grading import possible
+from matcher_server.scoring.patterns import Patterns
+
+NO_PATTERN = -1
+
+
+class PatternMasks:
+    """Patterns, for arrays of grades. An open grade fits if it may turn out to."""
+
+    def __init__(self, patterns: Patterns) -> None:
+        self._all = patterns.all
+        self._type = np.uint64 if len(patterns.patterns) <= 64 else object
+        self._masks = [
+            np.array(
+                [reduce(or_, (masks[grade] for grade in possible(state))) for state in range(STATES)],
+                self._type,
+            )
+            for masks in patterns.masks
+        ]
+
+    def fitting(self, graded: Graded, wanted: int) -> Any:
+        """Which of the wanted patterns fit each pair."""
+        fitting = np.full(len(graded.left), wanted, self._type)
+        for masks, grades in zip(self._masks, graded.grades, strict=True):
+            if (~masks & wanted).any():
+                fitting &= masks[grades]
+        return fitting
+
+    def first_fit(self, graded: Graded) -> Ints:
+        fitting = self.fitting(graded, self._all)
+        below_lowest_bit = np.bitwise_count((fitting - 1) & ~fitting).astype(np.int16)
+        return np.where(fitting != 0, below_lowest_bit, np.int16(NO_PATTERN))
