@@ -15,7 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz import process
 
-from matcher_server.jobs.arrays import Integers, batches, runs, sorted_distinct
+from matcher_server.jobs.arrays import batches, owned_spans
+from matcher_server.model.columns import Ints, distinct
 
 Distance = Callable[..., int]
 
@@ -53,7 +54,7 @@ def pairs_within(left: pl.Series, right: pl.Series, edits: int, distance: Distan
 class _Texts:
     """Some texts, and their positions in the series that they came from."""
 
-    def __init__(self, texts: pl.Series, positions: Integers | None = None) -> None:
+    def __init__(self, texts: pl.Series, positions: Ints | None = None) -> None:
         self.positions = np.arange(texts.len()) if positions is None else positions
         self.texts = np.array(texts.gather(self.positions).to_list(), dtype=object)
         self.lengths = texts.gather(self.positions).str.len_chars().to_numpy()
@@ -61,7 +62,7 @@ class _Texts:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def remnants(self, edits: int) -> Iterator[tuple[Integers, NDArray[np.int64]]]:
+    def remnants(self, edits: int) -> Iterator[tuple[Ints, NDArray[np.int64]]]:
         """For the texts of each length: which they are, and a row of hashes for each."""
         lengths = np.minimum(self.lengths, BEGINNING[edits])
         for length in np.unique(lengths).tolist():
@@ -101,33 +102,33 @@ class _RemnantIndex:
         entries = [
             (hashes << OWNER_BITS | owners[:, None]).ravel() for owners, hashes in texts.remnants(edits)
         ]
-        self.hashes, self.owners = _unpacked(sorted_distinct(np.concatenate(entries)))
+        self.hashes, self.owners = _unpacked(distinct(np.concatenate(entries)))
         # Most probes find nothing. One look at this table says so for less than a binary search costs.
         self.slot_mask = (8 << len(self.hashes).bit_length()) - 1
         self.occupied = np.zeros(self.slot_mask + 1, dtype=bool)
         self.occupied[self.hashes & self.slot_mask] = True
 
-    def candidates(self, probes: _Texts) -> tuple[Integers, Integers] | None:
+    def candidates(self, probes: _Texts) -> tuple[Ints, Ints] | None:
         """Which of our texts share a remnant with which probes, or None if too many do to be of help."""
         entries = []
         for owners, hashes in probes.remnants(self.edits):
             places = np.flatnonzero(self.occupied.take(hashes & self.slot_mask))
             entries.append(hashes.take(places) << OWNER_BITS | owners[places // hashes.shape[1]])
-        sought, seekers = _unpacked(sorted_distinct(np.concatenate(entries)))
+        sought, seekers = _unpacked(distinct(np.concatenate(entries)))
         starts = np.searchsorted(self.hashes, sought)
         found = np.searchsorted(self.hashes, sought, side="right") - starts
         if found.sum() > min(self.size * len(probes) // CANDIDATE_COST, INDEXED_REMNANTS):
             return None
-        remnant, entry = runs(starts, found)
-        return _unpacked(sorted_distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
+        remnant, entry = owned_spans(starts, found)
+        return _unpacked(distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
 
 
-def _unpacked(entries: Integers) -> tuple[Integers, Integers]:
+def _unpacked(entries: Ints) -> tuple[Ints, Ints]:
     return entries >> OWNER_BITS, entries & ((1 << OWNER_BITS) - 1)
 
 
 def _compare(
-    left: _Texts, right: _Texts, candidates: tuple[Integers, Integers], edits: int, distance: Distance
+    left: _Texts, right: _Texts, candidates: tuple[Ints, Ints], edits: int, distance: Distance
 ) -> pl.DataFrame:
     ours, theirs = candidates
     distances = process.cpdist(left.texts[ours], right.texts[theirs], scorer=distance, score_cutoff=edits)
@@ -142,5 +143,5 @@ def _compare_all(left: _Texts, right: _Texts, edits: int, distance: Distance) ->
         yield _pairs(left.positions[part][near.query_indices], right.positions[near.indices], near.scores)
 
 
-def _pairs(left: Integers, right: Integers, distances: Integers) -> pl.DataFrame:
+def _pairs(left: Ints, right: Ints, distances: Ints) -> pl.DataFrame:
     return pl.DataFrame({"left": left, "right": right, "distance": distances}).cast(pl.UInt32)

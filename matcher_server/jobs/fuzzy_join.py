@@ -7,10 +7,12 @@ from pathlib import Path
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 
-from matcher_server.jobs.arrays import Integers, batches, numbered
+from matcher_server.jobs.arrays import batches, numbered
 from matcher_server.jobs.edits import pairs_within
+from matcher_server.jobs.inputs import listed, source
 from matcher_server.jobs.join_keys import EditKey, Key, RoutineKey, parse_key
-from matcher_server.jobs.results import JobResult, beside, listed, source, with_unmatched
+from matcher_server.jobs.results import JobResult, beside, with_unmatched
+from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
 from matcher_server.tables import TableLike
 
@@ -130,7 +132,7 @@ def _sharing_codes(ours: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[pl.Data
         yield ours[part].join(theirs, on=_common(ours, theirs)).select("id", "other")
 
 
-def _partners(ours: pl.DataFrame, theirs: pl.DataFrame) -> Integers:
+def _partners(ours: pl.DataFrame, theirs: pl.DataFrame) -> Ints:
     """For each of our rows, how many of theirs agree with it in the columns that both have."""
     common = _common(ours, theirs)
     sizes = ours.join(theirs.group_by(common).len(), on=common, how="left", maintain_order="left")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from matcher_server.jobs.inputs import listed, source
 from matcher_server.jobs.interval_types import Cells, ordered
 from matcher_server.jobs.ranges import Ranges
-from matcher_server.jobs.results import JobResult, beside, listed, source, with_unmatched
+from matcher_server.jobs.results import JobResult, beside, with_unmatched
 from matcher_server.tables import TableLike
 
 

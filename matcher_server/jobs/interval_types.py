@@ -6,8 +6,8 @@ from functools import cached_property
 import polars as pl
 
 from matcher_server.jobs import readings
+from matcher_server.jobs.inputs import Source
 from matcher_server.jobs.readings import Reading, unread
-from matcher_server.jobs.results import Source
 from matcher_server.model.errors import InputError, unknown
 
 READINGS: dict[str, Reading] = {

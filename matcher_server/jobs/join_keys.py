@@ -12,7 +12,7 @@ from metaphone import doublemetaphone
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from matcher_server.jobs.results import comparable
+from matcher_server.jobs.inputs import comparable
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.text.folding import fold
 

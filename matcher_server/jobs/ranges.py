@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from matcher_server.jobs.arrays import Integers, runs
+from matcher_server.jobs.arrays import owned_spans
+from matcher_server.model.columns import Ints
 
 
 class Ranges:
@@ -29,7 +30,7 @@ class Ranges:
         self.starts = starts.set(ranges["low"].is_null(), 0).cast(pl.Int64).to_numpy()
         self.stops = stops.set(ranges["high"].is_null(), line.height).cast(pl.Int64).to_numpy()
 
-    def preferred(self) -> tuple[Integers, Integers]:
+    def preferred(self) -> tuple[Ints, Ints]:
         """The row of each value that some range holds, and the row of the preferred range."""
         size = len(self.value_rows)
         last_started = np.cumsum(np.bincount(self.starts, minlength=size + 1))[:size] - 1
@@ -42,12 +43,12 @@ class Ranges:
             chosen[ended] = self._last_still_open(chosen[ended], held[ended])
         return self.value_rows[held], self.range_rows[chosen]
 
-    def every(self) -> tuple[Integers, Integers]:
+    def every(self) -> tuple[Ints, Ints]:
         """Every pair of a value's row and the row of a range that holds it, preferred ranges first."""
-        ranges, positions = runs(self.starts, np.maximum(self.stops - self.starts, 0))
+        ranges, positions = owned_spans(self.starts, np.maximum(self.stops - self.starts, 0))
         return self.value_rows[positions[::-1]], self.range_rows[ranges[::-1]]
 
-    def _last_still_open(self, ranges: Integers, positions: Integers) -> Integers:
+    def _last_still_open(self, ranges: Ints, positions: Ints) -> Ints:
         """Steps back from each range to the nearest that reaches its position, in halving strides."""
         # By level: the furthest stop among the 2**level ranges that end with each one.
         levels = [self.stops]

@@ -7,7 +7,7 @@ from itertools import product
 import polars as pl
 
 from matcher_server.jobs.arrays import numbered
-from matcher_server.jobs.results import comparable
+from matcher_server.jobs.inputs import comparable
 
 Reading = Callable[[pl.Series], pl.Series]
 

@@ -10,9 +10,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, JaroWinkler
 from scipy.sparse import csr_array
 
-from matcher_server.jobs.arrays import Integers, batches, numbered, runs, sorted_distinct
+from matcher_server.jobs.arrays import batches, numbered, owned_spans
 from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.synonym_index import SynonymIndex, words_of
+from matcher_server.model.columns import Ints, distinct
 
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
@@ -82,15 +83,15 @@ class WordSearch:
             sizes, entries = self._entries_near(words["word"].to_numpy(), good_enough)
             yield self._scored(batch, np.repeat(words["owner"].to_numpy(), sizes), entries).drop("wanted")
 
-    def _entries_near(self, words: Integers, near: Matrix) -> tuple[Integers, Integers]:
+    def _entries_near(self, words: Ints, near: Matrix) -> tuple[Ints, Ints]:
         """The entries that have a word near each of these, end to end and with repeats, and how many each."""
         near_words = near[words]
         entries = self.entries_of_word[near_words.indices]
         return np.diff(entries.indptr[near_words.indptr]), entries.indices
 
-    def _scored(self, batch: pl.DataFrame, owners: Integers, entries: Integers) -> pl.DataFrame:
+    def _scored(self, batch: pl.DataFrame, owners: Ints, entries: Ints) -> pl.DataFrame:
         """Scores each entry once against its owner, a row of the batch."""
-        pairs = sorted_distinct(owners.astype(np.int64) << 32 | entries)
+        pairs = distinct(owners.astype(np.int64) << 32 | entries)
         owners, entries = pairs >> 32, pairs & 0xFFFFFFFF
         sizes = batch["word"].list.len().to_numpy()
         total, found = np.zeros(len(owners)), np.zeros(len(owners), dtype=np.int64)
@@ -111,13 +112,13 @@ class WordSearch:
             }
         )
 
-    def _best_likeness(self, likeness: Matrix, rows: Integers, entries: Integers) -> NDArray[np.float64]:
+    def _best_likeness(self, likeness: Matrix, rows: Ints, entries: Ints) -> NDArray[np.float64]:
         """For each row, its highest likeness among the words of the entry beside it."""
         if not len(rows):
             return np.zeros(0)
         starts = self.words_of_entry.indptr[entries]
         sizes = self.words_of_entry.indptr[entries + 1] - starts
-        pair, place = runs(starts, sizes)
+        pair, place = owned_spans(starts, sizes)
         scores = likeness[rows[pair], self.words_of_entry.indices[place]]
         return np.maximum.reduceat(scores, np.cumsum(sizes) - sizes)
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from matcher_server.jobs.arrays import numbered
-from matcher_server.jobs.results import comparable, source
+from matcher_server.jobs.inputs import comparable, source
 from matcher_server.model.errors import InputError
 from matcher_server.tables import TableLike
 

@@ -7,7 +7,8 @@ from typing import Literal, get_args
 import polars as pl
 
 from matcher_server.jobs.arrays import numbered
-from matcher_server.jobs.results import JobResult, beside, source, with_unmatched
+from matcher_server.jobs.inputs import source
+from matcher_server.jobs.results import JobResult, beside, with_unmatched
 from matcher_server.jobs.synonym_index import SynonymIndex, whole_text, words_of
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.tables import TableLike

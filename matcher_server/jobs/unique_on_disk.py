@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from matcher_server.jobs.results import Source
+from matcher_server.jobs.inputs import Source
 from matcher_server.jobs.unique_rows import classify, counted, key_values
 from matcher_server.model.errors import InputError
 from matcher_server.tables import check_outputs, read_chunks, write_tables

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from matcher_server.jobs.results import JobResult, Source, listed, source
+from matcher_server.jobs.inputs import Source, listed, source
+from matcher_server.jobs.results import JobResult
 from matcher_server.tables import TableLike
 
 # Zeros that end a decimal number, with the point if nothing else follows it. In `1,500` they may end a
