@@ -31,7 +31,7 @@ def pick_candidates(
         if len(few) <= cap:
             return list(few), False
     rows, merits = _merits(windows, catalog.statistics.records)
-    wanted = rows != own_row
+    wanted = rows != (-1 if own_row is None else own_row)  # numpy would compare None row by row
     for name, is_field, values, keep in filters:
         wanted &= catalog.records.having(rows, name, is_field, values) == keep
     rows, merits = rows[wanted], merits[wanted]
@@ -39,8 +39,7 @@ def pick_candidates(
         return rows.tolist(), False
     if not cap:
         return [], True
-    tally = np.bincount(merits)  # `np.partition` is slow where most numbers are equal
-    least = len(tally) - 1 - np.searchsorted(np.cumsum(tally[::-1]), cap)
+    least = np.partition(merits, -cap)[-cap]
     sure = rows[merits > least].tolist()
     return sure + catalog.records.first_by_id(rows[merits == least], cap - len(sure)), True
 
