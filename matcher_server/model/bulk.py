@@ -1,22 +1,15 @@
-"""Helpers for work on millions of values."""
+"""Gives a long job the cores and the memory: threads or forks, and the interpreter's settings."""
 
 import ctypes
 import gc
 import os
-import pickle
-import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from typing import BinaryIO, TypeVar
+from contextlib import contextmanager
 
-from matcher_server.model.errors import MatcherError
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
+from matcher_server.model.forks import Done, Item, in_forks
 
 LARGE = 100_000
 """From so many rows or pairs on, a job is long."""
@@ -40,51 +33,7 @@ def on_all_cores(work: Callable[[Item], Done], items: Sequence[Item], may_fork: 
     if not (may_fork and count > 1 and sys.platform == "linux" and threading.active_count() == 1):
         yield from in_threads(work, items)
         return
-    with ExitStack() as stack:
-        pipes = [stack.enter_context(_forked(work, items[first::count])) for first in range(count)]
-        for place in range(len(items)):
-            try:
-                done, error = pickle.load(pipes[place % count])
-            except (EOFError, pickle.UnpicklingError):
-                raise MatcherError("a worker process died, most likely for lack of memory") from None
-            if error:
-                raise error
-            yield done
-
-
-@contextmanager
-def _forked(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[BinaryIO]:
-    """A pipe of results. Unlike a pool's workers, the child cannot outlive us: its next write would fail."""
-    import fcntl  # not on Windows
-
-    reading, writing = os.pipe()
-    with suppress(OSError):  # room for a result or two, so that the child need not wait for us
-        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of Polars' idle threads
-        child = os.fork()
-    if not child:
-        try:
-            os.close(reading)
-            signal.set_wakeup_fd(-1)
-            with os.fdopen(writing, "wb") as pipe:
-                try:
-                    for item in items:
-                        pickler = pickle.Pickler(pipe, pickle.HIGHEST_PROTOCOL)
-                        pickler.fast = True  # results have no cycles, and noting each text doubles the time
-                        pickler.dump((work(item), None))
-                        pipe.flush()
-                except Exception as error:
-                    pickle.dump((None, error), pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    try:
-        with os.fdopen(reading, "rb") as results:
-            yield results
-    finally:
-        with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+    yield from in_forks(work, items, count)
 
 
 def _cores() -> int:
