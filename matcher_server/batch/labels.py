@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from matcher_server.model.column_names import column_key
 from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
-from matcher_server.rules.mapping import column_key
 from matcher_server.tables import TableLike, as_table, find_column
 from matcher_server.windows.pairs import pack
 
@@ -20,7 +20,6 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
     A row with a blank label is skipped, so a review file can be handed back half done.
     """
     table = as_table(labels)
-    present = {column_key(name): name for name in table.columns}
 
     def text(name: str) -> pl.Series:
         try:
@@ -30,7 +29,7 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
 
     columns = {}
     for side in SIDES:
-        tenant = present.get(f"{side}tenant") or present.get("tenant")
+        tenant = tenant_column(table.columns, side)
         columns[f"{side}_tenant"] = text(tenant) if tenant else pl.repeat("", table.height, eager=True)
         columns[f"{side}_id"] = text(f"{side}_id")
     label = text("label").str.to_lowercase()
@@ -40,6 +39,12 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
             f'labels, data row {row + 1}: the label {label[row]!r} is neither "same" nor "different"'
         )
     return pl.DataFrame(columns).with_columns(same=label.is_in(_SAME)).filter(label.is_in(_SAME + _DIFFERENT))
+
+
+def tenant_column(columns: list[str], side: str) -> str | None:
+    """The column of a labels file that has this side's tenant: its own, or one for both sides."""
+    present = {column_key(name): name for name in columns}
+    return present.get(f"{side}tenant") or present.get("tenant")
 
 
 def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.model.records import ProfileName
 from matcher_server.rules.folder import Rules
-from matcher_server.rules.mapping import column_key
 from matcher_server.rules.models import PROFILES, RECORD_FIELDS, FieldRule, KeyPart, Pattern
 
 Faults = Iterator[str]

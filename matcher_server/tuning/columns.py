@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
-from matcher_server.rules.mapping import column_key
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.text.folding import words
 from matcher_server.tuning.guessing import IGNORE, Guesser

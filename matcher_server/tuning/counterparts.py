@@ -7,7 +7,7 @@ from itertools import product
 import polars as pl
 
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.rules.mapping import column_key
+from matcher_server.model.column_names import column_key
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.tables import find_column
 from matcher_server.tuning.columns import OTHER_KINDS, Reading, read_columns

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.column_names import column_key
 from matcher_server.rules.folder import Rules
-from matcher_server.rules.mapping import column_key
 from matcher_server.rules.models import (
     RECORD_FIELDS,
     FieldDefinition,

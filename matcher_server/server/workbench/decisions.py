@@ -6,10 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from matcher_server.batch.labels import SIDES, read_labels
+from matcher_server.batch.labels import SIDES, read_labels, tenant_column
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
-from matcher_server.rules.mapping import column_key
 from matcher_server.server.workbench.files import durable_file, unused
 from matcher_server.tables import find_column, read_table, write_table
 
@@ -121,9 +120,8 @@ def _rows_of(pair: Pair, table: pl.DataFrame, label_column: str) -> pl.Series:
 
 def _new_row(pair: Pair, columns: list[str], cells: dict[str, str | None]) -> pl.DataFrame:
     """Under the file's own spelling of each column."""
-    present = {column_key(name): name for name in columns}
     for side, key in zip(SIDES, pair, strict=True):
         cells[find_column(columns, f"{side}_id")] = key.id
         if key.tenant:
-            cells[present.get(f"{side}tenant") or present.get("tenant") or f"{side}_tenant"] = key.tenant
+            cells[tenant_column(columns, side) or f"{side}_tenant"] = key.tenant
     return pl.DataFrame([cells], dict.fromkeys(cells, pl.String))
