@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from matcher_server.rules.folder import SHIPPED, Rules, copy_shipped_rules, read_text
+from matcher_server.rules.folder import Rules, copy_shipped_rules, read_text
 from matcher_server.rules.models import PROFILES, ExitRule, RuleFile
 from matcher_server.rules.writing import rewritten
 
 
 def write_rules(rules: Rules, folder: Path) -> None:
     model = rules.folder
-    if is_shipped := model == SHIPPED / "config":
+    if is_shipped := rules.are_shipped:
         copy_shipped_rules(folder)
         model = folder
     exits = [

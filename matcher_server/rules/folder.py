@@ -34,6 +34,10 @@ class Rules:
     words: Mapping[str, str]
     """The text of each word list."""
 
+    @property
+    def are_shipped(self) -> bool:
+        return self.folder.resolve() == (SHIPPED / "config").resolve()
+
     def digest(self) -> str:
         files = [self.settings, self.windows, *self.fields.values(), *self.patterns.values()]
         return short_digest(*(repr(file) for file in files), repr(sorted(self.words.items())))
@@ -70,14 +74,10 @@ def copy_shipped_rules(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder; choose a new one, so that no rules are lost")
     shutil.copytree(SHIPPED / "config", folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    copy_shipped_exits(folder)
-    settings = folder / "matcher.toml"
-    settings.write_text(read_text(settings).replace('"../exits/', '"exits/'), encoding="utf-8")
-
-
-def copy_shipped_exits(folder: Path) -> None:
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(SHIPPED / "exits", folder / "exits", ignore=ignore, copy_function=shutil.copyfile)
+    settings = folder / "matcher.toml"
+    settings.write_text(read_text(settings).replace('"../exits/', '"exits/'), encoding="utf-8")
 
 
 def read_text(path: Path) -> str:

@@ -5,6 +5,7 @@ from matcher_server.tables.reading import TableLike, as_table, read_chunks, read
 from matcher_server.tables.writing import (
     check_outputs,
     whole_file,
+    whole_folder,
     write_table,
     write_tables,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "read_chunks",
     "read_table",
     "whole_file",
+    "whole_folder",
     "write_table",
     "write_tables",
 ]

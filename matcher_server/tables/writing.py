@@ -4,7 +4,7 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -42,8 +42,10 @@ def write_tables(tables: Mapping[Any, pl.DataFrame | Chunks]) -> None:
                 raise InputError(f"{path}: {error}") from None
 
 
-def check_outputs(outputs: Iterable[Destination], inputs: Iterable[Path | str] = ()) -> None:
-    """Refuses outputs that would overwrite an input or each other, so call it before the work."""
+def check_outputs(outputs: Iterable[Destination], inputs: Sequence[Path | str] = ()) -> None:
+    """Refuses outputs that would overwrite an input or each other, and inputs that clash. Call it first."""
+    if list(map(str, inputs)).count("-") > 1:
+        raise InputError("only one table can come from standard input")
     sources = [Path(path) for path in inputs if str(path) != "-" and Path(path).is_file()]
     seen: set[Path] = set()
     for path in (Path(output or "-") for output in outputs):
@@ -69,7 +71,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         return
     # Through a link we replace the file that it points to, as a plain write would.
     target = path.resolve()
-    temporary = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    temporary = _draft_of(target, target.suffix)
     try:
         temporary.touch()
     except OSError as error:
@@ -81,6 +83,22 @@ def whole_file(path: Path) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """A name to build a folder under. On success it becomes `path`, which must be free by then."""
+    draft = _draft_of(path)
+    try:
+        yield draft
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(path: Path, suffix: str = "") -> Path:
+    """Beside it, since only a rename within one file system is atomic."""
+    return path.with_name(f".{secrets.token_hex(6)}.partial{suffix}")
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from matcher_server.rules.exporting import write_rules
 from matcher_server.rules.folder import Rules, read_text, short_digest
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import inline
+from matcher_server.tables import whole_folder
 from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.patterns import CommonPattern, Proposal
 from matcher_server.tuning.tuner import Notes
@@ -46,17 +46,13 @@ def saving_rules(rules: Rules, readings: Sequence[Reading], notes: Notes, folder
     """The folder appears whole, and only if the body succeeds too."""
     check_replaceable(folder)
     folder = folder.resolve()
-    draft = folder.with_name(f".{secrets.token_hex(6)}.partial")
-    try:
+    with whole_folder(folder) as draft:
         write_rules(rules, draft)
         _annotate(draft, rules, readings, notes)
         (draft / _SEAL).write_text(_digest(draft), encoding="utf-8")
         yield
         check_replaceable(folder)
         shutil.rmtree(folder, ignore_errors=True)
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _digest(folder: Path) -> str:

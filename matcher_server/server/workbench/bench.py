@@ -101,7 +101,7 @@ class Bench:
             "max_window": rulebook.rules.windows.max_window,
             "pairs": len(survey.fit),
             "without_key": summary.without_key,
-            "shipped": changes.are_shipped(rulebook.rules),
+            "shipped": rulebook.rules.are_shipped,
             "folder": str(changes.folder_to_save_in(rulebook.rules, self._data)),
         }
 

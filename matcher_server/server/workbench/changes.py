@@ -1,7 +1,5 @@
 """A change to one pattern's probability: the pairs that it would move, and saving it."""
 
-import secrets
-import shutil
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -11,11 +9,12 @@ import numpy as np
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.columns import Floats, Ints
 from matcher_server.model.errors import InputError, unknown
-from matcher_server.rules.folder import SHIPPED, Rules, copy_shipped_rules, parse_file, read_rules, read_text
+from matcher_server.rules.folder import Rules, copy_shipped_rules, parse_file, read_rules, read_text
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import rewritten
 from matcher_server.server.workbench.files import beside, durable_file, unused
 from matcher_server.server.workbench.survey import Survey
+from matcher_server.tables import whole_folder
 
 PATTERNS = "duplicate/patterns.toml"
 _OUTCOMES = ("fail", "suspect", "pass")
@@ -66,13 +65,9 @@ def _outcomes(probabilities: Floats, file: PatternFile) -> Ints:
     return (probabilities >= file.suspect_at).astype(np.int8) + (probabilities >= file.pass_at)
 
 
-def are_shipped(rules: Rules) -> bool:
-    return rules.folder.resolve() == (SHIPPED / "config").resolve()
-
-
 def folder_to_save_in(rules: Rules, data: str) -> Path:
     """The shipped rules are never changed: a copy goes into a new folder beside the data."""
-    return unused(beside(data, "rules")) if are_shipped(rules) else rules.folder
+    return unused(beside(data, "rules")) if rules.are_shipped else rules.folder
 
 
 def save(in_use: Rules, folder: Path, id: str, probability: float) -> None:
@@ -80,16 +75,12 @@ def save(in_use: Rules, folder: Path, id: str, probability: float) -> None:
     rules, path = read_rules(in_use.folder), in_use.folder / PATTERNS
     text = rewritten(read_text(path), changed(rules.patterns["duplicate"], id, probability))
     Rulebook(replace(rules, patterns={**rules.patterns, "duplicate": parse_file(text, PatternFile, path)}))
-    if not are_shipped(rules):
+    if not rules.are_shipped:
         _write(text, folder)
         return
-    draft = folder.with_name(f".{secrets.token_hex(6)}.partial")
-    try:
+    with whole_folder(folder) as draft:
         copy_shipped_rules(draft)
         _write(text, draft)
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _write(text: str, folder: Path) -> None:
