@@ -14,9 +14,9 @@ from matcher_server.batch.row_clusters import RowClusters, cluster_rows
 from matcher_server.batch.sources import EVIDENCE, Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.survivors import Survivors
-from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.tables import TableLike, find_column, free_name
 

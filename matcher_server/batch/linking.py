@@ -14,10 +14,10 @@ from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
 from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
-from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.tables import TableLike
 from matcher_server.windows.pairs import unpack
 

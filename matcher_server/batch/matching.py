@@ -12,19 +12,13 @@ from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import Bonds
-from matcher_server.engine.all_pairs import (
-    Candidates,
-    Progress,
-    find_candidates,
-    graders_for,
-    judge_all,
-    quietly,
-)
+from matcher_server.engine.all_pairs import Candidates, find_candidates, graders_for, judge_all
 from matcher_server.engine.population import Population, stable_digests
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import bulk_work
+from matcher_server.model.bulk import bulk_work, sized_for
 from matcher_server.model.columns import Column, Digests, Flags, Ints
 from matcher_server.model.errors import InputError
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.mapping import rows_by_tenant
 from matcher_server.scoring.graders import Graders
 from matcher_server.scoring.pairs import Judged, PairJudge
@@ -96,20 +90,24 @@ class Matching:
         keys = self.source.keys
         groups = [slice(None)] if self._across_tenants and keys.height else rows_by_tenant(keys).values()
         for rows in sorted(groups, key=lambda rows: -len(keys["row"][rows])):
-            self._progress("Cleaning", 0, 1)
-            population, bonds = self._population(rows, fold)
-            self._progress("Cleaning", 1, 1)
-            tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, population)
-            if tuning_now:
-                self.rulebook = tune_keys(self.rulebook, population)
-            candidates = find_candidates(self.rulebook, population, self._progress)
-            graders = graders_for(self.rulebook, population)
-            if tuning_now:
-                self._fit(population, graders, candidates, bonds)
-            self.summary.add(population, candidates)
-            judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
-            yield Round(keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
+            with sized_for(len(keys["row"][rows])):
+                yield self._round(rows, fold)
         self.summary.check_some_key()
+
+    def _round(self, rows: slice | pl.Series, fold: bool) -> Round:
+        self._progress("Cleaning", 0, 1)
+        population, bonds = self._population(rows, fold)
+        self._progress("Cleaning", 1, 1)
+        tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, population)
+        if tuning_now:
+            self.rulebook = tune_keys(self.rulebook, population, self.source.columns)
+        candidates = find_candidates(self.rulebook, population, self._progress)
+        graders = graders_for(self.rulebook, population)
+        if tuning_now:
+            self._fit(population, graders, candidates, bonds)
+        self.summary.add(population, candidates)
+        judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
+        return Round(self.source.keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
 
     def _fit(self, population: Population, graders: Graders, candidates: Candidates, bonds: Bonds) -> None:
         self._progress("Fitting weights", 0, 1)

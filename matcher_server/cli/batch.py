@@ -1,19 +1,13 @@
 """The commands that match whole files: dedupe, link, tune and evaluate."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from itertools import count
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from matcher_server.cli.options import PATH, config_option, output_option
 from matcher_server.model.errors import InputError
-
-if TYPE_CHECKING:
-    from matcher_server.batch import Deduplication, Linking
-    from matcher_server.cli.spark import Streamed
 
 
 def _assignments(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -78,11 +72,12 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
 def dedupe(file: Path, survivors: Path | None, keep: dict[str, str], **options: Any) -> None:
     """Give every row of FILE a cluster. Without --config, rules are tuned on FILE first."""
     from matcher_server import batch
-    from matcher_server.cli.reports import progress_bars
+    from matcher_server.cli.outputs import Outputs
+    from matcher_server.cli.progress import progress_bars
 
     if keep and not survivors:
         raise InputError("--keep needs --survivors FILE")
-    outputs = _Outputs([file], options, [survivors])
+    outputs = Outputs([file], options, [survivors])
     if (settings := _spark_settings(options)) is not None:
         if survivors:
             raise InputError("--survivors is not available with --engine spark")
@@ -108,9 +103,10 @@ def link(
 ) -> None:
     """Find the rows of LEFT in RIGHT. Their columns may be named differently."""
     from matcher_server import batch
-    from matcher_server.cli.reports import progress_bars
+    from matcher_server.cli.outputs import Outputs
+    from matcher_server.cli.progress import progress_bars
 
-    outputs = _Outputs([left, right], options, [unmatched_left, unmatched_right])
+    outputs = Outputs([left, right], options, [unmatched_left, unmatched_right])
     if (settings := _spark_settings(options)) is not None:
         from matcher_server.cli.spark import on_spark
 
@@ -133,7 +129,8 @@ def link(
 def tune(file: Path, output: Path, **options: Any) -> None:
     """Write rules fitted to FILE, with no labels needed."""
     from matcher_server import batch
-    from matcher_server.cli.reports import print_summary, progress_bars
+    from matcher_server.cli.progress import progress_bars
+    from matcher_server.cli.reports import print_summary
     from matcher_server.tuning.saving import check_replaceable
 
     check_replaceable(output)
@@ -155,7 +152,8 @@ def tune(file: Path, output: Path, **options: Any) -> None:
 def evaluate(file: Path, truth: Path, missed: Path | None, **options: Any) -> None:
     """Score `dedupe` on FILE against the truth."""
     from matcher_server import batch
-    from matcher_server.cli.reports import print_evaluation, progress_bars
+    from matcher_server.cli.progress import progress_bars
+    from matcher_server.cli.reports import print_evaluation
     from matcher_server.tables import check_outputs, write_table
 
     check_outputs([missed] if missed else [], [file, truth])
@@ -164,60 +162,6 @@ def evaluate(file: Path, truth: Path, missed: Path | None, **options: Any) -> No
     if missed:
         write_table(evaluation.missed, missed)
     print_evaluation(evaluation)
-
-
-class _Outputs:
-    """Where a run's results go. That is settled before the work, and then all appear or none."""
-
-    def __init__(self, inputs: list[Path], options: dict[str, Any], others: list[Path | None]) -> None:
-        from matcher_server.tables import check_outputs
-        from matcher_server.tuning.saving import check_replaceable, is_replaceable
-
-        self._main, self._review, self._rules = map(options.pop, ("output", "review", "save_rules"))
-        if inputs.count(Path("-")) > 1:
-            raise InputError("only one table can come from standard input")
-        if self._rules and options["config"]:
-            raise InputError("--save-rules saves tuned rules, and with --config nothing is tuned")
-        inputs = [*inputs, *filter(None, [options["labels"]])]
-        main = self._main
-        if main and str(main) != "-" and (main.is_file() or not main.exists()):
-            self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels, inputs)
-            if not options["config"]:
-                self._rules = self._rules or _unspoilt(main, ".rules", is_replaceable, inputs)
-        check_outputs([main, *filter(None, [self._review, *others])], inputs)
-        if self._review and not _has_no_labels(self._review):
-            raise InputError(f"{self._review} holds labels or is no review file; choose another name")
-        if self._rules:
-            check_replaceable(self._rules)
-
-    def write(self, result: "Deduplication | Linking | Streamed", others: Mapping[Path | None, Any]) -> None:
-        from matcher_server.cli.reports import print_summary
-        from matcher_server.tables import write_tables
-
-        tables = {path: table for path, table in {self._review: result.review, **others}.items() if path}
-        with ExitStack() as stack:
-            if result.tuning and self._rules:
-                stack.enter_context(result.tuning.saving(self._rules))
-            write_tables({self._main: result.table, **tables})
-        print_summary(result.summary, {"Review": self._review, "Rules": result.tuning and self._rules})
-
-
-def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool], inputs: list[Path]) -> Path:
-    """A name beside the main output that holds nobody's work."""
-    stems = (main.stem if number == 1 else f"{main.stem}-{number}" for number in count(1))
-    paths = (main.with_name(stem + ending) for stem in stems)
-    return next(path for path in paths if path.resolve() not in map(Path.resolve, inputs) and is_free(path))
-
-
-def _has_no_labels(review: Path) -> bool:
-    from matcher_server.batch.labels import read_labels
-
-    if not review.is_file() or not review.stat().st_size:
-        return True
-    try:
-        return read_labels(review).is_empty()
-    except InputError:  # not a review file of ours
-        return False
 
 
 COMMANDS: list[click.Command] = [dedupe, link, tune, evaluate]

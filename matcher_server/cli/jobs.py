@@ -170,8 +170,6 @@ def _run(inputs: Sequence[Path], rejects: Path | None, options: dict[str, Any]) 
     from matcher_server.tables import check_outputs, whole_file
 
     output, stats, label = options.pop("output"), options.pop("stats"), options.pop("label")
-    if inputs.count(Path("-")) > 1:
-        raise InputError("only one table can come from standard input")
     check_outputs([output, *filter(None, [rejects, stats])], inputs)
     job = click.get_current_context().info_name
     started, clock = datetime.now(UTC), time.perf_counter()

@@ -1,41 +1,16 @@
-"""Progress bars, summaries and evaluations of batch runs."""
+"""Summaries and evaluations of batch runs."""
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
 import polars as pl
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 
 from matcher_server.batch import Evaluation, Summary
 from matcher_server.batch.evaluation import Scores
-from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.cli.terminal import plain, rendered, show, text_table
-from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.tuning.saving import describe_proposal
 from matcher_server.tuning.tuner import Notes
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """A bar per step, on a terminal. Meanwhile an exit's `print` stays out of the result."""
-    with prints_to_stderr():
-        if not sys.stderr.isatty():
-            yield quietly
-            return
-        from rich.progress import Progress as Bars
-        from rich.progress import TaskID
-
-        # Refreshing by itself would take a thread, and a process with threads does not fork its helpers.
-        with Bars(console=Console(stderr=True), transient=True, auto_refresh=False) as bars:
-            tasks: dict[str, TaskID] = {}
-
-            def advance(step: str, done: int, total: int) -> None:
-                if step not in tasks:
-                    tasks[step] = bars.add_task(step)
-                bars.update(tasks[step], completed=done, total=total, refresh=True)
-
-            yield advance
 
 
 def print_summary(summary: Summary, written: Mapping[str, object]) -> None:

@@ -22,21 +22,16 @@ def load(file: str, store: str, assign_ids: bool, config: Path | None) -> None:
     All rows are written, or none. A row replaces the record with its id, and other records stay.
     Servers on the store see the change without a restart.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from matcher_server.cli.progress import progress_bars
     from matcher_server.engine.rulebook import load_rulebook
     from matcher_server.service import load_table, read_data
 
-    rulebook = load_rulebook(config)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Reading", total=None)
+    with progress_bars() as progress:
+        rulebook = load_rulebook(config)
+        progress("Reading", 0, 1)
         table = read_data(file)
-        progress.update(task, description="Storing", total=table.height)
-        records, changed = load_table(
-            table, store, rulebook, assign_ids=assign_ids, advance=lambda count: progress.advance(task, count)
-        )
+        progress("Reading", 1, 1)
+        records, changed = load_table(table, store, rulebook, assign_ids=assign_ids, progress=progress)
     click.echo(f"Loaded {records:,} records: {changed:,} new or changed.", err=True)
 
 

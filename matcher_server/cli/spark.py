@@ -7,7 +7,7 @@ from typing import Any
 
 from matcher_server.batch import spark
 from matcher_server.batch.spark.files import chunks_of, reading, session
-from matcher_server.cli.reports import progress_bars
+from matcher_server.cli.progress import progress_bars
 
 
 class Streamed:

@@ -1,6 +1,5 @@
 """The pipeline for all pairs of a population at once: window keys, candidates, verdicts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,6 +9,7 @@ from matcher_server.engine.population import Population
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.model.columns import Flags, Ints, distinct, runs
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.scoring.graders import Graders, make_graders
 from matcher_server.scoring.judge import Statistics
 from matcher_server.scoring.pairs import Judged, PairJudge
@@ -18,14 +18,7 @@ from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import Key
 from matcher_server.windows.pairs import KeyReport, Pairing, unpack
 
-Progress = Callable[[str, int, int], None]
-"""Told the step's name, how much of it is done, and of how much."""
-
 _CHUNK = 30_000  # pairs; their arrays stay in the processor's cache, and memory does not grow with the file
-
-
-def quietly(_step: str, _done: int, _total: int) -> None:
-    """Progress that nobody watches."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """Whole tables into a store, and out of a file or a store."""
 
 import secrets
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import polars as pl
 from matcher_server.engine.live import Engine
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.errors import InputError
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.service.keys import check_keys
 from matcher_server.store import is_store, open_store
 from matcher_server.store.rows import Rows
@@ -36,7 +36,7 @@ def load_table(
     rulebook: Rulebook,
     *,
     assign_ids: bool = False,
-    advance: Callable[[int], object] = lambda _count: None,
+    progress: Progress = quietly,
 ) -> Loaded:
     """Add or replace all of a table's records or none, creating the store if need be."""
     has_ids = rulebook.mapping.has_column(table.columns, "id")
@@ -53,13 +53,14 @@ def load_table(
     if rulebook.plugins.before_window_key_generation:
         # A record on which that exit fails would stop every server on the store.
         Engine(rulebook, table)
-    changed = 0
+    changed = stored = 0
     with open_store(location, create=True) as store:
         with store.writing() as writer:
             check_keys(writer.samples(), rulebook)
             for rows in Rows.of_table(table, keys):
                 changed += writer.put(rows)
-                advance(len(rows.ids))
+                stored += len(rows.ids)
+                progress("Storing", stored, table.height)
         store.erase()
     return Loaded(table.height, changed)
 

@@ -25,7 +25,8 @@ from matcher_server.batch.spark.members import places, population_of
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.spark.sources import SparkSource
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.all_pairs import Candidates, Progress, quietly
+from matcher_server.engine.all_pairs import Candidates
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.tables import TableLike, free_name
 
 _OUTCOMES = (

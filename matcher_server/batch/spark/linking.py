@@ -25,8 +25,8 @@ from matcher_server.batch.spark.members import places
 from matcher_server.batch.spark.sources import SparkSource
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
-from matcher_server.engine.all_pairs import Progress, quietly
 from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.progress import Progress, quietly
 from matcher_server.tables import TableLike
 
 _CHOICES = "left long, right long, probability double, pattern short, same double, passes boolean"

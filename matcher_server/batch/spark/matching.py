@@ -20,8 +20,8 @@ from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.spark.sources import Layout, SparkSource, table_of
 from matcher_server.batch.spark.tuning import ScopeSample
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.all_pairs import Progress
 from matcher_server.engine.rulebook import Rulebook
+from matcher_server.model.progress import Progress
 from matcher_server.tables import TableLike
 from matcher_server.tuning.tuner import matched_fields, tune_keys
 
@@ -55,7 +55,7 @@ class SparkMatching:
 
         progress("Building window keys", 0, 1)
         if sample := self._sample() if tune else None:
-            self.rulebook = tune_keys(self.rulebook, sample.population)
+            self.rulebook = tune_keys(self.rulebook, sample.population, source.layout.columns)
         pairs = find_candidates(self.members, self.rulebook, self.summary)
         self.summary.check_some_key()
         progress("Building window keys", 1, 1)

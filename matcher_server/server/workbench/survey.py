@@ -9,10 +9,10 @@ import polars as pl
 from matcher_server.batch.matching import Matching, Round
 from matcher_server.batch.sources import open_source
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.all_pairs import Progress
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Floats, Ints
+from matcher_server.model.progress import Progress
 from matcher_server.model.records import RecordKey
 from matcher_server.rules.folder import Rules
 from matcher_server.rules.models import PatternFile
