@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from matcher_server.model.forks import Done, Item, in_forks
 
@@ -15,10 +16,25 @@ LARGE = 100_000
 """From so many rows or pairs on, a job is long."""
 _MOST_PROCESSES = 8
 _MOST_THREADS = 4  # part of every job holds the GIL, so more threads would add only memory
+_TINY = 500  # rows; starting threads would take longer than the work
+_is_tiny = ContextVar("is_tiny", default=False)
+
+
+@contextmanager
+def sized_for(rows: int) -> Iterator[None]:
+    """Work on few rows stays on its own thread, which adds up where there are many small tenants."""
+    token = _is_tiny.set(rows < _TINY)
+    try:
+        yield
+    finally:
+        _is_tiny.reset(token)
 
 
 def in_threads(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
     """`map` on threads: while one runs Python, the others run numpy and Polars, which release the GIL."""
+    if _is_tiny.get():
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(min(_cores(), _MOST_THREADS)) as pool:
         yield from pool.map(work, items)
 

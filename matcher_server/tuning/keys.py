@@ -44,10 +44,12 @@ def pair_budget(records: int) -> int:
     return 3_000_000 + 2 * records
 
 
-def choose_keys(rulebook: Rulebook, population: Population, fields: Sequence[str]) -> WindowRules:
-    """The rules' windows, with keys for `duplicate` chosen from these fields."""
+def choose_keys(
+    rulebook: Rulebook, population: Population, fields: Sequence[str], usable: Sequence[str]
+) -> WindowRules:
+    """The rules' windows, with keys for `duplicate` chosen from the `usable` ones of the records' fields."""
     size = min(len(population), _SAMPLE)
-    pieces = _pieces(rulebook, population, fields, size)
+    pieces = _pieces(rulebook, population, usable, size)
     scale = (population.whole / max(size, 1)) ** 2
     budget = pair_budget(population.whole)
     options = list(_options(pieces, budget / 4 / scale))

@@ -44,9 +44,19 @@ def matched_fields(rulebook: Rulebook, population: Population) -> list[str]:
     ]
 
 
-def tune_keys(rulebook: Rulebook, population: Population) -> Rulebook:
-    windows = choose_keys(rulebook, population, matched_fields(rulebook, population))
+def tune_keys(rulebook: Rulebook, population: Population, tables: Sequence[Sequence[str]]) -> Rulebook:
+    """`tables` has each table's columns. A key on a field that one of them lacks could link nothing."""
+    fields = matched_fields(rulebook, population)
+    shared = [name for name in fields if all(_can_fill(rulebook, columns, name) for columns in tables)]
+    windows = choose_keys(rulebook, population, fields, shared or fields)
     return Rulebook(replace(rulebook.rules, windows=windows), rulebook.plugins)
+
+
+def _can_fill(rulebook: Rulebook, columns: Sequence[str], name: str) -> bool:
+    """Whether the columns give the field's key part, in which any kind of name stands for another."""
+    inside = [other.field for other in rulebook.settings.fields[name].otherwise]
+    sources = _NAMES if name in _NAMES else (name, *inside)
+    return any(rulebook.mapping.has_column(columns, source) for source in sources)
 
 
 def tune_weights(

@@ -205,3 +205,10 @@ def test_other_kinds_of_table_give_the_same_clusters(result, convert):
 def test_the_evidence_of_an_earlier_run_is_kept_and_not_matched(result):
     again = dedupe(result.table).table
     assert again["cluster_2"].to_list() == again["cluster"].to_list()
+
+
+def test_small_tenants_start_no_threads(monkeypatch):
+    monkeypatch.setattr("matcher_server.model.bulk.ThreadPoolExecutor", None)
+    ida = {"first_name": "Ida", "last_name": "Hale", "street": "4 Cedar Street", "postcode": "97301"}
+    result = dedupe([{"tenant": tenant, "id": id, **ida} for tenant in "AB" for id in "12"])
+    assert result.table["cluster"].to_list() == ["A:1", "A:1", "B:1", "B:1"]

@@ -75,3 +75,11 @@ def test_tables_with_nothing_to_compare_are_refused():
 def test_an_empty_table_leaves_every_row_unmatched():
     result = link(LEFT, pl.DataFrame(RIGHT).clear())
     assert (result.table.height, result.unmatched_left.height) == (0, 4)
+
+
+def test_no_key_is_chosen_on_a_field_that_only_one_table_has():
+    left = [{**row, "email": f"{row['id']}@mill.example"} for row in LEFT]
+    result = link(left, RIGHT)
+    keys = result.tuning.rulebook.profiles["duplicate"].key_rules
+    assert [key.name for key in keys if any(part.field == "email" for part in key.parts)] == []
+    assert pairs(result.table) == ["ay", "by", "cy"]
