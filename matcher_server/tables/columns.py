@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterable
 from itertools import count
 
+from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 
 
 def find_column(columns: Iterable[str], name: str) -> str:
-    """The column called `name`, without regard to case, spaces or underscores."""
+    """The column called `name`, however that is spelt."""
     choices = list(columns)
     if name in choices:
         return name
-    found = [column for column in choices if _plain(column) == _plain(name)]
+    found = [column for column in choices if column_key(column) == column_key(name)]
     if not found:
         raise InputError(unknown("column", name, choices))
     if len(found) > 1:
@@ -19,8 +20,14 @@ def find_column(columns: Iterable[str], name: str) -> str:
     return found[0]
 
 
+def _literal(name: str) -> str:
+    """Polars takes `^...$` for a pattern. An underscore stops that, and is ignored when names are matched."""
+    return f"{name}_" if name.startswith("^") and name.endswith("$") else name
+
+
 def free_name(name: str, taken: Collection[str]) -> str:
     """`name`, or if that is taken the first free one of `name_2`, `name_3` and so on."""
+    name = _literal(name)
     if name not in taken:
         return name
     return next(numbered for number in count(2) if (numbered := f"{name}_{number}") not in taken)
@@ -34,7 +41,3 @@ def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         result.append(free_name(name, used))
         used.add(result[-1])
     return result
-
-
-def _plain(name: str) -> str:
-    return "".join(name.replace("_", " ").split()).casefold()

@@ -11,12 +11,14 @@ from matcher_server.tables.columns import free_names
 
 
 def as_text(table: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([_text_column(column) for column in table])
+    named = map(pl.Series.alias, table, free_names(table.columns))
+    return pl.DataFrame([_text_column(column) for column in named])
 
 
 def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame([_spelt(str(name), (record.get(name) for record in records)) for name in names])
+    headings = zip(names, free_names(map(str, names)), strict=True)
+    return pl.DataFrame([_spelt(new, (record.get(old) for record in records)) for old, new in headings])
 
 
 def from_rows(rows: Sequence[Sequence[str]], columns: list[str]) -> pl.DataFrame:

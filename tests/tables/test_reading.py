@@ -112,3 +112,13 @@ def test_columns_are_found_however_they_are_spelt():
 
 def test_a_new_column_gets_the_first_free_name():
     assert [free_name("id", taken) for taken in ([], ["id"], ["id", "id_2"])] == ["id", "id_2", "id_3"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "ndjson", None])
+def test_a_heading_that_polars_would_take_for_a_pattern_is_a_plain_name(suffix, tmp_path):
+    data = pl.DataFrame({"^a.*$": [" x"], "*": ["y"], "ab": ["z"]})
+    if suffix:
+        getattr(data, f"write_{suffix}")(tmp_path / "table")
+    table = as_table(tmp_path / "table" if suffix else data)
+    assert (table.columns, table.rows()) == (["^a.*$_", "*", "ab"], [(" x", "y", "z")])
+    assert table[find_column(table.columns, "^a.*$")].str.strip_chars().to_list() == ["x"]
