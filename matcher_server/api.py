@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from matcher_server.engine.cleaning import records_of
 from matcher_server.engine.live import Engine, Filters
 from matcher_server.engine.rulebook import Rulebook, load_rulebook
-from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.errors import InputError, MatcherError, unknown
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.rules.models import PROFILES
@@ -88,13 +88,17 @@ class Matcher:
 
         With `unless_duplicate`, raises DuplicateFound or IncompleteCheck unless a full check finds nothing.
         """
-        return [key.id for key in self._service.upsert(list(map(_as_record, records)), unless_duplicate)]
+        keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate)
+        self._tidy()
+        return [key.id for key in keys]
 
     def delete(self, id: str, *, tenant: str | None = None) -> bool:
         """Remove a record, and say whether there was one."""
         with self._engine() as engine:
             key = _key(engine, id, tenant)
-        return self._service.delete(key)
+        removed = self._service.delete(key)
+        self._tidy()
+        return removed
 
     @property
     def other_columns(self) -> list[str]:
@@ -114,6 +118,11 @@ class Matcher:
 
     def __exit__(self, *_failure: object) -> None:
         self.close()
+
+    def _tidy(self) -> None:
+        """The write stands even if this fails, and the next one tries again."""
+        with suppress(MatcherError):
+            self._service.tidy()
 
     @contextmanager
     def _engine(self) -> Iterator[Engine]:
@@ -158,6 +167,11 @@ class MemoryService(Service):
         with self.lock:
             return self._engine.delete(key)
 
+    def tidy(self) -> None:
+        with self.lock:
+            if self._engine.worn:
+                self._engine.compact()
+
     def _rebuild(self, rulebook: Rulebook) -> None:
         raise InputError("a table in memory cannot be reloaded; make a new Matcher")
 
@@ -174,7 +188,7 @@ def _key(engine: Engine, id: str, tenant: str | None) -> RecordKey:
     """The stored record's key, which may have leading zeros that the caller left out."""
     text = str(id).strip()
     widths = sorted(engine.rulebook.settings.record.zero_padded.values()) if text.isdecimal() else []
-    keys = [RecordKey(tenant or "", text.zfill(width)) for width in (0, *widths)]
+    keys = [RecordKey(engine.tenant(tenant), text.zfill(width)) for width in (0, *widths)]
     return next((key for key in keys if engine.get(key) is not None), keys[0])
 
 

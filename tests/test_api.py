@@ -12,6 +12,7 @@ import pytest
 
 import matcher_server
 from matcher_server import DuplicateFound, InputError, Matcher, ReadOnly
+from matcher_server.engine import live
 from matcher_server.service import load_table
 from tests.engine.cases import ILSE, VELORA, WADE
 from tests.small_rules import ids
@@ -128,3 +129,39 @@ def test_importing_the_package_or_its_errors_loads_no_library():
     code = "import sys; from matcher_server import Hit, InputError; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"numpy", "polars", "pydantic"}.isdisjoint(loaded.split())
+
+
+def test_data_without_any_field_is_refused_with_its_columns():
+    with pytest.raises(InputError, match=r"no column is a field.*cognome, via\..*matcher tune"):
+        Matcher([{"id": "1", "cognome": "Rossi", "via": "Via Roma 1"}])
+    assert Matcher(pl.DataFrame(schema={"cognome": pl.String})).search({"name": "Rossi"}).matches == []
+
+
+def test_a_tenant_is_found_without_its_leading_zeros():
+    matcher = Matcher([{"MANDT": "001", "id": "1", **WADE}, {"MANDT": "100", "id": "2", **WADE}])
+    assert ids(matcher.check(WADE, tenant="1")) == ids(matcher.check({**WADE, "tenant": 1})) == ["1"]
+    assert ids(matcher.check({**WADE, "MANDT": 1}, tenant="1")) == ["1"]
+    assert ids(matcher.check(WADE, tenant="10")) == []
+    with pytest.raises(InputError, match="is spelt '001'"):
+        matcher.upsert({"tenant": 1, "id": "3", **ILSE})
+    assert matcher.delete("1", tenant="1")
+
+
+@pytest.mark.parametrize("loaded", [[], RECORDS, [WADE, ILSE]])
+def test_many_writes_to_a_table_in_memory_are_compacted(loaded, monkeypatch):
+    monkeypatch.setattr(live, "_LEAST_WEAR", 4)
+    matcher = Matcher(loaded)
+    matcher.delete("1")
+    for turn in range(12):
+        matcher.upsert({"id": "7", **VELORA, "turn": str(turn)})
+        assert not matcher._service.engine.worn
+    assert matcher.get("7") == {"id": "7", **VELORA, "turn": "11"}
+    assert [ids(matcher.check(each)) for each in (WADE, ILSE, VELORA)] == [[], ["2"] * bool(loaded), ["7"]]
+
+
+def test_so_are_many_writes_to_a_store(store, monkeypatch):
+    monkeypatch.setattr(live, "_LEAST_WEAR", 1)
+    with Matcher(store) as matcher:
+        matcher.upsert({"id": "1", **VELORA})
+        assert not matcher._service.engine.worn
+        assert ids(matcher.check(VELORA)) == ["1"]

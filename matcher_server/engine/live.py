@@ -9,11 +9,12 @@ from matcher_server.engine.catalog import Catalog, Prepared
 from matcher_server.engine.explaining import explain
 from matcher_server.engine.pipeline import Lookup
 from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import bulk_work, release_memory
+from matcher_server.model.bulk import bulk_work, release_memory, sized_for
+from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
-from matcher_server.rules.mapping import column_key, rows_by_tenant
+from matcher_server.rules.mapping import rows_by_tenant
 from matcher_server.scoring.trial import Trial
 
 __all__ = ["Engine", "Filters", "Prepared"]
@@ -30,12 +31,16 @@ class Engine:
     def __init__(self, rulebook: Rulebook, table: pl.DataFrame) -> None:
         self.rulebook = rulebook
         self._other_columns = {column_key(name) for name in rulebook.mapping.unmapped(tuple(table.columns))}
+        if table.height:
+            rulebook.mapping.check_some_field(table.columns)
         self._nobody = self._new_catalog()
         self._catalogs: dict[str, Catalog] = {}
         keys = rulebook.mapping.keys(table)
         with bulk_work():
             for tenant, rows in rows_by_tenant(keys).items():
-                self._catalogs[tenant] = Catalog(rulebook, table[rows], keys["id"][rows])
+                ids = keys["id"][rows]
+                with sized_for(len(ids)):
+                    self._catalogs[tenant] = Catalog(rulebook, table[rows], ids)
         release_memory()
 
     def __len__(self) -> int:
@@ -60,6 +65,19 @@ class Engine:
         return sum(catalog.records.writes for catalog in self._catalogs.values()) > max(
             _LEAST_WEAR, len(self) // 5
         )
+
+    def compact(self) -> None:
+        """Drop the unused rows in place, for records that no store could give to a fresh engine."""
+        with bulk_work():
+            for tenant, catalog in self._catalogs.items():
+                if catalog.records.writes:
+                    self._catalogs[tenant] = Catalog(self.rulebook, *catalog.records.present())
+
+    def tenant(self, name: str | None) -> str:
+        """The tenant as the records spell it. As a number, 001 arrives without its zeros."""
+        if not name or not name.isdecimal() or self._catalogs.get(name, self._nobody).statistics.records:
+            return name or ""
+        return next((own for own in self.tenants if own.lstrip("0") == name.lstrip("0")), name)
 
     def search(
         self,
@@ -101,7 +119,7 @@ class Engine:
         for record in (left, right):
             self._refuse_unknown_fields(record)
             fields = self._fields(record)
-            tenant = _one_tenant(tenant, fields) or None
+            tenant = self._one_tenant(tenant, fields)
             sides.append(self.rulebook.cleaning.record(record, fields)[0])
         statistics = self._catalog(tenant or "").statistics
         return Trial(self.rulebook.profiles[profile].judge, sides[0], statistics).compare(sides[1])
@@ -110,7 +128,7 @@ class Engine:
         self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None
     ) -> Explanation:
         """Why asking for one stored record finds the other, or the step at which it is lost."""
-        catalog = self._catalog(tenant or "")
+        catalog = self._catalog(self.tenant(tenant))
         rows = []
         for id in (left_id, right_id):
             if (row := catalog.records.row(id)) is None:
@@ -128,6 +146,8 @@ class Engine:
     def prepare(self, record: Record) -> Prepared:
         """Do all that can fail in storing a record, and change nothing."""
         key, fields = self.rulebook.mapping.key(record), self._fields(record)
+        if (known := self.tenant(key.tenant)) != key.tenant:
+            raise InputError(f"the record's tenant {key.tenant!r} is spelt {known!r} in the stored records")
         values, searchable = self.rulebook.cleaning.record(record, fields)
         window_keys = self.rulebook.keys.of(values) if searchable else []
         return Prepared(key, dict(record), values, window_keys, fields.get("partner_id", ""))
@@ -156,7 +176,7 @@ class Engine:
         self, profile: ProfileName, record: Record, tenant: str | None, filters: Filters | None
     ) -> Lookup:
         rulebook, fields = self.rulebook, self._fields(record)
-        tenant = _one_tenant(tenant, fields)
+        tenant = self._one_tenant(tenant, fields)
         values, _ = rulebook.cleaning.record(record, fields)
         checked = [self._filter(*item) for item in filters.items()] if filters else []
         return Lookup(
@@ -198,9 +218,8 @@ class Engine:
                     f"{name!r} is no field of the rules and cannot be searched, but it can be a filter"
                 )
 
-
-def _one_tenant(named: str | None, fields: Fields) -> str:
-    own = fields.get("tenant", "")
-    if named and own and named != own:
-        raise InputError(f"the request names two tenants, {named!r} and {own!r}")
-    return named or own
+    def _one_tenant(self, named: str | None, fields: Fields) -> str:
+        named, own = self.tenant(named), self.tenant(fields.get("tenant"))
+        if named and own and named != own:
+            raise InputError(f"the request names two tenants, {named!r} and {own!r}")
+        return named or own

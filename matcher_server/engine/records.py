@@ -8,9 +8,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 import polars as pl
 
+from matcher_server.model.column_names import column_key
 from matcher_server.model.columns import Column, Flags, Ints, digests
 from matcher_server.model.records import Fields, Record
-from matcher_server.rules.mapping import Mapping, column_key
+from matcher_server.rules.mapping import Mapping
 
 
 class Records:
@@ -67,6 +68,19 @@ class Records:
         if row >= self._loaded:
             self._added[row - self._loaded] = (id, {})
         self.writes += 1
+
+    def present(self) -> tuple[pl.DataFrame, pl.Series]:
+        """The rows that are in use, and their ids."""
+        kept = ~self._ids.is_in(list(self._moved))
+        added = [self._added[row - self._loaded] for row in self._moved.values() if row is not None]
+        names = dict.fromkeys(name for _, record in added for name in record)
+        written = pl.DataFrame(
+            [pl.Series(name, [record.get(name) for _, record in added], pl.String) for name in names]
+        )
+        ids = pl.concat(
+            [self._ids.filter(kept), pl.Series(self._ids.name, [id for id, _ in added], pl.String)]
+        )
+        return pl.concat([self._table.filter(kept), written], how="diagonal", rechunk=True), ids
 
     def first_by_id(self, rows: Ints, count: int) -> list[int]:
         """The rows with the lowest ids, so that no choice follows the order of loading."""

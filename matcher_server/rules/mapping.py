@@ -6,17 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Fields, Record, RecordKey
 from matcher_server.rules.models import RECORD_FIELDS, Settings
 
-_IGNORED_IN_NAMES = str.maketrans("", "", " _-.\t\n\r\u00a0")
 _MOST_NAMED = 10
-
-
-def column_key(name: str) -> str:
-    """Column names are matched without regard to case, spaces or underscores."""
-    return name.casefold().translate(_IGNORED_IN_NAMES)
 
 
 class Source(NamedTuple):
@@ -66,6 +61,16 @@ class Mapping:
 
     def has_column(self, columns: Iterable[str], field: str) -> bool:
         return any(source.field == field for source in self.sources(tuple(columns)))
+
+    def check_some_field(self, columns: Sequence[str]) -> None:
+        """Or every query of these records would look as if it had found no match."""
+        others = self.unmapped(tuple(columns))
+        if others and all(source.field in RECORD_FIELDS for source in self.sources(tuple(columns))):
+            raise InputError(
+                f"no column is a field of the rules, so nothing could be found: {_some(pl.Series(others))}. "
+                "If these are the headings, list them in matcher.toml, or have `matcher tune FILE -o DIR` "
+                "recognise them, and pass --config DIR"
+            )
 
     def fields(self, record: Record) -> Fields:
         """The record's values under the fields' names, trimmed."""

@@ -61,7 +61,9 @@ def status(engine: Engine, _request: Request) -> State:
 def upsert(service: Service, request: Upsert) -> Written:
     records = request.records
     if request.tenant:
-        records = [_of_tenant(service.engine, record, request.tenant) for record in records]
+        with service.lock:
+            tenant = service.engine.tenant(request.tenant)
+        records = [_of_tenant(service.engine, record, tenant) for record in records]
     return Written([key.id for key in service.upsert(records, request.unless_duplicate)])
 
 
@@ -74,7 +76,7 @@ def delete(service: Service, request: Delete) -> Deleted:
 
 
 def _key(engine: Engine, request: Get) -> RecordKey:
-    keys = [RecordKey(request.tenant, id) for id in request.possible_ids]
+    keys = [RecordKey(engine.tenant(request.tenant), id) for id in request.possible_ids]
     return next((key for key in keys if engine.get(key) is not None), keys[0])
 
 

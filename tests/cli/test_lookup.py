@@ -67,7 +67,7 @@ def test_too_little_input_never_looks_like_no_duplicates(command):
 
 
 def test_a_column_that_the_rules_do_not_know_is_named_when_nothing_is_found(table):
-    done = run("check", table([{"Debitor": "Velora"}]), "company=Velora")
+    done = run("check", table([{"Debitor": "Velora", "Ort": "Bonn"}]), "company=Velora")
     assert "no field for them: the columns debitor" in done.stderr
 
 

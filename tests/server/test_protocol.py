@@ -153,6 +153,20 @@ def test_requests_sent_ahead_are_answered_in_order_even_after_the_client_has_fin
     assert [reply["ref"] for reply in replies if reply.get("record")] == list(range(1, len(requests), 23))
 
 
+def test_a_tenant_sent_as_a_number_is_the_one_with_leading_zeros(folder):
+    table, store = folder / "clients.csv", folder / "clients.db"
+    table.write_text("MANDT,id,NAME1\n001,A,Larkspur Foods\n")
+    assert matcher("load", table, "--store", store).returncode == 0
+    requests = [
+        {"op": "upsert", "tenant": 1, "record": {"id": "B", "NAME1": "Velora Optics"}},
+        {"op": "get", "tenant": "001", "id": "B"},
+        {"op": "delete", "tenant": 1, "id": "A"},
+    ]
+    served = matcher("serve", store, "--stdio", input=b"\n".join(map(encode, requests)))
+    _, got, deleted = map(json.loads, served.stdout.splitlines())
+    assert (got["record"]["NAME1"], deleted["deleted"]) == ("Velora Optics", True)
+
+
 def test_abap_shaped_requests_and_tenants(folder):
     table, store = folder / "adrc.csv", folder / "sap.db"
     table.write_text("MANDT,ADDRNUMBER,PARTNER,NAME1\n100,1,1,Larkspur Foods\n")
