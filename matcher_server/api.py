@@ -1,20 +1,18 @@
 """The Python API: search, check and keep partners from a program. `docs/searching.md` is the guide."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from matcher_server.engine.cleaning import records_of
 from matcher_server.engine.live import Engine, Filters
-from matcher_server.engine.rulebook import Rulebook, load_rulebook
+from matcher_server.engine.rulebook import load_rulebook
 from matcher_server.model.errors import InputError, MatcherError, unknown
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.rules.models import PROFILES
-from matcher_server.service import Service, open_service
-from matcher_server.service.duplicates import placed, refuse_duplicates
+from matcher_server.service import MemoryService, open_service
 from matcher_server.tables import TableLike, as_table
 
 RecordLike = Mapping[str, Any]
@@ -132,50 +130,6 @@ class Matcher:
             yield self._service.engine
 
 
-class MemoryService(Service):
-    """Records that only the engine holds."""
-
-    writable = True
-
-    def __init__(self, rulebook: Rulebook, data: TableLike) -> None:
-        super().__init__(rulebook.rules.folder)
-        self._engine = Engine(rulebook, as_table(data))
-
-    @property
-    def engine(self) -> Engine:
-        return self._engine
-
-    def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
-        with self.lock:
-            package = []
-            for index, record in enumerate(records):
-                with placed(index, records):
-                    package.append(self._engine.prepare(record))
-                    self._engine.get(package[-1].key)  # Refuses a tenant, or its lack, that the data belies.
-            keys = [prepared.key for prepared in package]
-            if repeated := [key.id for key, count in Counter(keys).items() if count > 1]:
-                raise InputError(f"the id {repeated[0]!r} occurs twice in the package")
-            if len({bool(key.tenant) for key in keys}) > 1:
-                raise InputError("some of the records name a tenant, so all of them must")
-            if unless_duplicate:
-                refuse_duplicates(self._engine, records)
-            for prepared in package:
-                self._engine.upsert(prepared)
-            return keys
-
-    def delete(self, key: RecordKey) -> bool:
-        with self.lock:
-            return self._engine.delete(key)
-
-    def tidy(self) -> None:
-        with self.lock:
-            if self._engine.worn:
-                self._engine.compact()
-
-    def _rebuild(self, rulebook: Rulebook) -> None:
-        raise InputError("a table in memory cannot be reloaded; make a new Matcher")
-
-
 def _as_record(record: RecordLike) -> Record:
     if not isinstance(record, Mapping):
         raise InputError(f"a record is a dict of values by field, not {type(record).__name__}")
@@ -186,9 +140,8 @@ def _as_record(record: RecordLike) -> Record:
 
 def _key(engine: Engine, id: str, tenant: str | None) -> RecordKey:
     """The stored record's key, which may have leading zeros that the caller left out."""
-    text = str(id).strip()
-    widths = sorted(engine.rulebook.settings.record.zero_padded.values()) if text.isdecimal() else []
-    keys = [RecordKey(engine.tenant(tenant), text.zfill(width)) for width in (0, *widths)]
+    ids = engine.rulebook.mapping.possible_ids(str(id).strip())
+    keys = [RecordKey(engine.tenant(tenant), each) for each in ids]
     return next((key for key in keys if engine.get(key) is not None), keys[0])
 
 

@@ -101,6 +101,12 @@ def test_numbers_and_dates_are_spelt_as_text_and_none_is_not_given():
     assert [grades[field] for field in typed] == ["A", "A", "?"]
 
 
+def test_an_id_is_not_padded_to_the_width_of_a_tenant():
+    matcher = Matcher([{"id": "7", **WADE}, {"id": "007", **WADE}])
+    assert [matcher.delete("7"), matcher.delete("7")] == [True, False]
+    assert matcher.get("007") is not None
+
+
 def test_an_sap_number_is_found_with_or_without_its_zeros():
     matcher = Matcher([{"MANDT": "1", "ADDRNUMBER": "47", **WADE}])
     assert matcher.get("47", tenant="001") == matcher.get("0000000047", tenant="001") is not None

@@ -112,6 +112,11 @@ class Mapping:
             raise InputError("the record has no id")
         return RecordKey(fields.get("tenant", ""), fields["id"])
 
+    def possible_ids(self, id: str) -> list[str]:
+        """The id as it is given, then with the leading zeros that an id column's numbers have."""
+        widths = {self._widths.get(key, 0) for key in self._names["id"]} if id.isdecimal() else set()
+        return list(dict.fromkeys(id.zfill(width) for width in (0, *sorted(widths))))
+
     def keys(self, table: pl.DataFrame) -> pl.DataFrame:
         """Each row's `tenant` and `id`. Without an id column, rows are numbered from 1."""
         found = self.table_fields(table, ("tenant", "id"))

@@ -68,7 +68,7 @@ def upsert(service: Service, request: Upsert) -> Written:
 
 
 def delete(service: Service, request: Delete) -> Deleted:
-    if len(request.possible_ids) > 1:
+    if request.id_was_number:
         service.catch_up()
     with service.lock:
         key = _key(service.engine, request)
@@ -76,7 +76,8 @@ def delete(service: Service, request: Delete) -> Deleted:
 
 
 def _key(engine: Engine, request: Get) -> RecordKey:
-    keys = [RecordKey(engine.tenant(request.tenant), id) for id in request.possible_ids]
+    ids = engine.rulebook.mapping.possible_ids(request.id) if request.id_was_number else [request.id]
+    keys = [RecordKey(engine.tenant(request.tenant), id) for id in ids]
     return next((key for key in keys if engine.get(key) is not None), keys[0])
 
 

@@ -166,9 +166,9 @@ class Get(Request):
         return request
 
     @property
-    def possible_ids(self) -> list[str]:
-        """As a JSON number, one of SAP's ten-digit ids has lost its leading zeros."""
-        return [self.id, self.id.zfill(10)] if self._id_was_number else [self.id]
+    def id_was_number(self) -> bool:
+        """As a JSON number, an id has lost any leading zeros."""
+        return self._id_was_number
 
 
 class Delete(Get):

@@ -2,12 +2,14 @@
 
 from matcher_server.service.duplicates import DuplicateFound, IncompleteCheck
 from matcher_server.service.loading import Loaded, load_table, read_data
+from matcher_server.service.memory import MemoryService
 from matcher_server.service.service import ReadOnly, Service, open_service
 
 __all__ = [
     "DuplicateFound",
     "IncompleteCheck",
     "Loaded",
+    "MemoryService",
     "ReadOnly",
     "Service",
     "load_table",

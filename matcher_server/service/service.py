@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from matcher_server.engine.live import Engine
+from matcher_server.engine.live import Engine, Prepared
 from matcher_server.engine.rulebook import Rulebook, load_rulebook
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import Record, RecordKey
@@ -30,8 +30,6 @@ class Service(ABC):
     Any thread may call any method. The engine itself serves one thread at a time, so a program
     with several holds `lock` while it uses `engine`, and calls no other method meanwhile.
     """
-
-    writable = False
 
     def __init__(self, config: Path | None) -> None:
         self.lock = threading.RLock()
@@ -82,6 +80,17 @@ class Service(ABC):
     def __exit__(self, *_failure: object) -> None:
         self.close()
 
+    def _accepted(self, records: Sequence[Record]) -> dict[RecordKey, Prepared]:
+        """The records by key, once the engine has found nothing wrong with any of them."""
+        package: dict[RecordKey, Prepared] = {}
+        for index, record in enumerate(records):
+            with placed(index, records), self.lock:
+                prepared = self.engine.prepare(record)
+                if prepared.key in package:
+                    raise InputError(f"the id {prepared.key.id!r} occurs twice in the package")
+            package[prepared.key] = prepared
+        return package
+
     @abstractmethod
     def _rebuild(self, rulebook: Rulebook) -> None: ...
 
@@ -107,8 +116,6 @@ class FileService(Service):
 class StoreService(Service):
     """Writes go to the store only. The engine gets them from its feed, like anybody else's."""
 
-    writable = True
-
     def __init__(self, store: Store, config: Path | None) -> None:
         super().__init__(config)
         self._store = store
@@ -126,7 +133,7 @@ class StoreService(Service):
 
     def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
         package = self._accepted(records)
-        rows = Rows.of_records(package)
+        rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
         if unless_duplicate:
             # Whatever takes long is done before other writers have to wait.
             self.catch_up()
@@ -159,17 +166,6 @@ class StoreService(Service):
 
     def _rebuild(self, rulebook: Rulebook) -> None:
         self._follower.rebuild(rulebook)
-
-    def _accepted(self, records: Sequence[Record]) -> dict[RecordKey, Record]:
-        """The records by key, once the engine has found nothing wrong with any of them."""
-        package: dict[RecordKey, Record] = {}
-        for index, record in enumerate(records):
-            with placed(index, records), self.lock:
-                key = self.engine.prepare(record).key
-                if key in package:
-                    raise InputError(f"the id {key.id!r} occurs twice in the package")
-            package[key] = record
-        return package
 
 
 def open_service(data: str | Path, config: Path | None = None) -> Service:
