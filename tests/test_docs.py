@@ -30,6 +30,8 @@ PAGES = [
     "docs/deduplication.md",
     "docs/tuning.md",
     "docs/workbench.md",
+    "docs/files.md",
+    "docs/file-jobs.md",
 ]
 BLOCK = re.compile(r"^((?:<!--[^\n]*-->\n+)*)```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FIRST_WORD = re.compile(r"^\W*?(\w+)", re.MULTILINE)
@@ -111,7 +113,9 @@ def test_every_hook_and_shipped_exit_is_documented():
     assert [name for name in names if f"| `{name}` |" not in read("docs/exits.md")] == []
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/trillium.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", read(page)):
         target = (ROOT / page).parent / file if file else ROOT / page
