@@ -12,7 +12,7 @@ from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import Bonds
-from matcher_server.engine.all_pairs import Candidates, find_candidates, graders_for, judge_all
+from matcher_server.engine.all_pairs import Candidates, find_candidates, graders_meanwhile, judge_all
 from matcher_server.engine.population import Population, stable_digests
 from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import bulk_work, sized_for
@@ -99,10 +99,11 @@ class Matching:
         population, bonds = self._population(rows, fold)
         self._progress("Cleaning", 1, 1)
         tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, population)
-        if tuning_now:
-            self.rulebook = tune_keys(self.rulebook, population, self.source.columns)
-        candidates = find_candidates(self.rulebook, population, self._progress)
-        graders = graders_for(self.rulebook, population)
+        with graders_meanwhile(self.rulebook, population) as finished_graders:
+            if tuning_now:
+                self.rulebook = tune_keys(self.rulebook, population, self.source.columns)
+            candidates = find_candidates(self.rulebook, population, self._progress)
+            graders = finished_graders()
         if tuning_now:
             self._fit(population, graders, candidates, bonds)
         self.summary.add(population, candidates)

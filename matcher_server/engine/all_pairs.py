@@ -1,5 +1,7 @@
 """The pipeline for all pairs of a population at once: window keys, candidates, verdicts."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,7 +12,7 @@ from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.model.columns import Flags, Ints, distinct, runs
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.scoring.graders import Graders, make_graders
+from matcher_server.scoring.graders import Graders, making_graders
 from matcher_server.scoring.judge import Statistics
 from matcher_server.scoring.pairs import Judged, PairJudge
 from matcher_server.scoring.trial import Trial, Verdict
@@ -56,10 +58,17 @@ def find_candidates(rulebook: Rulebook, population: Population, progress: Progre
     return Candidates(distinct(np.concatenate(found)), reports, has_key)
 
 
-def graders_for(rulebook: Rulebook, population: Population) -> Graders:
+def graders_meanwhile(
+    rulebook: Rulebook, population: Population
+) -> AbstractContextManager[Callable[[], Graders]]:
     judge = rulebook.profiles["duplicate"].judge
     may_fork = rulebook.plugins.only_built_ins and len(population) > LARGE
-    return make_graders(judge, population.columns, population.counts, population.records, may_fork)
+    return making_graders(judge, population.columns, population.counts, population.records, may_fork)
+
+
+def graders_for(rulebook: Rulebook, population: Population) -> Graders:
+    with graders_meanwhile(rulebook, population) as graders:
+        return graders()
 
 
 def judge_all(judge: PairJudge, pairs: Ints, least: float, progress: Progress = quietly) -> Judged:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,10 @@ class Cleaning:
         for position, source, cleaner in self._recipes:
             if source in given and not values[position]:
                 values[position] = cleaner(given[source])
-        return self._run_exits(record, values) if self._exits else (values, True)
+        if not self._exits:
+            return values, True
+        entry = self._run_exits(dict(record), self.named(values))
+        return self.listed(entry.values), bool(entry.searchable)
 
     def table(self, table: pl.DataFrame) -> CleanTable:
         """`record` for every row, calling each cleaner once per distinct value."""
@@ -120,25 +124,33 @@ class Cleaning:
                 parts[recipe].append(pl.Series(values=texts, dtype=pl.String))
         return {recipe: pl.concat(series, rechunk=True) for recipe, series in parts.items()}
 
-    def _run_exits(self, record: Record, values: Sequence[str]) -> tuple[list[str], bool]:
-        entry = Entry(dict(record), self.named(values))
+    def _run_exits(self, record: Record, values: Fields) -> Entry:
+        entry = Entry(record, values.copy())
         for exit in self._exits:
-            exit.change(lambda: self.are_values(entry.values), entry=entry)
-        return self.listed(entry.values), bool(entry.searchable)
+            exit.change(lambda: entry.values == values or self.are_values(entry.values), entry=entry)
+        return entry
 
     def _run_exits_on_rows(self, table: pl.DataFrame, columns: list[Column]) -> CleanTable:
-        changed = [column.texts() for column in columns]
-        searchable = np.ones(table.height, bool)
-        for row, record in enumerate(records_of(table)):
+        texts = {at: column.texts() for at, column in enumerate(columns) if not column.is_blank}
+        names = [self.names[at] for at in texts]
+        rows = zip(*texts.values(), strict=True) if texts else repeat((), table.height)
+        changed: dict[int, list[str]] = {}
+        searchable = bytearray()
+        for row, (record, cells) in enumerate(zip(records_of(table), rows, strict=True)):
+            values = dict(compress(zip(names, cells), cells))  # noqa: B905
             try:
-                values, searchable[row] = self._run_exits(record, [texts[row] for texts in changed])
+                entry = self._run_exits(record, values)
             except ExitError as error:
                 name = self._mapping.fields(record).get("id", f"in data row {row + 1}")
                 raise ExitError(f"record {name}: {error}") from error
-            for texts, value in zip(changed, values, strict=True):
-                if texts[row] != value:
-                    texts[row] = value
-        return CleanTable([Column.of(texts) for texts in changed], searchable)
+            searchable.append(bool(entry.searchable))
+            for at, value in enumerate(self.listed(entry.values) if entry.values != values else ()):
+                if value != values.get(self.names[at], ""):
+                    if at not in changed:
+                        changed[at] = columns[at].texts()
+                    changed[at][row] = value
+        columns = [Column.of(changed[at]) if at in changed else column for at, column in enumerate(columns)]
+        return CleanTable(columns, np.array(searchable, bool))
 
 
 def _to_clean(texts: pl.Series) -> Column:
@@ -151,5 +163,6 @@ def _to_clean(texts: pl.Series) -> Column:
 
 
 def records_of(table: pl.DataFrame) -> Iterator[Record]:
-    for row in table.iter_rows(named=True):
-        yield {column: value for column, value in row.items() if value is not None}
+    columns = table.columns
+    for cells in table.iter_rows():
+        yield {column: value for column, value in zip(columns, cells) if value is not None}  # noqa: B905

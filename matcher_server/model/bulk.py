@@ -7,10 +7,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
-from matcher_server.model.forks import Done, Item, in_forks
+from matcher_server.model.forks import Done, Item, in_fork, in_forks
 
 LARGE = 100_000
 """From so many rows or pairs on, a job is long."""
@@ -18,6 +18,7 @@ _MOST_PROCESSES = 8
 _MOST_THREADS = 4  # part of every job holds the GIL, so more threads would add only memory
 _TINY = 500  # rows; starting threads would take longer than the work
 _is_tiny = ContextVar("is_tiny", default=False)
+_bulk_settings = threading.Lock()
 
 
 @contextmanager
@@ -46,10 +47,16 @@ def on_all_cores(work: Callable[[Item], Done], items: Sequence[Item], may_fork: 
     forked child. A fork sees the job's data without a copy, and starts in milliseconds.
     """
     count = min(_cores(), _MOST_PROCESSES, len(items))
-    if not (may_fork and count > 1 and sys.platform == "linux" and threading.active_count() == 1):
-        yield from in_threads(work, items)
-        return
-    yield from in_forks(work, items, count)
+    yield from in_forks(work, items, count) if count > 1 and _can_fork(may_fork) else in_threads(work, items)
+
+
+def meanwhile(work: Callable[[], Done], may_fork: bool) -> AbstractContextManager[Callable[[], Done]]:
+    """Gives a function for the work's result. Where forking is safe, the work runs beside the body."""
+    return in_fork(work) if _can_fork(may_fork) else nullcontext(work)
+
+
+def _can_fork(may_fork: bool) -> bool:
+    return may_fork and _cores() > 1 and sys.platform == "linux" and threading.active_count() == 1
 
 
 def _cores() -> int:
@@ -60,6 +67,9 @@ def _cores() -> int:
 @contextmanager
 def bulk_work() -> Iterator[None]:
     """Sets the interpreter up for a long job on large lists and arrays."""
+    if not _bulk_settings.acquire(blocking=False):  # another job has set them, and will put them back
+        yield
+        return
     collecting, interval = gc.isenabled(), sys.getswitchinterval()
     gc.disable()  # the job makes no cycles, yet would have its huge lists searched for them again and again
     sys.setswitchinterval(0.0002)  # or a thread would wait 5 ms for the GIL after each call to numpy
@@ -69,6 +79,7 @@ def bulk_work() -> Iterator[None]:
         sys.setswitchinterval(interval)
         if collecting:
             gc.enable()
+        _bulk_settings.release()
 
 
 def release_memory(rows: int = LARGE) -> None:

@@ -5,8 +5,9 @@ import pickle
 import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from typing import BinaryIO, NoReturn, TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, BinaryIO, NoReturn, TypeVar
 
 from matcher_server.model.errors import MatcherError
 
@@ -18,13 +19,24 @@ def in_forks(work: Callable[[Item], Done], items: Sequence[Item], count: int) ->
     with ExitStack() as stack:
         pipes = [_fork(work, items[first::count], stack) for first in range(count)]
         for place in range(len(items)):
-            try:
-                done, error = pickle.load(pipes[place % count])
-            except (EOFError, pickle.UnpicklingError):
-                raise MatcherError("a worker process died, most likely for lack of memory") from None
-            if error:
-                raise error
-            yield done
+            yield _receive(pipes[place % count])
+
+
+@contextmanager
+def in_fork(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
+    """Starts the work now. Call what this gives to wait for the result."""
+    with ExitStack() as stack:
+        yield partial(_receive, _fork(lambda _: work(), [None], stack))
+
+
+def _receive(pipe: BinaryIO) -> Any:
+    try:
+        done, error = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        raise MatcherError("a worker process died, most likely for lack of memory") from None
+    if error:
+        raise error
+    return done
 
 
 def _fork(work: Callable[[Item], Done], items: Sequence[Item], stack: ExitStack) -> BinaryIO:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import tomli
 import tomlkit
 from pydantic import BaseModel
 from tomlkit.items import AoT, InlineTable, Table
@@ -17,6 +18,8 @@ _OWN_COMMENT = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.MULTILINE)  # with no blank
 
 def rewritten(text: str, file: RuleFile) -> str:
     """A rule file's text, changed to say what `file` says."""
+    if tomli.loads(text) == file.model_dump(exclude_unset=True):  # tomlkit is many times slower
+        return text
     document = tomlkit.parse(text)
     _update(document, file)
     return tomlkit.dumps(document)

@@ -1,23 +1,20 @@
 """Grades every field of many pairs at once."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.bulk import on_all_cores
+from matcher_server.model.bulk import meanwhile
 from matcher_server.model.columns import Column, Ints
 from matcher_server.model.grades import BOTH_BLANK, E
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
 from matcher_server.scoring.judge import Judge
-from matcher_server.scoring.sketches import Sketch
-from matcher_server.scoring.spelling import no_clues
 
 STATES = OPEN + E + 1
 """How many grades there are, the open ones included."""
-_SKETCHED_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,22 +61,17 @@ class Graders:
         return graded
 
 
-def make_graders(
-    judge: Judge, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool = False
-) -> Graders:
+@contextmanager
+def making_graders(
+    judge: Judge, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool
+) -> Iterator[Callable[[], Graders]]:
+    """Gives a function that waits for the graders, whose sketches are drawn meanwhile."""
     graders = [ColumnGrader(field, columns, counts[field.position]) for field in judge.fields]
-    blocks = [
-        (grader, place, values[start : start + _SKETCHED_AT_ONCE])
-        for grader in graders
-        for place, values in enumerate(grader.sketched_values())
-        for start in range(0, len(values), _SKETCHED_AT_ONCE)
-    ]
-    sketches = on_all_cores(
-        lambda block: Sketch.of(block[2], block[0].field.routine.clues or no_clues), blocks, may_fork
-    )
-    parts: dict[ColumnGrader, dict[int, list[Sketch]]] = defaultdict(lambda: defaultdict(list))
-    for (grader, place, _), sketch in zip(blocks, sketches, strict=True):
-        parts[grader][place].append(sketch)
-    for grader, own in parts.items():
-        grader.adopt([Sketch.joined(each) for each in own.values()])
-    return Graders(graders, records, may_fork)
+    with meanwhile(lambda: [grader.draw_sketches() for grader in graders], may_fork) as drawn:
+
+        def finish() -> Graders:
+            for grader, sketches in zip(graders, drawn(), strict=True):
+                grader.adopt(sketches)
+            return Graders(graders, records, may_fork)
+
+        yield finish

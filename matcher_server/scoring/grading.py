@@ -43,11 +43,12 @@ class ColumnGrader:
         self._sketch: Sketch | None = None
         self._swap_sketch: Sketch | None = None
 
-    def sketched_values(self) -> list[list[str]]:
-        """The values to make sketches of, for `adopt`: the field's own, and those that it swaps with."""
-        if self.is_blank or self.field.made_from or not self.field.routine.clues:
+    def draw_sketches(self) -> list[Sketch]:
+        """For `adopt`: of the field's own values, and of those that it swaps with."""
+        clues = self.field.routine.clues
+        if self.is_blank or self.field.made_from or not clues:
             return []
-        return [column.values for column in (self._column, self._swap) if column]
+        return [Sketch.of(column.values, clues) for column in (self._column, self._swap) if column]
 
     def adopt(self, sketches: Sequence[Sketch]) -> None:
         self._sketch, self._swap_sketch = (*sketches, None, None)[:2]

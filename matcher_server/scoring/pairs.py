@@ -59,7 +59,7 @@ class PairJudge:
         for grader in self.graders.filled:
             slot = grader.field.slot
             settled = grader.settle(graded.left, graded.right, graded.grades[slot], graded.counts[slot])
-            if settled * 8 > len(graded.left):  # enough news to be worth another look
+            if settled * 5 > len(graded.left):  # enough news to be worth another look
                 graded = self._hopeful(graded, least)
         judged = self.decide(graded)
         return judged[judged.probability >= least]

@@ -1,7 +1,7 @@
 """Weighs the grades of many pairs at once, and bounds the evidence while some grades are open."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ class Scales:
 
     @cached_property
     def _ceilings(self) -> list[Floats]:
-        return [_ceilings(term.cells) for term in self._lists]
+        return [_ceilings(tuple(term.cells)) for term in self._lists]
 
     def _rarities(self, graded: Graded, slot: int, precision: type = np.float64) -> Any:
         if not (share := self._shares[slot]):
@@ -65,7 +65,8 @@ class Scales:
         return np.log2(weights.times_rarer(graded.counts[slot].astype(precision), self._records, share))
 
 
-def _ceilings(cells: Sequence[weights.Cell]) -> Floats:
+@lru_cache(maxsize=256)  # every tenant needs the same
+def _ceilings(cells: tuple[weights.Cell, ...]) -> Floats:
     """For each pair of grades, open or not, and over strangers and neighbours each: the most evidence, and
     the most and the least that rarity may be multiplied by."""
     leads = np.array(

@@ -1,7 +1,7 @@
 """A few bits per value that bound how high two values can score, without looking at their text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from matcher_server.model.columns import Digests, Ints, digests, flatten
 from matcher_server.scoring.spelling import no_clues
 
+_BLOCK = 10_000  # values at a time, as each character takes eight bytes meanwhile
 _ONE = np.uint64(1)
 _scatter = np.random.default_rng(0).integers(64, size=(128, 128), dtype=np.uint8)
 _BIGRAM_BIT = (np.triu(_scatter) + np.triu(_scatter, 1).T).ravel()
@@ -26,12 +27,12 @@ class Sketch:
     @classmethod
     def of(cls, values: list[str], clues: Callable[[str], Sequence[str]]) -> Self:
         lengths = np.fromiter(map(len, values), np.int32, len(values))
-        bits = np.zeros(len(values), np.uint64) if clues is no_clues else _clue_bits(values, clues)
-        return cls(lengths, _bigrams(values, lengths), bits)
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+        bigrams, bits = np.zeros((2, len(values)), np.uint64)
+        for block in (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK)):
+            bigrams[block] = _bigrams(values[block], lengths[block])
+            if clues is not no_clues:
+                bits[block] = _clue_bits(values[block], clues)
+        return cls(lengths, bigrams, bits)
 
     def best_scores(self, codes: Ints, other: "Sketch", other_codes: Ints) -> Ints:
         """No lower than the routine's score for each pair of codes, rounded down."""
