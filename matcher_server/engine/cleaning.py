@@ -78,7 +78,7 @@ class Cleaning:
         return CleanTable(columns, np.ones(table.height, bool))
 
     def named(self, values: Sequence[str]) -> Fields:
-        return {name: value for name, value in zip(self.names, values, strict=True) if value}
+        return dict(compress(zip(self.names, values), values))  # noqa: B905
 
     def listed(self, fields: Fields) -> list[str]:
         """The reverse of `named`, for values that an exit may have changed."""
