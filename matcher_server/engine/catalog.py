@@ -105,6 +105,8 @@ class Catalog:
             self._indexes[name].remove(digest(parts), row)
         self._recount(self.values(row), -1)
         self.records.remove(id, row)
+        if row >= self._loaded:
+            self._added[row - self._loaded] = self._blank
         return True
 
     def _recount(self, values: Sequence[str], change: int) -> None:
