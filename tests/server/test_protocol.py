@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,10 @@ def test_the_shape_of_replies(ask):
     assert "matches" not in ask("search", record={})
 
 
+# From 3.12 on, Python's JSON reader goes deep enough to find that the tenant is no text.
+TOO_DEEP = "nested too deeply" if sys.version_info < (3, 12) else "tenant: Input should be text"
+
+
 @pytest.mark.parametrize(
     ("request_", "message"),
     [
@@ -91,7 +96,7 @@ def test_the_shape_of_replies(ask):
         (b'{"op": "get", "id": "\\ud800"}', "not valid JSON"),
         (b'{"op": "search", "threshold": NaN}', "not valid JSON"),
         (b"[" * 100_000, "not valid JSON"),
-        (b'{"op": "get", "id": 1.5, "tenant": ' + b"[" * 1020 + b"]" * 1020 + b"}", "nested too deeply"),
+        (b'{"op": "get", "id": 1.5, "tenant": ' + b"[" * 1020 + b"]" * 1020 + b"}", TOO_DEEP),
         (b'{"op": "status", "ref": ' + b"[" * 300 + b"]" * 300 + b"}", "`ref` may have"),
         ({}, "`op` must be one of: search, check"),
         ({"op": "serch"}, "did you mean 'search'"),
@@ -117,10 +122,10 @@ def test_the_shape_of_replies(ask):
 )
 def test_a_bad_request_gets_one_error_that_says_why(ask, request_, message):
     ask.send(request_, {"op": "status", "ref": "next"})
-    reply = ask.receive()
+    reply, following = ask.receive(), ask.receive()
     assert reply["status"] == "error"
     assert re.search(message, reply["error"]["message"])
-    assert ask.receive()["ref"] == "next"
+    assert following["ref"] == "next"
 
 
 def test_the_tail_of_an_oversized_line_is_no_request(ask):
