@@ -1,12 +1,12 @@
 """Chooses the links among the judged pairs. A member stands for all its identical rows."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 
 from matcher_server.model.columns import Flags, Ints
-from matcher_server.model.errors import InputError
+from matcher_server.model.errors import InputError, unknown
 from matcher_server.scoring.pairs import Judged
 
 Mode = Literal["best", "all", "one-to-one"]
@@ -22,6 +22,11 @@ NO_LINKS = pl.DataFrame(
         "right_rank": pl.Int64,
     }
 )
+
+
+def check_mode(mode: str) -> None:
+    if mode not in get_args(Mode):
+        raise InputError(unknown("mode", mode, get_args(Mode)))
 
 
 class Choice(NamedTuple):

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, choose_links
+from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, check_mode, choose_links
 from matcher_server.batch.matching import Matching, Round, Tuning
 from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
 from matcher_server.batch.sources import Source, open_source
@@ -16,7 +15,7 @@ from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.model.bulk import bulk_work
 from matcher_server.model.columns import Ints
-from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.tables import TableLike
 from matcher_server.windows.pairs import unpack
@@ -46,8 +45,7 @@ def link(
     progress: Progress = quietly,
 ) -> Linking:
     """Give each left row its best match, all its matches, or a match that no other row has."""
-    if mode not in get_args(Mode):
-        raise InputError(unknown("mode", mode, get_args(Mode)))
+    check_mode(mode)
     with bulk_work():
         source = open_source([left, right], config, config is None, columns, labels)
         if not across_tenants:

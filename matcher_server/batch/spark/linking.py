@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
-from matcher_server.batch.link_choice import MOST_LINKS, Mode, choose_links
+from matcher_server.batch.link_choice import MOST_LINKS, Mode, check_mode, choose_links
 from matcher_server.batch.linking import check_common_tenant
 from matcher_server.batch.matching import Tuning
 from matcher_server.batch.results import DECIDED, ranks
@@ -25,7 +24,7 @@ from matcher_server.batch.spark.members import places
 from matcher_server.batch.spark.sources import SparkSource
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
-from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.tables import TableLike
 
@@ -56,8 +55,7 @@ def link(
     progress: Progress = quietly,
 ) -> SparkLinking:
     """As `matcher_server.link`, from and to Spark DataFrames."""
-    if mode not in get_args(Mode):
-        raise InputError(unknown("mode", mode, get_args(Mode)))
+    check_mode(mode)
     with opening_errors():
         source = SparkSource([left, right], config, columns)
         if not across_tenants:
