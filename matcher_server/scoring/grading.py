@@ -34,10 +34,9 @@ class ColumnGrader:
         self._counts[0] = 1
         self._grade_at = np.array(field.grade_at, np.uint8)
         self._state_at = np.where(self._grade_at == F, F, self._grade_at + OPEN).astype(np.uint8)
-        self._sources = [
-            columns[at] for at in (field.position, *(at for some in field.made_from for at in some))
-        ]
-        self.is_blank = all(column.is_blank for column in self._sources)
+        self._origin_fields = [[field.position], *field.made_from]
+        """For each of `Field.origin`'s numbers, the positions that a value is made from."""
+        self.is_blank = all(columns[at].is_blank for positions in self._origin_fields for at in positions)
         swap = None if field.swap is None else columns[field.swap]
         self._swap = swap if swap is not None and not swap.is_blank else None
         self._sketch: Sketch | None = None
@@ -112,7 +111,7 @@ class ColumnGrader:
     def _made_values(self, rows: Ints) -> list[str]:
         """`Field.value` of each row, which has one."""
         origins, values = self._origins[rows], np.empty(len(rows), object)
-        for origin, positions in enumerate([[self.field.position], *self.field.made_from]):
+        for origin, positions in enumerate(self._origin_fields):
             texts = zip(*(self._columns[at].texts(rows[origins == origin]) for at in positions), strict=True)
             values[origins == origin] = [" ".join(filter(None, each)) for each in texts]
         return list(values)
@@ -120,9 +119,11 @@ class ColumnGrader:
     @cached_property
     def _origins(self) -> Ints:
         """`Field.origin` of each row, but -1 where it has no value."""
-        lists = [[self.field.position], *self.field.made_from]
-        filled = [np.any([self._columns[at].codes > 0 for at in positions], axis=0) for positions in lists]
-        return np.select(filled, range(len(lists)), -1).astype(np.int8)
+        filled = [
+            np.any([self._columns[at].codes > 0 for at in positions], axis=0)
+            for positions in self._origin_fields
+        ]
+        return np.select(filled, range(len(filled)), -1).astype(np.int8)
 
     @cached_property
     def _count_of(self) -> dict[str, int]:
