@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from matcher_server.api import Matcher
     from matcher_server.batch import Deduplication, Evaluation, Linking, Tuning, dedupe, evaluate, link, tune
     from matcher_server.jobs import JobResult, interval, join, synonyms, uniq
+    from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly
+    from matcher_server.live.matcher import Matcher
     from matcher_server.model.errors import ExitError, InputError, InsufficientInput, MatcherError, RulesError
     from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
-    from matcher_server.service import DuplicateFound, IncompleteCheck, ReadOnly
 
 __all__ = [
     "Comparison",
@@ -44,7 +44,7 @@ __all__ = [
     "uniq",
 ]
 
-_HOMES = ("model.errors", "model.results", "service", "api", "jobs", "batch")  # the lightest first
+_HOMES = ("model.errors", "model.results", "live", "live.matcher", "jobs", "batch")  # the lightest first
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 

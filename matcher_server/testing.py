@@ -6,16 +6,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from matcher_server.api import Matcher
-from matcher_server.engine import built_ins
-from matcher_server.engine.rulebook import Rulebook
+from matcher_server.live import MemoryService
+from matcher_server.live.matcher import Matcher
+from matcher_server.pipeline import built_ins
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.plugins.loading import as_plugin, load_exits
 from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.folder import Rules, read_rules
 from matcher_server.rules.models import ExitRule
-from matcher_server.service import MemoryService
 from matcher_server.tables import TableLike
-from matcher_server.text.word_lists import WordLists
+from matcher_server.values.word_lists import WordLists
 
 
 class MatcherWithExit(Matcher):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from matcher_server.engine.rulebook import load_rulebook
+from matcher_server.pipeline.rulebook import load_rulebook
 from tests.small_rules import RuleFolder
 
 

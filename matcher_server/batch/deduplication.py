@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.inputs import EVIDENCE, Source, open_source
 from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
-from matcher_server.batch.sources import EVIDENCE, Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.survivors import Survivors
-from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Ints
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.models import RECORD_FIELDS
+from matcher_server.runtime.arrays import Ints
+from matcher_server.runtime.bulk import bulk_work
 from matcher_server.tables import TableLike, find_column, free_name
 
 

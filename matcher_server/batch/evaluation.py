@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.deduplication import cluster_tenants
+from matcher_server.batch.inputs import Source, open_source
 from matcher_server.batch.matching import Matching, Round
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
-from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.truth import Truth, read_truth
-from matcher_server.engine.all_pairs import judge_all
-from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Ints
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.scoring.pairs import Judged
+from matcher_server.pipeline.all_pairs import judge_all
+from matcher_server.runtime.arrays import Ints
+from matcher_server.runtime.bulk import bulk_work
+from matcher_server.scoring.batch_scorer import Judged
 from matcher_server.tables import TableLike, as_table
 from matcher_server.windows.pairs import pack
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from matcher_server.model.column_names import column_key
-from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
+from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table, find_column
 from matcher_server.windows.pairs import pack
 

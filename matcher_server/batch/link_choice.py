@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import polars as pl
 
-from matcher_server.model.columns import Flags, Ints
 from matcher_server.model.errors import InputError, unknown
-from matcher_server.scoring.pairs import Judged
+from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.scoring.batch_scorer import Judged
 
 Mode = Literal["best", "all", "one-to-one"]
 

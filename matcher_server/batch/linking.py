@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.inputs import Source, open_source
 from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, check_mode, choose_links
 from matcher_server.batch.matching import Matching, Round, Tuning
 from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
-from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
-from matcher_server.model.bulk import bulk_work
-from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
+from matcher_server.runtime.arrays import Ints
+from matcher_server.runtime.bulk import bulk_work
 from matcher_server.tables import TableLike
 from matcher_server.windows.pairs import unpack
 

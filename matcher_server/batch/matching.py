@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.inputs import Source, open_source
 from matcher_server.batch.labels import SIDES, decided_pairs
-from matcher_server.batch.sources import Source, open_source
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import Bonds
-from matcher_server.engine.all_pairs import Candidates, find_candidates, graders_meanwhile, judge_all
-from matcher_server.engine.population import Population, stable_digests
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.bulk import bulk_work, sized_for
-from matcher_server.model.columns import Column, Digests, Flags, Ints
+from matcher_server.columns.mapping import rows_by_tenant
+from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.rules.mapping import rows_by_tenant
+from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, judge_all
+from matcher_server.pipeline.distinct_records import Population, stable_digests
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Column, Digests, Flags, Ints
+from matcher_server.runtime.bulk import bulk_work, sized_for
+from matcher_server.scoring.batch_scorer import Judged, PairJudge
 from matcher_server.scoring.graders import Graders
-from matcher_server.scoring.pairs import Judged, PairJudge
 from matcher_server.tables import TableLike
-from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.saving import saving_rules
 from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights

@@ -5,11 +5,11 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.inputs import Source
 from matcher_server.batch.labels import SIDES
-from matcher_server.batch.sources import Source
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.columns import Ints
-from matcher_server.scoring.pairs import Judged
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Ints
+from matcher_server.scoring.batch_scorer import Judged
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.tables import free_name
 from matcher_server.windows.pairs import unpack

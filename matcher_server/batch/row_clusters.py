@@ -8,9 +8,9 @@ import polars as pl
 from matcher_server.batch.matching import Round
 from matcher_server.batch.results import DECIDED, first_rows, verdict_rows
 from matcher_server.clustering.clusters import best_links, make_clusters, with_decisions
-from matcher_server.engine.all_pairs import judge_copies
-from matcher_server.model.columns import Flags, Ints
-from matcher_server.scoring.pairs import Judged
+from matcher_server.pipeline.all_pairs import judge_copies
+from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.scoring.batch_scorer import Judged
 from matcher_server.windows.pairs import pack
 
 

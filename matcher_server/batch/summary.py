@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from matcher_server.engine.all_pairs import Candidates
-from matcher_server.engine.population import Population
+from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
-from matcher_server.tuning.columns import Reading
+from matcher_server.pipeline.all_pairs import Candidates
+from matcher_server.pipeline.distinct_records import Population
 from matcher_server.tuning.tuner import Notes
 from matcher_server.windows.pairs import KeyReport
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from matcher_server.batch.labels import decided_pairs, find_rows, locate, read_labels
 from matcher_server.model.column_names import column_key
-from matcher_server.model.columns import Column, Ints, count_pairs, runs
 from matcher_server.model.errors import InputError
+from matcher_server.runtime.arrays import Column, Ints, count_pairs, runs
 from matcher_server.tables import TableLike, as_table, find_column
 from matcher_server.windows.pairs import pack, pairs_within, unpack
 

@@ -12,7 +12,7 @@ from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.model.errors import InputError, InsufficientInput
 
 if TYPE_CHECKING:
-    from matcher_server.api import Matcher
+    from matcher_server.live.matcher import Matcher
     from matcher_server.model.records import ProfileName
 
 Command = Callable[..., None]
@@ -132,7 +132,7 @@ def _look_up(
 
 @contextmanager
 def _opened(data: str, config: Path | None, output: Path | None) -> Iterator["Matcher"]:
-    from matcher_server.api import Matcher
+    from matcher_server.live.matcher import Matcher
     from matcher_server.tables import check_outputs
 
     check_outputs([output], [data])

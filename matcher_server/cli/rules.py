@@ -28,7 +28,7 @@ def init(folder: Path) -> None:
 @folder_argument
 def validate(folder: Path) -> None:
     """Check the rules and exits in DIR, as every command does at its start."""
-    from matcher_server.engine.rulebook import load_rulebook
+    from matcher_server.pipeline.rulebook import load_rulebook
     from matcher_server.rules.checks import stale_weights
 
     with prints_to_stderr():

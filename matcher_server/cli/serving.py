@@ -23,8 +23,8 @@ def load(file: str, store: str, assign_ids: bool, config: Path | None) -> None:
     Servers on the store see the change without a restart.
     """
     from matcher_server.cli.progress import progress_bars
-    from matcher_server.engine.rulebook import load_rulebook
-    from matcher_server.service import load_table, read_data
+    from matcher_server.live import load_table, read_data
+    from matcher_server.pipeline.rulebook import load_rulebook
 
     with progress_bars() as progress:
         rulebook = load_rulebook(config)

@@ -28,10 +28,10 @@ def workbench(data: str, config: Path | None, labels: Path | None, http: str, no
         raise MatcherError("the workbench needs Linux or macOS; on Windows, run it under WSL")
     from matcher_server.server import supervisor
     from matcher_server.server.settings import Settings
-    from matcher_server.server.workbench.decisions import LabelsFile
-    from matcher_server.server.workbench.files import beside
-    from matcher_server.server.workbench.routes import workbench_routes
     from matcher_server.tables import check_outputs
+    from matcher_server.workbench.decisions import LabelsFile
+    from matcher_server.workbench.files import beside
+    from matcher_server.workbench.routes import workbench_routes
 
     if "://" not in data and not Path(data).is_file():
         raise InputError(f"{data} is not a file; the workbench needs a table file or a store")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
-from matcher_server.engine.all_pairs import judge_all
-from matcher_server.engine.population import Population
-from matcher_server.model.columns import Flags, Floats, Ints
 from matcher_server.model.errors import InputError
-from matcher_server.scoring.judge import DECIMALS
-from matcher_server.scoring.pairs import Judged, PairJudge
+from matcher_server.pipeline.all_pairs import judge_all
+from matcher_server.pipeline.distinct_records import Population
+from matcher_server.runtime.arrays import Flags, Floats, Ints
+from matcher_server.scoring.batch_scorer import Judged, PairJudge
+from matcher_server.scoring.model import DECIMALS
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.windows.pairs import pack, unpack
 

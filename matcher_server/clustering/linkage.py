@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.columns import Flags, Ints, distinct, runs, spans
+from matcher_server.runtime.arrays import Flags, Ints, distinct, runs, spans
 from matcher_server.windows.pairs import pack
 
 WITNESSES = 32

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from matcher_server.model.columns import Column
 from matcher_server.model.errors import InputError
+from matcher_server.runtime.arrays import Column
 
 _DAY_AND_MONTH = r"^(\d\d?)[/-](\d\d?)[/-](\d{2,4})\b"
 _SAYS_SOMETHING = r"[1-8]|\pL{4}"  # unlike 00000000, 99999999 or n/a

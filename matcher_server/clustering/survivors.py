@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import polars as pl
 
 from matcher_server.clustering.moments import moments
-from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError, unknown
+from matcher_server.runtime.arrays import Ints
 
 RULES = ("most-common", "longest", "latest:COLUMN", "source:COLUMN=BEST,NEXT")
 

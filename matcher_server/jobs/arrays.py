@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from matcher_server.model.columns import Ints, spans
+from matcher_server.runtime.arrays import Ints, spans
 
 
 def owned_spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:

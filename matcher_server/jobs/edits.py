@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 
 from matcher_server.jobs.arrays import batches, owned_spans
-from matcher_server.model.columns import Ints, distinct
+from matcher_server.runtime.arrays import Ints, distinct
 
 Distance = Callable[..., int]
 

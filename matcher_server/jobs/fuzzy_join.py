@@ -12,8 +12,8 @@ from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.inputs import listed, source
 from matcher_server.jobs.join_keys import EditKey, Key, RoutineKey, parse_key
 from matcher_server.jobs.results import JobResult, beside, with_unmatched
-from matcher_server.model.columns import Ints
 from matcher_server.model.errors import InputError
+from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike
 
 PAIRS_AT_ONCE = 500_000

@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from matcher_server.jobs.inputs import comparable
 from matcher_server.model.errors import InputError, unknown
-from matcher_server.text.folding import fold
+from matcher_server.values.folding import fold
 
 DEFAULT_EDITS = "0-1"
 DEFAULT_SCORE = "90"
@@ -142,7 +142,7 @@ def parse_key(text: str, config: Path | None) -> Key:
 
 def _routine(name: str, config: Path | None) -> Callable[[str, str], float]:
     # Loading the rules and exits takes longer than most joins, so only a routine pays for it.
-    from matcher_server.engine.rulebook import load_rulebook
+    from matcher_server.pipeline.rulebook import load_rulebook
 
     routines = load_rulebook(config).plugins.routines
     if name not in routines:

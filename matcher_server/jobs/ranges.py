@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from matcher_server.jobs.arrays import owned_spans
-from matcher_server.model.columns import Ints
+from matcher_server.runtime.arrays import Ints
 
 
 class Ranges:

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from matcher_server.jobs.arrays import batches, numbered, owned_spans
 from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.synonym_index import SynonymIndex, words_of
-from matcher_server.model.columns import Ints, distinct
+from matcher_server.runtime.arrays import Ints, distinct
 
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 

@@ -3,7 +3,7 @@
 from matcher_server.model.records import Candidate, Entry, Query, WindowKey
 from matcher_server.model.results import Hit
 from matcher_server.plugins.hooks import Cleaner, ExitSettings, KeyCode, Routine, hookimpl
-from matcher_server.text.word_lists import WordLists
+from matcher_server.values.word_lists import WordLists
 
 __all__ = [
     "Candidate",

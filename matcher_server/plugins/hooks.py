@@ -1,7 +1,6 @@
 """The hooks that a user exit may implement. An implementation names only the arguments that it needs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pluggy
@@ -9,8 +8,8 @@ import pluggy
 from matcher_server.model.records import Candidate, Entry, Query
 from matcher_server.model.results import Hit
 from matcher_server.rules.models import Rule
-from matcher_server.text.cleaners import Cleaner
-from matcher_server.text.word_lists import WordLists
+from matcher_server.values.functions import Cleaner, Routine
+from matcher_server.values.word_lists import WordLists
 
 __all__ = ["PROJECT", "Cleaner", "ExitSettings", "KeyCode", "Routine", "hookimpl"]
 
@@ -20,17 +19,6 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 KeyCode = Callable[[str], str | Sequence[str]]
 """Turns cleaned text into a part of a window key. Several results make several keys."""
-
-
-@dataclass(frozen=True, slots=True)
-class Routine:
-    """A comparison routine."""
-
-    score: Callable[[str, str], float]
-    """From 0 to 100, whichever value comes first. Blank and equal values never reach it."""
-    clues: Callable[[str], Sequence[str]] | None = None
-    """A promise that lets batch runs skip most calls: values that share no clue never score above
-    their similarity in spelling. Leave it out if in doubt."""
 
 
 class ExitSettings(Rule):

@@ -11,7 +11,7 @@ from matcher_server.model.errors import ExitError, RulesError, unknown
 from matcher_server.plugins import hooks
 from matcher_server.plugins.hooks import Cleaner, KeyCode, Routine
 from matcher_server.plugins.loading import Plugin
-from matcher_server.text.word_lists import WordLists
+from matcher_server.values.word_lists import WordLists
 
 HOOKS = [name for name, spec in vars(hooks).items() if hasattr(spec, f"{hooks.PROJECT}_spec")]
 Item = TypeVar("Item")

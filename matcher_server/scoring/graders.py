@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.bulk import meanwhile
-from matcher_server.model.columns import Column, Ints
 from matcher_server.model.grades import BOTH_BLANK, E
+from matcher_server.runtime.arrays import Column, Ints
+from matcher_server.runtime.bulk import meanwhile
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
-from matcher_server.scoring.judge import Judge
+from matcher_server.scoring.model import Judge
 
 STATES = OPEN + E + 1
 """How many grades there are, the open ones included."""

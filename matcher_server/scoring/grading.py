@@ -7,8 +7,8 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from matcher_server.model.columns import Column, Ints
 from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, F
+from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.sketches import Sketch
 

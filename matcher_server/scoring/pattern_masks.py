@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.model.columns import Ints
+from matcher_server.runtime.arrays import Ints
 from matcher_server.scoring.graders import STATES, Graded
 from matcher_server.scoring.grading import possible
 from matcher_server.scoring.patterns import Patterns

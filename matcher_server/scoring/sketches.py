@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from matcher_server.model.columns import Digests, Ints, digests, flatten
-from matcher_server.scoring.spelling import no_clues
+from matcher_server.runtime.arrays import Digests, Ints, digests, flatten
+from matcher_server.values.spelling import no_clues
 
 _BLOCK = 10_000  # values at a time, as each character takes eight bytes meanwhile
 _ONE = np.uint64(1)

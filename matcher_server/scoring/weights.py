@@ -8,9 +8,9 @@ The formulas take one pair's numbers or arrays of them.
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from matcher_server.model.columns import Floats
 from matcher_server.model.grades import AGREEING, LETTERS, C, F
 from matcher_server.rules.models import FieldWeights, Weights
+from matcher_server.runtime.arrays import Floats
 
 Number = TypeVar("Number", float, Floats)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
+from matcher_server.live import Service
 from matcher_server.model.errors import MatcherError
 from matcher_server.server import operations, parsing, replies
 from matcher_server.server.access import Caller
@@ -20,7 +21,6 @@ from matcher_server.server.metrics import Metrics
 from matcher_server.server.reloading import Reloader
 from matcher_server.server.replies import Reply
 from matcher_server.server.requests import REQUESTS, Request
-from matcher_server.service import Service
 from matcher_server.store import StoreBusy
 from matcher_server.store.base import WAIT_SECONDS
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from matcher_server.engine.live import Engine
+from matcher_server.live import Service
+from matcher_server.live.engine import Engine
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.model.results import Comparison, Result
 from matcher_server.server.requests import Check, Compare, Delete, Get, Request, Search, Upsert
-from matcher_server.service import Service
 
 
 @dataclass(slots=True)

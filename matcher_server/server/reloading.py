@@ -6,9 +6,9 @@ from contextlib import suppress
 from multiprocessing.sharedctypes import RawArray
 from time import monotonic, sleep
 
+from matcher_server.live import Service
 from matcher_server.model.errors import MatcherError
 from matcher_server.server.logs import log, log_failure
-from matcher_server.service import Service
 
 
 class Noticeboard:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from matcher_server.live import DuplicateFound
 from matcher_server.model.errors import InsufficientInput, MatcherError
-from matcher_server.service import DuplicateFound
 
 _LONGEST_MESSAGE = 4000
 

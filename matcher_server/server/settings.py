@@ -12,7 +12,7 @@ from matcher_server.server.access import Tokens
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
 
-    from matcher_server.service import Service
+    from matcher_server.live import Service
 
 
 @dataclass(frozen=True)

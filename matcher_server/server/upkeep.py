@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from matcher_server.model.bulk import release_memory
+from matcher_server.live import Service
+from matcher_server.runtime.bulk import release_memory
 from matcher_server.server.logs import log, log_failure
 from matcher_server.server.reloading import Reloader
-from matcher_server.service import Service
 
 
 class _Chore(NamedTuple):

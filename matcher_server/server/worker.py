@@ -12,6 +12,7 @@ from time import monotonic
 
 import uvloop
 
+from matcher_server.live import open_service
 from matcher_server.server.access import Tokens
 from matcher_server.server.connections import Connections
 from matcher_server.server.handler import Handler
@@ -22,7 +23,6 @@ from matcher_server.server.settings import Settings
 from matcher_server.server.sockets import LineConnection
 from matcher_server.server.stdio import Stdio
 from matcher_server.server.upkeep import upkeep
-from matcher_server.service import open_service
 
 _TLS_HANDSHAKE_SECONDS = 10
 

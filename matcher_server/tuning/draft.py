@@ -7,8 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from matcher_server.engine.rulebook import Rulebook
+from matcher_server.columns.guessing import BLANK
+from matcher_server.columns.reading import OTHER_KINDS, Reading
 from matcher_server.model.column_names import column_key
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.folder import Rules
 from matcher_server.rules.models import (
     RECORD_FIELDS,
@@ -19,9 +21,7 @@ from matcher_server.rules.models import (
     PatternFile,
     Settings,
 )
-from matcher_server.text.word_lists import WordLists
-from matcher_server.tuning.columns import OTHER_KINDS, Reading
-from matcher_server.tuning.guessing import BLANK
+from matcher_server.values.word_lists import WordLists
 
 _CLEANERS = {"text": "text", "code": "number", "category": "number", "date": "date"}
 _FIELD_RULES: dict[str, dict[str, Any]] = {

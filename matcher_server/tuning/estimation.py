@@ -11,13 +11,13 @@ from math import log2
 import numpy as np
 
 from matcher_server.clustering.clusters import Bonds
-from matcher_server.engine.population import Population
-from matcher_server.model.columns import Floats, Ints
+from matcher_server.pipeline.distinct_records import Population
 from matcher_server.rules.models import Weights
+from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.graders import Graded, Graders
-from matcher_server.scoring.judge import Judge
-from matcher_server.scoring.scales import Scales
+from matcher_server.scoring.model import Judge
+from matcher_server.scoring.weight_table import Scales
 from matcher_server.tuning.field_model import FieldModel
 from matcher_server.tuning.repeats import with_repeats
 from matcher_server.windows.pairs import pack, unpack

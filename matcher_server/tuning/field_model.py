@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.engine.population import Population
-from matcher_server.model.columns import Floats
 from matcher_server.model.grades import AGREEING, LETTERS, A, B, D, E, F
+from matcher_server.pipeline.distinct_records import Population
 from matcher_server.rules.models import FieldWeights
+from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.weights import GRADES, counts_for_nothing

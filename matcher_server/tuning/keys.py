@@ -10,10 +10,10 @@ from itertools import combinations
 
 import numpy as np
 
-from matcher_server.engine.population import Population
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.columns import Digests, Flags, count_pairs
+from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
+from matcher_server.runtime.arrays import Digests, Flags, count_pairs
 from matcher_server.tables import free_name
 from matcher_server.tuning.roles import ADDRESS
 from matcher_server.windows.cutting import Cutter

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.columns import Floats
 from matcher_server.model.grades import BOTH_BLANK, LETTERS
 from matcher_server.rules.models import Pattern, PatternFile
+from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample

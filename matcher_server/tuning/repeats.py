@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from matcher_server.model.columns import Column, Ints, count_pairs
 from matcher_server.rules.models import Weights
+from matcher_server.runtime.arrays import Column, Ints, count_pairs
 from matcher_server.tuning import roles
 
 _RECORDS = 60_000

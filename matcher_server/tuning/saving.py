@@ -9,13 +9,13 @@ from itertools import count
 from pathlib import Path
 from textwrap import wrap
 
+from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.rules.exporting import write_rules
 from matcher_server.rules.folder import Rules, read_text, short_digest
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import inline
 from matcher_server.tables import whole_folder
-from matcher_server.tuning.columns import Reading
 from matcher_server.tuning.patterns import CommonPattern, Proposal
 from matcher_server.tuning.tuner import Notes
 

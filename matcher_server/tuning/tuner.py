@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.engine.population import Population
-from matcher_server.engine.rulebook import Rulebook
+from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import FieldWeights, PatternFile, Weights
 from matcher_server.scoring import weights as weighing
+from matcher_server.scoring.batch_scorer import PairJudge
 from matcher_server.scoring.graders import Graders
-from matcher_server.scoring.pairs import PairJudge
-from matcher_server.scoring.scales import Scales
+from matcher_server.scoring.weight_table import Scales
 from matcher_server.tuning import roles
 from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.keys import choose_keys

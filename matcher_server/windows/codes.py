@@ -7,7 +7,7 @@ from collections.abc import Callable
 import jellyfish
 
 from matcher_server.plugins.hooks import KeyCode
-from matcher_server.text.phonetics import sound
+from matcher_server.values.phonetics import sound
 
 Code = Callable[[str], str]
 

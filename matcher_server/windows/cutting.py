@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from matcher_server.model.columns import Column, Digests, Flags, Ints, digests, flatten, sort_digests, spans
+from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, digests, flatten, sort_digests, spans
 from matcher_server.windows.keys import MIXER, Key
 from matcher_server.windows.parts import Part
 

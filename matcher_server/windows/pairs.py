@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from matcher_server.model.columns import Digests, Ints, runs, spans
+from matcher_server.runtime.arrays import Digests, Ints, runs, spans
 from matcher_server.windows.cutting import Postings
 from matcher_server.windows.keys import MIXER
 

@@ -5,7 +5,7 @@ from itertools import filterfalse
 
 from matcher_server.plugins.hooks import KeyCode
 from matcher_server.rules.models import KeyPart
-from matcher_server.text.word_lists import WordLists
+from matcher_server.values.word_lists import WordLists
 
 Picker = Callable[[str], Sequence[str]]
 

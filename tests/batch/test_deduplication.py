@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from matcher_server import InputError, dedupe
-from matcher_server.batch.sources import EVIDENCE
+from matcher_server.batch.inputs import EVIDENCE
 from matcher_server.rules.folder import SHIPPED
 from tests.invented import pairs_sharing, partners
 
@@ -208,7 +208,7 @@ def test_the_evidence_of_an_earlier_run_is_kept_and_not_matched(result):
 
 
 def test_small_tenants_start_no_threads(monkeypatch):
-    monkeypatch.setattr("matcher_server.model.bulk.ThreadPoolExecutor", None)
+    monkeypatch.setattr("matcher_server.runtime.bulk.ThreadPoolExecutor", None)
     ida = {"first_name": "Ida", "last_name": "Hale", "street": "4 Cedar Street", "postcode": "97301"}
     result = dedupe([{"tenant": tenant, "id": id, **ida} for tenant in "AB" for id in "12"])
     assert result.table["cluster"].to_list() == ["A:1", "A:1", "B:1", "B:1"]

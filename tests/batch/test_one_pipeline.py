@@ -9,15 +9,15 @@ import polars as pl
 import pytest
 
 from matcher_server import Matcher, dedupe, tune
-from matcher_server.engine.all_pairs import graders_for
-from matcher_server.engine.population import Population
-from matcher_server.engine.rulebook import Rulebook
+from matcher_server.pipeline.all_pairs import graders_for
+from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.folder import SHIPPED
 from matcher_server.rules.models import Pattern
-from matcher_server.scoring.judge import Statistics
-from matcher_server.scoring.pairs import PairJudge
+from matcher_server.scoring.batch_scorer import PairJudge
+from matcher_server.scoring.model import Statistics
 from matcher_server.scoring.pattern_masks import NO_PATTERN
-from matcher_server.scoring.trial import Trial
+from matcher_server.scoring.query_scorer import Trial
 from tests.invented import partners
 
 

@@ -11,7 +11,7 @@ from matcher_server.rules.folder import SHIPPED
 from matcher_server.tables import read_table, write_table
 from matcher_server.tables.values import from_records
 from tests.cli.running import run
-from tests.engine.cases import WADE
+from tests.live.cases import WADE
 
 PARTNERS = SHIPPED / "examples/partners.csv"
 BOB = ["first_name=Bob", "last_name=Ashby", "street=77 Maple Av", "zip=97205"]

@@ -3,7 +3,7 @@
 import pytest
 
 from matcher_server import InputError, Matcher, RulesError
-from matcher_server.engine.rulebook import load_rulebook
+from matcher_server.pipeline.rulebook import load_rulebook
 from matcher_server.rules.folder import copy_shipped_rules
 from tests.small_rules import PRODUCTS, ids
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.live.partners import JOHN, QUILL, load
 from tests.server.harness import Server
-from tests.service.partners import JOHN, QUILL, load
 from tests.store.databases import location, postgres  # noqa: F401
 
 

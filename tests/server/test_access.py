@@ -11,13 +11,13 @@ import trustme
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
+from matcher_server.live import open_service
 from matcher_server.server.access import Tokens
 from matcher_server.server.handler import Handler
 from matcher_server.server.http.app import make_app
 from matcher_server.server.reloading import Noticeboard, Reloader
-from matcher_server.service import open_service
+from tests.live.partners import JOHN, partner
 from tests.server.harness import code, encode, matcher
-from tests.service.partners import JOHN, partner
 
 TOKENS = {"MATCHER_TOKEN": "full-6d1f", "MATCHER_READ_TOKEN": "read-92ac"}
 FULL, READ = TOKENS.values()

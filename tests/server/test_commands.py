@@ -4,11 +4,11 @@ import pytest
 from click.testing import CliRunner
 
 from matcher_server.cli.serving import backup, load
+from matcher_server.live import read_data
 from matcher_server.model.errors import ExitError, InputError
 from matcher_server.server.listeners import open_listeners, tls_context
 from matcher_server.server.settings import Settings
-from matcher_server.service import read_data
-from tests.service.partners import rules
+from tests.live.partners import rules
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.live.partners import partner
 from tests.server.harness import code, eventually
-from tests.service.partners import partner
 
 ROUNDS = int(os.environ.get("MATCHER_CRASH_ROUNDS", "3"))
 PACKAGE = 20

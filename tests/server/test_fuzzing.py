@@ -11,8 +11,8 @@ from matcher_server.server import limits
 from matcher_server.server.errors import HTTP_STATUS
 from matcher_server.server.lines import LineSplitter
 from matcher_server.server.requests import REQUESTS
+from tests.live.partners import JOHN
 from tests.server.harness import code, encode
-from tests.service.partners import JOHN
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 

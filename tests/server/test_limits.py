@@ -5,8 +5,8 @@ import socket
 from contextlib import suppress
 
 from matcher_server.server import limits
+from tests.live.partners import partner
 from tests.server.harness import code, encode, eventually
-from tests.service.partners import partner
 
 BULKY = {**partner("bulky"), "note": "x" * 200_000}
 HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from matcher_server.service import read_data
+from matcher_server.live import read_data
 from matcher_server.store import open_store
+from tests.live.partners import JOHN, load, partner, rules, write_exit
 from tests.server.harness import PATIENCE, code, eventually, ids, matcher
-from tests.service.partners import JOHN, load, partner, rules, write_exit
 from tests.store.databases import PASSWORD
 
 SMITH = {"last_name": "Smith"}

@@ -10,8 +10,8 @@ import pytest
 
 from matcher_server.server import limits
 from matcher_server.server.errors import HTTP_STATUS
+from tests.live.partners import JOHN, QUILL, partner, rules
 from tests.server.harness import code, encode, ids, matcher
-from tests.service.partners import JOHN, QUILL, partner, rules
 
 SMITH = {"last_name": "Smith"}
 # It leaves the store as it found it. Each line: the op, the rest of the request, the outcome.

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matcher_server.engine.cleaning import records_of
+from matcher_server.pipeline.cleaning import records_of
 from matcher_server.rules.models import KeyRule
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import KeySet, digest

@@ -1,7 +1,7 @@
 """The labels file loses nothing, and no decision is asked for twice."""
 
 from matcher_server.model.records import RecordKey
-from matcher_server.server.workbench.decisions import LabelsFile, pair_of
+from matcher_server.workbench.decisions import LabelsFile, pair_of
 
 REVIEW = """\
 Left ID,Right ID,probability,Label,note

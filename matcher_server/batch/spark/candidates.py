@@ -12,9 +12,9 @@ from matcher_server.batch.spark.frames import numbered, on_batches, on_groups, s
 from matcher_server.batch.spark.members import columns_of
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.population import stable_digests
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.columns import Column, Digests, Ints, runs
+from matcher_server.pipeline.distinct_records import stable_digests
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Column, Digests, Ints, runs
 from matcher_server.windows.cutting import Cutter, Postings
 from matcher_server.windows.keys import MIXER
 from matcher_server.windows.pairs import CROWDED_REACH, KeyReport, Pairing, pairs_within, unpack

@@ -8,7 +8,7 @@ from matcher_server.batch.labels import SIDES, locate
 from matcher_server.batch.spark.frames import fetched
 from matcher_server.batch.spark.members import places
 from matcher_server.clustering.clusters import Bonds
-from matcher_server.model.columns import distinct
+from matcher_server.runtime.arrays import distinct
 from matcher_server.windows.pairs import pack
 
 NO_DECISIONS = pl.DataFrame(schema={"left": pl.Int64, "right": pl.Int64, "same": pl.Boolean})

@@ -10,23 +10,23 @@ import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.inputs import EVIDENCE
 from matcher_server.batch.labels import SIDES
 from matcher_server.batch.matching import Round, Tuning
 from matcher_server.batch.results import pattern_ids, ranks
 from matcher_server.batch.row_clusters import cluster_rows
-from matcher_server.batch.sources import EVIDENCE
 from matcher_server.batch.spark.components import components
 from matcher_server.batch.spark.decisions import bonds_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
-from matcher_server.batch.spark.judging import judge_for, judged_among
+from matcher_server.batch.spark.inputs import SparkSource
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import places, population_of
+from matcher_server.batch.spark.scoring import judge_for, judged_among
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.batch.spark.sources import SparkSource
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.all_pairs import Candidates
 from matcher_server.model.progress import Progress, quietly
+from matcher_server.pipeline.all_pairs import Candidates
 from matcher_server.tables import TableLike, free_name
 
 _OUTCOMES = (

@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import fetched, on_batches
-from matcher_server.batch.spark.sources import positional
+from matcher_server.batch.spark.inputs import positional
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.tables import read_chunks
 

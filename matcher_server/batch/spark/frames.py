@@ -11,7 +11,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from matcher_server.batch.spark.failures import sealing_errors
-from matcher_server.model.bulk import bulk_work
+from matcher_server.runtime.bulk import bulk_work
 
 Work = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]
 """Runs on an executor, so it may hold no Spark frame and no compiled rules."""

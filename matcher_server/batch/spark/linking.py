@@ -18,10 +18,10 @@ from matcher_server.batch.spark.components import components
 from matcher_server.batch.spark.decisions import bonds_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
-from matcher_server.batch.spark.judging import judged_among
+from matcher_server.batch.spark.inputs import SparkSource
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import places
-from matcher_server.batch.spark.sources import SparkSource
+from matcher_server.batch.spark.scoring import judged_among
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.model.errors import InputError

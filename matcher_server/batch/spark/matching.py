@@ -14,14 +14,14 @@ from matcher_server.batch.results import pair_table, verdict_rows
 from matcher_server.batch.spark.candidates import find_candidates
 from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
 from matcher_server.batch.spark.frames import on_batches
-from matcher_server.batch.spark.judging import judge_pairs
+from matcher_server.batch.spark.inputs import Layout, SparkSource, table_of
 from matcher_server.batch.spark.members import fold
+from matcher_server.batch.spark.scoring import judge_pairs
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.batch.spark.sources import Layout, SparkSource, table_of
 from matcher_server.batch.spark.tuning import ScopeSample
 from matcher_server.batch.summary import Summary
-from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.progress import Progress
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.tables import TableLike
 from matcher_server.tuning.tuner import matched_fields, tune_keys
 

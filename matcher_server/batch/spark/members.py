@@ -14,11 +14,11 @@ from pyspark.sql import functions as sql
 from matcher_server.batch.matching import fold_rows
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import as_lists, item, numbered, numbered_within, on_batches, settled
+from matcher_server.batch.spark.inputs import Layout, SparkSource, table_of
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.batch.spark.sources import Layout, SparkSource, table_of
-from matcher_server.engine.population import Population
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.columns import Column, Ints
+from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.scoring.fields import Field
 
 _SIGN = np.uint64(1 << 63)  # flipped, so that Spark's signed numbers sort as our unsigned ones do

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pyspark import SparkFiles
 
-from matcher_server.engine.rulebook import Rulebook
 from matcher_server.model.errors import MatcherError, RulesError
+from matcher_server.pipeline.rulebook import Rulebook
 
 _MOST_BYTES = 64 << 20
 _MUST_AGREE = ("matcher-server", "polars")  # digests are Polars' own, and may change with its version

@@ -16,9 +16,9 @@ from matcher_server.batch.labels import SIDES
 from matcher_server.batch.spark.decisions import among, bonds_among, both_ends
 from matcher_server.batch.spark.frames import fetched
 from matcher_server.batch.spark.members import places, population_of
-from matcher_server.engine.all_pairs import graders_for
-from matcher_server.engine.rulebook import Rulebook
-from matcher_server.model.columns import distinct
+from matcher_server.pipeline.all_pairs import graders_for
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import distinct
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.tuner import Notes, tune_weights
 from matcher_server.windows.pairs import pack

@@ -1,0 +1,95 @@
+"""Reads the columns of a run's tables, and for two tables finds which column is which."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+import polars as pl
+
+from matcher_server.columns.guessing import IGNORE
+from matcher_server.columns.reading import OTHER_KINDS, Reading, read_columns
+from matcher_server.columns.vocabulary import Vocabulary
+from matcher_server.model.column_names import column_key
+from matcher_server.rules.models import RECORD_FIELDS
+from matcher_server.tables import find_column
+
+_LEAST_OVERLAP = 0.2
+
+
+def read_tables(
+    tables: Sequence[pl.DataFrame], base: Vocabulary, corrections: Mapping[str, str]
+) -> list[Reading]:
+    """The readings of one table's columns, or of two tables' that are to be linked."""
+    everything = list(dict.fromkeys(column for table in tables for column in table.columns))
+    stated = {find_column(everything, column): kind for column, kind in corrections.items()}
+
+    def read(table: pl.DataFrame, kinds: Mapping[str, str]) -> list[Reading]:
+        return read_columns(
+            table, base, {name: kind for name, kind in kinds.items() if name in table.columns}
+        )
+
+    lefts = _with_free_fields(read(tables[0], stated), base)
+    if len(tables) == 1:
+        return lefts
+    # A column name that both tables have means the same in both.
+    matched = {each.column: each for each in lefts if each.field}
+    rights = read(tables[1], stated | {name: each.kind for name, each in matched.items()})
+    return _pair_up(lefts, [matched.get(each.column, each) for each in rights], tables)
+
+
+def _with_free_fields(readings: Sequence[Reading], base: Vocabulary) -> list[Reading]:
+    """A field of a column's own must not have the name of any other."""
+    taken = {column_key(name) for name in (*base.settings.fields, *RECORD_FIELDS)}
+    freed = []
+    for reading in readings:
+        while _is_unknown(reading) and column_key(reading.field) in taken:
+            reading = replace(reading, field=f"{reading.field}_2")
+        taken.add(column_key(reading.field))
+        freed.append(reading)
+    return freed
+
+
+def _pair_up(lefts: list[Reading], rights: list[Reading], tables: Sequence[pl.DataFrame]) -> list[Reading]:
+    """A column of no known kind is read as the other table's column with the same name or values."""
+    lone_lefts, lone_rights = _lone(lefts, rights), _lone(rights, lefts)
+    values = {
+        each.column: table[each.column]
+        .str.strip_chars()
+        .str.to_lowercase()
+        .replace("", None)
+        .drop_nulls()
+        .unique()
+        for table, lone in zip(tables, (lone_lefts, lone_rights), strict=True)
+        for each in lone
+    }
+    likeness = {
+        (left, right): _likeness(values[left.column], values[right.column])
+        for left, right in product(lone_lefts, lone_rights)
+        if _is_unknown(left) or _is_unknown(right)
+    }
+    readings = {each.column: each for each in (*lefts, *rights)}
+    unpaired = {*lone_lefts, *lone_rights}
+    for left, right in sorted(likeness, key=likeness.__getitem__, reverse=True):
+        if likeness[left, right] >= _LEAST_OVERLAP and {left, right} <= unpaired:
+            known, other = (left, right) if _is_unknown(right) else (right, left)
+            readings[other.column] = replace(known, column=other.column, reason=f"it is like {known.column}")
+            unpaired -= {left, right}
+    for lone in filter(_is_unknown, unpaired):
+        readings[lone.column] = Reading(lone.column, "", IGNORE, "the other table has nothing like it")
+    return list(readings.values())
+
+
+def _lone(ours: list[Reading], theirs: list[Reading]) -> list[Reading]:
+    """Our matched columns that have no counterpart yet."""
+    settled = {"", *RECORD_FIELDS, *(each.field for each in theirs if not _is_unknown(each))}
+    return [each for each in ours if each not in theirs and (_is_unknown(each) or each.field not in settled)]
+
+
+def _likeness(ours: pl.Series, theirs: pl.Series) -> float:
+    """The share of the distinct values that both have, and 1 more if their names differ only in spelling."""
+    shared = int(ours.is_in(theirs.implode()).sum()) / max(min(len(ours), len(theirs)), 1)
+    return shared + (column_key(ours.name) == column_key(theirs.name))
+
+
+def _is_unknown(reading: Reading) -> bool:
+    return reading.kind in OTHER_KINDS

@@ -1,0 +1,66 @@
+"""The check behind `unless_duplicate`: a write goes ahead only if a complete check found nothing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from matcher_server.live.engine import Engine
+from matcher_server.model.errors import MatcherError
+from matcher_server.model.records import Record
+from matcher_server.model.results import Hit, Result
+
+
+class DuplicateFound(MatcherError):
+    """A record has duplicates, in the store or earlier in its package. Nothing was written."""
+
+    code = "duplicate"
+
+    def __init__(self, message: str, matches: list[Hit]) -> None:
+        super().__init__(message)
+        self.matches = matches
+
+
+class IncompleteCheck(MatcherError):
+    """A cap left candidates unscored, so a duplicate cannot be ruled out. Nothing was written."""
+
+    code = "incomplete_check"
+
+
+@contextmanager
+def placed(index: int, package: Sequence[object]) -> Iterator[None]:
+    """Say in an error which record of a package it is about."""
+    try:
+        yield
+    except MatcherError as error:
+        if len(package) > 1:
+            error.args = (f"record {index + 1} of {len(package)}: {error}",)
+        raise
+
+
+def refuse_duplicates(engine: Engine, records: Sequence[Record]) -> None:
+    """Judge each record as if those before it were stored. The engine is left as it was."""
+    package = [engine.prepare(record) for record in records]
+    # Nothing is judged against the last one, so a single record never touches the engine.
+    tried = package[:-1]
+    replaced = [engine.prepare(old) for new in tried if (old := engine.get(new.key)) is not None]
+    try:
+        for index, prepared in enumerate(package):
+            with placed(index, package):
+                _require_none(engine.duplicates(prepared))
+            if index < len(tried):
+                engine.upsert(prepared)
+    finally:
+        for prepared in tried:
+            engine.delete(prepared.key)
+        for prepared in replaced:
+            engine.upsert(prepared)
+
+
+def _require_none(result: Result) -> None:
+    if result.matches:
+        ids = ", ".join(hit.id for hit in result.matches)
+        raise DuplicateFound(f"nothing was written: the record is a duplicate of {ids}", result.matches)
+    if result.truncated:
+        raise IncompleteCheck(
+            "nothing was written: the duplicate check had too many candidates to score them all; "
+            "give more fields, or write without unless_duplicate"
+        )

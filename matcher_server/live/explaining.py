@@ -1,0 +1,68 @@
+"""Follows a pair of stored records through the pipeline, to the step at which it is lost, if any."""
+
+from collections.abc import Sequence
+
+from matcher_server.live.lookup import Lookup
+from matcher_server.model.errors import InsufficientInput
+from matcher_server.model.records import WindowKey
+from matcher_server.model.results import Comparison, Explanation
+from matcher_server.scoring.query_scorer import Trial
+
+
+def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
+    catalog, names = lookup.catalog, [key.name for key in lookup.profile.key_rules]
+    left_keys, right_keys = lookup.rulebook.keys.of(lookup.values), catalog.keys(right_row)
+    shared = [key for key in left_keys if key.name in names and key in right_keys]
+    comparison = Trial(lookup.profile.judge, lookup.values, catalog.statistics).compare(
+        catalog.values(right_row)
+    )
+    return Explanation(
+        left=catalog.records.record(left_row),
+        right=catalog.records.record(right_row),
+        left_keys=_by_name(left_keys, names),
+        right_keys=_by_name(right_keys, names),
+        shared_keys=list(dict.fromkeys(key.name for key in shared)),
+        comparison=comparison,
+        lost_at=_lost_before_scoring(lookup, right_row, shared) or _lost_after(lookup, right_row, comparison),
+    )
+
+
+def _by_name(keys: Sequence[WindowKey], names: Sequence[str]) -> dict[str, list[str]]:
+    return {name: [str(key) for key in keys if key.name == name] for name in names}
+
+
+def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) -> str | None:
+    try:
+        query, windows = lookup.open_windows()
+    except InsufficientInput as error:
+        return f"window keys: {error}"
+    if not lookup.catalog.keys(row):
+        return "window keys: the second record has none, or an exit keeps it out of the index"
+    if not shared:
+        return "window keys: the records have none in common"
+    if not any(key in query.keys for key in shared):
+        return (
+            "window keys: those in common are wide keys that this query does not use, or an exit dropped them"
+        )
+    if not any(row in window for window in windows):
+        return "narrowing: their windows are too large, and the records differ in a part that narrows them"
+    if row not in lookup.pick(query, windows)[0]:
+        return (
+            "the cap" if lookup.pick(query, [[row]])[0] or query.cap == 0 else "they are one partner already"
+        )
+    if row not in dict(lookup.revise_candidates(query, [row])):
+        return "an exit dropped the candidate"
+    return None
+
+
+def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
+    id = lookup.catalog.records.id(row)
+    if any(hit.id == id for hit in lookup.run(lookup.rulebook.settings.max_candidates, None, False).matches):
+        return None
+    if comparison.outcome != "fail":
+        return "another address of the partner is the better hit, or an exit dropped this one"
+    return (
+        f'the matcher: pattern "{comparison.pattern}" fails it'
+        if comparison.pattern
+        else "the matcher: too little evidence"
+    )

@@ -1,0 +1,158 @@
+"""An engine that follows a store's changes, and is replaced when that is better than following."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+
+from matcher_server.live.engine import Engine
+from matcher_server.live.keys import check_keys
+from matcher_server.model.errors import MatcherError
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.store import Store, StoreError, StoreUnavailable
+from matcher_server.store.base import Change
+
+MAX_STALE_SECONDS = 30
+"""How long a server goes on answering after it last knew that it had all of a remote store's changes."""
+_FEW_CHANGES = 50
+"""As many as a search can apply on its way without keeping other clients waiting."""
+_MANY_CHANGES = 50_000
+"""More than this are quicker to read afresh."""
+
+
+class Follower:
+    engine: Engine
+    _position: int
+    _current_at: float
+    """When the engine last had every change."""
+
+    def __init__(self, store: Store, rulebook: Rulebook, engine_lock: threading.RLock) -> None:
+        self._store = store
+        # Where several are held, they are taken in this order.
+        self._building = threading.RLock()
+        self._following = threading.Lock()
+        self._engine_lock = engine_lock
+        self._failure: tuple[int, MatcherError] | None = None
+        self.rebuild(rulebook)
+
+    def ready(self) -> bool:
+        """Whether the engine may answer now. If not, `catch_up` has work that takes a while."""
+        if self._store.remote:
+            if time.monotonic() - self._current_at > MAX_STALE_SECONDS:
+                raise StoreUnavailable(
+                    f"this server has fallen behind {self._store.name}, so its answers could miss records"
+                )
+            return True
+        if not self._following.acquire(timeout=0.002):
+            return False
+        try:
+            return self._follow(_FEW_CHANGES)
+        finally:
+            self._following.release()
+
+    def catch_up(self) -> None:
+        """Take in every change that was committed before this call."""
+        if self._follow_in_turn():
+            return
+        with self._building:
+            # Another thread may have rebuilt the engine while this one waited.
+            if self._follow_in_turn():
+                return
+            position = self._store.position()
+            # The same records would fail in the same way, and every request would wait for that.
+            if self._failure and self._failure[0] == position:
+                raise self._failure[1].with_traceback(None)
+            try:
+                self.rebuild()
+            except StoreError:
+                raise
+            except MatcherError as error:
+                self._failure = (position, error)
+                raise
+
+    def after_own_write(self) -> None:
+        """The write is durable, so a failure to catch up is for the next reader to hear about."""
+        try:
+            self.catch_up()
+        except MatcherError:
+            self._current_at = -math.inf
+
+    def renew_if_worn(self) -> None:
+        with self._building:
+            with self._engine_lock:
+                worn = self.engine.worn
+            if worn:
+                self.rebuild()
+
+    def rebuild(self, rulebook: Rulebook | None = None) -> None:
+        """Replace the engine. The old one serves meanwhile, and stays if this fails."""
+        with self._building:
+            rulebook = rulebook or self.engine.rulebook
+            while not self._try_rebuild(rulebook):
+                pass
+            self._failure = None
+
+    def _try_rebuild(self, rulebook: Rulebook) -> bool:
+        """Fails only if changes that cannot be followed arrived during the build."""
+        table, position, samples = self._store.read()
+        check_keys(samples, rulebook)
+        engine = Engine(rulebook, table)
+        # The first round takes what piled up during the build, so that the second holds nobody up.
+        unshared = threading.RLock()
+        reached = self._advance(engine, position, _MANY_CHANGES, unshared)
+        with self._following:
+            asked_at = time.monotonic()
+            if (
+                reached is None
+                or (reached := self._advance(engine, reached, _MANY_CHANGES, unshared)) is None
+            ):
+                return False
+            with self._engine_lock:
+                self.engine, self._position, self._current_at = engine, reached, asked_at
+        return True
+
+    def _follow_in_turn(self) -> bool:
+        with self._following:
+            # A database that was restored from a backup has lost changes that the engine holds.
+            if self._store.remote and self._store.position() < self._position:
+                return False
+            return self._follow(_MANY_CHANGES)
+
+    def _follow(self, most: int) -> bool:
+        asked_at = time.monotonic()
+        reached = self._advance(self.engine, self._position, most, self._engine_lock)
+        if reached is None:
+            return False
+        self._position, self._current_at = reached, asked_at
+        return True
+
+    def _advance(self, engine: Engine, position: int, most: int, lock: threading.RLock) -> int | None:
+        """Apply all changes after a position and give the new one; or apply none and give None."""
+        changes = self._store.changes(position, most + 1)
+        if not changes:
+            return position
+        if len(changes) > most or not _apply(changes, engine, lock):
+            return None
+        return changes[-1].position
+
+
+def _apply(changes: list[Change], engine: Engine, lock: threading.RLock) -> bool:
+    try:
+        check_keys(changes, engine.rulebook)
+        written = []
+        for change in changes:
+            if change.record is not None:
+                with lock:
+                    written.append(engine.prepare(change.record))
+    except MatcherError:
+        # `load` accepts more than a request does. A fresh engine takes the record, or says why not.
+        return False
+    # In one go, so that no request sees half a package.
+    with lock:
+        for change in changes:
+            if change.record is None:
+                engine.delete(change.key)
+        for prepared in written:
+            engine.upsert(prepared)
+    return True

@@ -1,0 +1,1 @@
+"""The compiled rules and the cleaning, which live requests and batch runs share."""

@@ -1,0 +1,90 @@
+"""The records of a batch run: cleaned, with identical ones folded together, in an order of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from matcher_server.pipeline.cleaning import CleanTable
+from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, runs, sort_digests
+from matcher_server.runtime.bulk import in_threads
+from matcher_server.windows.keys import MIXER
+
+
+@dataclass(frozen=True, slots=True)
+class Population:
+    """Its members are the distinct records, sorted by a digest of their values.
+
+    Everything downstream numbers and samples members in that order, so nothing follows the input's row order.
+    """
+
+    columns: list[Column]
+    searchable: Flags
+    fingerprints: Digests
+    copies: Ints
+    """How many input rows each member stands for."""
+    member_of_row: Ints
+    counts: Sequence[Ints]
+    """For each column, how many input rows have each value."""
+    records: int
+    elsewhere: int = 0
+    """Members that are not held here: on Spark, rules are tuned on the first members only."""
+
+    @classmethod
+    def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
+        """Rows with different salts are never folded together."""
+        fingerprints = clean.searchable.astype(np.uint64) if salts is None else salts + clean.searchable
+        for digests in in_threads(_row_digests, clean.columns):
+            fingerprints *= np.uint64(MIXER)
+            fingerprints += digests
+        fingerprints, order = sort_digests(fingerprints)
+        starts, copies = runs(fingerprints)
+        first_rows = order[starts]
+        member_of_row = np.empty(len(clean), np.int32)
+        member_of_row[order] = np.repeat(np.arange(len(starts), dtype=np.int32), copies)
+        nothing = Column.blank(len(starts))
+
+        def of_members(column: Column) -> Column:
+            return nothing if column.is_blank else Column(column.values, column.codes.take(first_rows))
+
+        columns = list(in_threads(of_members, clean.columns))
+        counts = list(in_threads(Column.counts, clean.columns))
+        searchable = clean.searchable[first_rows]
+        return cls(columns, searchable, fingerprints[starts], copies, member_of_row, counts, len(clean))
+
+    def __len__(self) -> int:
+        return len(self.copies)
+
+    @property
+    def whole(self) -> int:
+        """How many members there are, here and elsewhere."""
+        return len(self) + self.elsewhere
+
+    def values(self, member: int) -> list[str]:
+        return [column.values[column.codes[member]] for column in self.columns]
+
+    def texts(self, members: Ints) -> list[tuple[str, ...]]:
+        return list(zip(*(column.texts(members) for column in self.columns), strict=True))
+
+    def completeness(self) -> Ints:
+        """How many fields each member has a value for."""
+        filled = np.zeros(len(self), np.int16)
+        for column in self.columns:
+            if not column.is_blank:
+                filled += column.codes > 0
+        return filled
+
+
+def _row_digests(column: Column) -> Digests | np.uint64:
+    if column.is_blank:
+        return np.uint64(0)
+    digests = stable_digests(pl.Series(column.values))
+    digests[0] = 0
+    return digests.take(column.codes)
+
+
+def stable_digests(texts: pl.Series) -> Digests:
+    """The same in every process, unlike Python's own hash."""
+    return texts.hash(seed=1).to_numpy(writable=True)

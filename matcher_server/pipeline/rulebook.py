@@ -1,0 +1,85 @@
+"""The rules, checked and compiled: every name resolved to a function, once, at start."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from matcher_server.columns.mapping import Mapping
+from matcher_server.columns.vocabulary import Vocabulary
+from matcher_server.model.records import ProfileName
+from matcher_server.pipeline import built_ins
+from matcher_server.pipeline.cleaning import Cleaning
+from matcher_server.plugins.loading import load_exits
+from matcher_server.plugins.manager import Plugins
+from matcher_server.rules.checks import Registered, check_rules
+from matcher_server.rules.folder import Rules, read_rules, short_digest
+from matcher_server.rules.models import PROFILES, KeyPart, KeyRule
+from matcher_server.scoring.model import Judge
+from matcher_server.values.word_lists import WordLists
+from matcher_server.windows.keys import KeySet
+from matcher_server.windows.parts import Part
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    name: ProfileName
+    key_rules: list[KeyRule]
+    key_fields: frozenset[str]
+    keys: KeySet
+    wide_keys: KeySet
+    """Tried when the query is partial, or the other keys find nothing."""
+    required: list[list[str]]
+    """A query must give one field of each list."""
+    judge: Judge
+
+
+class Rulebook:
+    def __init__(self, rules: Rules, plugins: Plugins | None = None) -> None:
+        """Pass `plugins` to go on with those of another rulebook, rather than load them afresh."""
+        self.rules = rules
+        self.settings = rules.settings
+        self._lists = WordLists(rules.words)
+        self.plugins = plugins = plugins or Plugins(built_ins, list(load_exits(rules)), self._lists)
+        check_rules(rules, Registered(plugins.cleaners, plugins.key_codes, plugins.routines))
+        self.exits = [plugin.name for plugin in plugins.loaded]
+        self.version = short_digest(rules.digest(), *(plugin.source for plugin in plugins.loaded))
+        self.mapping = Mapping(rules.settings)
+        self.vocabulary = Vocabulary(rules.settings, self.mapping, plugins.cleaners, self._lists)
+        self.cleaning = Cleaning(rules.settings, self.mapping, plugins, self._lists)
+        self._parts: dict[str, Part] = {}
+        self.keys = KeySet(rules.windows.key, self.part)
+        self.narrowers = [self.part(rule) for rule in rules.windows.narrow_by]
+        self.profiles = {name: self._profile(name) for name in PROFILES}
+
+    def part(self, rule: KeyPart) -> Part:
+        """Equal rules give the same object, so that keys share the work of cutting it."""
+        if repr(rule) not in self._parts:
+            self._parts[repr(rule)] = Part(rule, self.cleaning.positions, self.plugins.key_codes, self._lists)
+        return self._parts[repr(rule)]
+
+    def _profile(self, name: ProfileName) -> Profile:
+        rules = self.rules
+        keys = [key for key in rules.windows.key if name in key.profiles]
+        return Profile(
+            name,
+            keys,
+            frozenset(
+                field
+                for key in keys
+                for part in key.parts
+                for field in (part.field, *part.substitutes, *part.also)
+            ),
+            KeySet((key for key in keys if not key.wide), self.part),
+            KeySet((key for key in keys if key.wide), self.part),
+            [
+                [needed] if isinstance(needed, str) else needed
+                for needed in rules.windows.required.get(name, [])
+            ],
+            Judge(
+                name, rules.fields[name], rules.patterns[name], self.plugins.routines, self.cleaning.positions
+            ),
+        )
+
+
+def load_rulebook(config: Path | str | None = None) -> Rulebook:
+    """Read, check and compile a rule folder, or the shipped rules."""
+    return Rulebook(read_rules(Path(config) if config else None))

@@ -1,0 +1,1 @@
+"""Threads, forks, memory and array helpers, which know nothing of partners."""

@@ -1,0 +1,96 @@
+"""Judges many pairs of rows at once, and gives up on a pair as soon as it has no chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from math import log2
+from typing import Self
+
+import numpy as np
+
+from matcher_server.runtime.arrays import Flags, Floats, Ints
+from matcher_server.scoring import weights
+from matcher_server.scoring.graders import Graded, Graders
+from matcher_server.scoring.model import DECIMALS, Judge
+from matcher_server.scoring.pattern_masks import NO_PATTERN, PatternMasks
+from matcher_server.scoring.weight_table import Scales
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """Pairs of rows, and the verdict on each."""
+
+    left: Ints
+    right: Ints
+    probability: Floats
+    pattern: Ints
+    """Its place in the pattern file, or NO_PATTERN."""
+    same: Floats
+    """The evidence for the same partner."""
+    neighbours: Floats
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def __getitem__(self, chosen: Ints | Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+class PairJudge:
+    def __init__(self, judge: Judge, graders: Graders) -> None:
+        self.judge = judge
+        self.graders = graders
+        self._scales = Scales(judge.weights, judge.names, graders)
+        self._masks = PatternMasks(judge.patterns)
+        # Each has one more entry, which NO_PATTERN picks.
+        patterns = judge.patterns.patterns
+        self._assigned = np.array([*(pattern.probability for pattern in patterns), 1.0])
+        self._at_most = np.array([*(pattern.at_most for pattern in patterns), True])
+        self.is_veto = np.array([*(pattern.veto for pattern in patterns), False])
+
+    def __call__(self, left: Ints, right: Ints, least: float = 0) -> Judged:
+        """The verdicts of at least that probability, in the order of the pairs."""
+        if not least:
+            return self.decide(self.graders.grade(left, right))
+        graded = self._hopeful(self.graders.bound(left, right), least)
+        for grader in self.graders.filled:
+            slot = grader.field.slot
+            settled = grader.settle(graded.left, graded.right, graded.grades[slot], graded.counts[slot])
+            if settled * 5 > len(graded.left):  # enough news to be worth another look
+                graded = self._hopeful(graded, least)
+        judged = self.decide(graded)
+        return judged[judged.probability >= least]
+
+    def decide(self, graded: Graded) -> Judged:
+        same, neighbours = self._scales.weigh(graded)
+        weighed: Floats = np.zeros(len(same))
+        if self.judge.weights:
+            weighed = weights.probability(self.judge.weights, same, neighbours).round(DECIMALS)
+        pattern = self._masks.first_fit(graded)
+        assigned = self._assigned[pattern]
+        by_weights = (pattern == NO_PATTERN) | (self._at_most[pattern] & (weighed < assigned))
+        probability, pattern = (
+            np.where(by_weights, weighed, assigned),
+            np.where(by_weights, NO_PATTERN, pattern),
+        )
+        return Judged(graded.left, graded.right, probability, pattern, same, neighbours)
+
+    def _hopeful(self, graded: Graded, least: float) -> Graded:
+        """The pairs that could still reach the probability."""
+        patterns = self.judge.patterns.patterns
+        lifting = sum(
+            1 << at for at, each in enumerate(patterns) if each.probability >= least and not each.at_most
+        )
+        hopeful = self._masks.fitting(graded, lifting) != 0
+        if rules := self.judge.weights:
+            barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
+            needed = log2(barely / (1 - barely)) - rules.prior
+            over_strangers, over_neighbours = self._scales.best_case(graded)
+            beats_neighbours = (
+                rules.neighbour_prior is None or over_neighbours - rules.neighbour_prior >= needed
+            )
+            hopeful |= (over_strangers >= needed) & beats_neighbours
+        return graded[np.flatnonzero(hopeful)]

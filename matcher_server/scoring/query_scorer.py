@@ -1,0 +1,158 @@
+"""Judges a pair of records: a pure function of the rules, the statistics and their cleaned values."""
+
+from functools import reduce
+from math import log2
+from operator import and_, getitem
+from typing import NamedTuple
+
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, C, F
+from matcher_server.model.results import Comparison, FieldComparison
+from matcher_server.rules.models import Pattern
+from matcher_server.scoring import weights
+from matcher_server.scoring.fields import Field
+from matcher_server.scoring.model import DECIMALS, Judge, Statistics, Values
+
+
+class Verdict(NamedTuple):
+    probability: float
+    evidence: float
+    """The sum of the weights, which orders hits of equal probability."""
+    pattern: Pattern | None
+    grades: list[int]
+    rarities: list[float]
+
+
+class Trial:
+    """One record, readied to be judged against others.
+
+    It starts from the grades of a record equal to it, so that only the fields that differ cost time.
+    """
+
+    def __init__(self, judge: Judge, values: Values, statistics: Statistics) -> None:
+        self._judge = judge
+        self._values = values
+        self._statistics = statistics
+        self._grades = [BOTH_BLANK] * len(judge.fields)
+        self._rarities = [0.0] * len(judge.fields)
+        self._given: list[tuple[int, str, Field]] = []
+        self._absent: list[tuple[int, int]] = []
+        self._terms: list[weights.Term] = []
+        for field in judge.plain_fields:
+            if value := values[field.position]:
+                self._given.append((field.position, value, field))
+                self._terms += judge.term_of_slot[field.slot]
+                self._grades[field.slot] = A
+                if field.position in judge.counted:
+                    self._count_in(field, value, value, self._grades, self._rarities)
+            elif not judge.measures_fit:  # a search judges only the fields given
+                self._absent.append((field.position, field.slot))
+        for field in judge.stand_ins:
+            self._terms += judge.term_of_slot[field.slot]
+        self._range = self._range_of_evidence() if judge.measures_fit else None
+
+    def against(self, other: Values) -> Verdict:
+        grades, rarities = self._grade(other)
+        patterns = self._judge.patterns
+        pattern = patterns.first(reduce(and_, map(getitem, patterns.masks, grades)))
+        same, neighbours = weights.weigh(self._terms, grades, rarities)
+        if pattern and not pattern.at_most:
+            return Verdict(pattern.probability, same, pattern, grades, rarities)
+        weighed = round(self._probability(same, neighbours), DECIMALS)
+        if pattern and pattern.probability <= weighed:
+            return Verdict(pattern.probability, same, pattern, grades, rarities)
+        return Verdict(weighed, same, None, grades, rarities)
+
+    def letters(self, verdict: Verdict) -> dict[str, str]:
+        """The grades by field; in a search, of the fields that were judged."""
+        graded = zip(self._judge.names, verdict.grades, strict=True)
+        if self._judge.measures_fit:
+            return {name: LETTERS[grade] for name, grade in graded if grade != BOTH_BLANK}
+        return {name: LETTERS[grade] for name, grade in graded}
+
+    def details(self, other: Values, verdict: Verdict) -> dict[str, FieldComparison]:
+        """For each field that either record has: the cleaned values, score, grade and evidence."""
+        details = {}
+        for field, grade in zip(self._judge.fields, verdict.grades, strict=True):
+            left, right = field.value(self._values), field.value(other)
+            not_needed = grade == BOTH_BLANK and field.stands_in_for
+            if (left or (right and not self._judge.measures_fit)) and not not_needed:
+                score = round(float(field.score_records(self._values, other)), 1) if grade <= F else None
+                evidence, _ = weights.weigh(
+                    self._judge.term_of_slot[field.slot], verdict.grades, verdict.rarities
+                )
+                details[field.name] = FieldComparison(left, right, score, LETTERS[grade], round(evidence, 2))
+        return details
+
+    def compare(self, other: Values) -> Comparison:
+        verdict = self.against(other)
+        pattern = verdict.pattern
+        return Comparison(
+            verdict.probability,
+            self._judge.outcome(verdict.probability),
+            pattern.id if pattern else None,
+            pattern.label if pattern else None,
+            self.letters(verdict),
+            self.details(other, verdict),
+        )
+
+    def _grade(self, other: Values) -> tuple[list[int], list[float]]:
+        """The grades, and how much rarer than usual each value is in bits, which counts if it agrees."""
+        grades, rarities = self._grades.copy(), self._rarities.copy()
+        for position, slot in self._absent:
+            if other[position]:
+                grades[slot] = ONE_BLANK
+        for position, value, field in self._given:
+            theirs = other[position]
+            if theirs == value:
+                continue
+            if not theirs:
+                grades[field.slot] = ONE_BLANK
+                continue
+            if field.swap is None:
+                score = field.routine.score(value, theirs)
+            else:
+                score = field.score(value, theirs, self._values[field.swap], other[field.swap])
+            grades[field.slot] = grade = field.grade_at[int(score)]
+            if grade <= C or field.is_identifier:
+                self._count_in(field, value, theirs, grades, rarities)
+        for field in self._judge.stand_ins:
+            if min(map(grades.__getitem__, field.stands_in_for)) > F:
+                self._grade_stand_in(field, other, grades, rarities)
+        return grades, rarities
+
+    def _grade_stand_in(self, field: Field, other: Values, grades: list[int], rarities: list[float]) -> None:
+        ours, theirs = field.value(self._values), field.value(other)
+        if not (ours and theirs):
+            grades[field.slot] = (
+                ONE_BLANK if ours or (theirs and not self._judge.measures_fit) else BOTH_BLANK
+            )
+        # One person's given name says nothing about another's surname.
+        elif not field.origin(other) == field.origin(self._values) > 0:
+            grades[field.slot] = A if ours == theirs else field.grade_at[int(field.score(ours, theirs))]
+            self._count_in(field, ours, theirs, grades, rarities)
+
+    def _count_in(
+        self, field: Field, ours: str, theirs: str, grades: list[int], rarities: list[float]
+    ) -> None:
+        """Apply the statistics to a graded field. A slip in a common value is as common as that value."""
+        counts = self._statistics.counts[field.position]
+        count = counts.get(ours, 1) if ours is theirs else max(counts.get(ours, 1), counts.get(theirs, 1))
+        if count > field.max_shared:
+            grades[field.slot] = BOTH_BLANK
+        elif share := self._judge.usual_shares[field.slot]:
+            rarities[field.slot] = log2(weights.times_rarer(count, self._statistics.records, share))
+
+    def _probability(self, same: float, neighbours: float) -> float:
+        if self._judge.weights is None:
+            return 0.0
+        if self._range is None:
+            return weights.probability(self._judge.weights, same, neighbours)
+        worst, best = self._range
+        return min(max((same - worst) / (best - worst), 0.0), 1.0) if best > worst else 0.0
+
+    def _range_of_evidence(self) -> tuple[float, float]:
+        """If all that was typed differed, and if it all agreed. A hit's fit is its place between the two."""
+        grades, rarities = self._grade(self._values)
+        best, _ = weights.weigh(self._terms, grades, rarities)
+        worst, _ = weights.weigh(self._terms, [F if grade == A else grade for grade in grades], rarities)
+        return worst, best

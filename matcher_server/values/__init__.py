@@ -1,0 +1,1 @@
+"""One module per kind of value, with its cleaner beside its comparison routine."""

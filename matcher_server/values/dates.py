@@ -1,0 +1,108 @@
+"""Dates: read in any usual spelling, and compared part by part."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from matcher_server.values.folding import to_ascii
+from matcher_server.values.spelling import edits, spelling
+from matcher_server.values.word_lists import WordLists
+
+_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d", re.ASCII).fullmatch
+_TIME = re.compile(r"[t +]\s*\d{1,2}:\d\d.*|(?<=\d{5})\.0$", re.DOTALL)
+_ODATA = re.compile(r"/date\((-?\d{1,13})(?:[+-]\d{4})?\)/").fullmatch  # milliseconds since 1970
+_PARTS = re.compile(r"\d+|[a-z]{3,}")
+_CENTURY_PIVOT = "30"  # two-digit years below it are of this century
+_NO_DATE = frozenset({"0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01"})  # databases' defaults
+
+
+class Dates:
+    def __init__(self, lists: WordLists) -> None:
+        self._months = lists["months"].standard
+
+    def date(self, text: str) -> str:
+        """As YYYY-MM-DD, with 00 for a part not given. An impossible date stays: it may be a typo.
+
+        04/09/1981 is read month first. The `date` routine forgives swapped days and months, so that a file
+        written the other way round matches as well.
+        """
+        if _ISO(text):
+            return "" if text in _NO_DATE else text
+        text = _TIME.sub("", to_ascii(text).lower())
+        if odata := _ODATA(text):
+            return self.date(f"{datetime(1970, 1, 1) + timedelta(milliseconds=int(odata[1])):%Y-%m-%d}")
+        parts = _PARTS.findall(text)
+        numbers = [part for part in parts if part.isdigit()]
+        months = [self._months[part] for part in parts if part in self._months and part.isalpha()]
+        if months:
+            year, month, day = _with_named_month(numbers, months[0])
+        else:
+            year, month, day = _from_numbers(numbers, day_first="." in text)
+        if year == "9999" or not (year + month).strip("0"):
+            return ""
+        if len(year) == 2:
+            year = ("20" if year < _CENTURY_PIVOT else "19") + year
+        date = f"{year:0>4}-{month:0>2}-{day:0>2}"
+        return "" if len(date) != 10 or date in _NO_DATE else date
+
+
+def _with_named_month(numbers: list[str], month: str) -> tuple[str, str, str]:
+    match numbers:
+        case [year]:
+            return year, month, ""
+        case [year, day] if len(year) == 4:
+            return year, month, day
+        case [day, year]:
+            return year, month, day
+    return "", "", ""
+
+
+def _ends_in_year(packed: str) -> bool:
+    """19041981 is 19 April 1981, but 19811904 is a date of 1981 with its day and month swapped."""
+    return packed[4:6] in ("19", "20") and (packed[:2] not in ("19", "20") or packed[2:4] <= "12")
+
+
+def _from_numbers(numbers: list[str], day_first: bool) -> tuple[str, str, str]:
+    match numbers:
+        case [packed] if len(packed) == 8 and _ends_in_year(packed):
+            return _from_numbers([packed[:2], packed[2:4], packed[4:]], day_first=True)
+        case [packed] if len(packed) in (4, 8, 14):
+            return packed[:4], packed[4:6], packed[6:8]
+        case [year, month] if len(year) == 4:
+            return year, month, ""
+        case [month, year] if len(year) == 4:
+            return year, month, ""
+        case [year, month, day] if len(year) == 4:
+            return year, month, day
+        case [first, second, year] if len(first) <= 2 and len(second) <= 2:
+            swap = int(first) > 12 or (day_first and int(second) <= 12)
+            return (year, second, first) if swap else (year, first, second)
+    return "", "", ""
+
+
+def compare_dates(left: str, right: str) -> float:
+    """For YYYY-MM-DD. Day and month may be swapped, and 00 is a part that was not given."""
+    if len(left) != 10 or len(right) != 10:
+        return spelling(left, right)
+    if left > right:  # only one is tried swapped, so it must not depend on which comes first
+        left, right = right, left
+    swapped = f"{right[:4]}-{right[8:]}-{right[5:7]}"
+    if left in (right, swapped):
+        return 100 if left == right else 92
+    return max(_date_as_it_stands(left, right), _date_as_it_stands(left, swapped))
+
+
+def _date_as_it_stands(left: str, right: str) -> float:
+    same_year = left[:4] == right[:4]
+    differing = (not same_year) + (left[5:7] != right[5:7]) + (left[8:] != right[8:])
+    if differing == 1:
+        return 88 if edits(left, right) == 1 else 75
+    if same_year:
+        return 75 if "00-00" in (left[5:], right[5:]) else 50
+    return (
+        50 if left[5:7] == right[5:7] and edits(left[:4], right[:4]) == 1 and edits(left, right) <= 3 else 0
+    )
+
+
+def date_clues(text: str) -> Sequence[str]:
+    return text[:4], "".join(sorted((text[5:7], text[8:])))

@@ -1,0 +1,102 @@
+"""Phone numbers, e-mail addresses, web sites and other identifiers."""
+
+import re
+from collections.abc import Sequence
+
+from matcher_server.values.folding import digits, letters_and_digits, to_ascii
+from matcher_server.values.spelling import edits, spelling
+from matcher_server.values.word_lists import WordLists
+
+# After a whole number, a word or one of these marks starts an extension, a remark or a second number.
+_FIRST_PHONE = re.compile(r"(?:\D*\d){7}[^a-z#,;|]*?(?=[a-z#,;|]|\.0$|\s/\s(?:\D*\d){10}|$)").match
+_ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+").fullmatch  # a spreadsheet's 6.17555E+09, whose digits are lost
+# ITU-T E.164 calling codes are 1, 7, these two-digit codes, and otherwise three digits.
+_CALLING_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
+_WEB_HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s?#]*?)/*(?:[?#].*)?", re.DOTALL)
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]*@[\w.-]*\w").search
+_SHORTEST_ENDING = 7  # digits that make a local phone number
+_COUNTING = "01234567890 9876543210"
+_SHORTEST_PHONE, _LONGEST_PHONE = 5, 17
+
+
+def _is_filler(number: str) -> bool:
+    """What people type to get past a required field: 0000000, 999999999, 123456789."""
+    return not number.strip(number[0]) or (number in _COUNTING and len(number) > 7)
+
+
+def phone(text: str) -> str:
+    """The national number: no country code, trunk zero or extension."""
+    text = to_ascii(text)
+    number = text.encode().translate(None, b" ()+-/").decode()
+    if not number.isdigit() or len(number) > _LONGEST_PHONE:
+        text = _first_phone(text.lower())
+        number = digits(text)
+    if "+" in text or number[:2] == "00":
+        number = _without_calling_code(number.lstrip("0"))
+    elif len(number) > 10:
+        if len(number) == 11 and number[0] == "1":
+            number = number[1:]
+        elif len(number) > 12 and number[:3] == "011":  # dialled from the US
+            number = _without_calling_code(number[3:])
+    number = number.lstrip("0")
+    return "" if len(number) < _SHORTEST_PHONE or _is_filler(number) or "0000000" in number else number
+
+
+def _first_phone(text: str) -> str:
+    return "" if _ROUNDED(text) else found[0] if (found := _FIRST_PHONE(text)) else text
+
+
+def _without_calling_code(number: str) -> str:
+    return number[found.end() :] if (found := _CALLING_CODE.match(number)) else ""
+
+
+def identifier(text: str) -> str:
+    """Letters and digits only, as for a tax id. Blank if it has no number ("exempt") or is masked."""
+    code = letters_and_digits(text.removesuffix(".0"))
+    number = code if code.isdigit() else digits(code)
+    if not number.strip("0") or "xxx" in code or "**" in text:
+        return ""
+    return "" if len(number) > 3 and _is_filler(number) else code
+
+
+def website(text: str) -> str:
+    found = _WEB_HOST.fullmatch(text.strip().lower())
+    return found[1] if found and "." in found[1] else ""
+
+
+class Emails:
+    def __init__(self, lists: WordLists) -> None:
+        self._placeholders = lists["placeholders"].verbatim | lists["email_placeholders"].verbatim
+
+    def address(self, text: str) -> str:
+        address = (text if text.isascii() else to_ascii(text)).lower()
+        local, at, domain = address.partition("@")
+        if not at:
+            return "".join(address.split()) if "." in address and address not in self._placeholders else ""
+        if address[-1] < "a" or " " in address or ":" in local or "@" in domain:
+            found = _ADDRESS(address) or _ADDRESS(address.replace(" ", ""))  # the first, without any wrapping
+            address = found[0] if found else ""
+            local = address.partition("@")[0]
+        return "" if local in self._placeholders or not local else address
+
+
+def identifier_clues(text: str) -> Sequence[str]:
+    return (text[-_SHORTEST_ENDING:],)
+
+
+def compare_identifiers(left: str, right: str) -> float:
+    """For phones and tax ids: one may lack a prefix (an area or country code), or have one slip."""
+    if left == right:
+        return 100
+    if edits(left, right) == 1 and not (left.endswith(right) or right.endswith(left)):
+        return min(spelling(left, right), 88 if sorted(left) == sorted(right) else 80)
+    long_enough = min(len(left), len(right)) >= _SHORTEST_ENDING
+    return 96 if long_enough and (left.endswith(right) or right.endswith(left)) else 0
+
+
+def compare_emails(left: str, right: str) -> float:
+    """Counts slips, since a long common domain would make any two colleagues look alike in spelling."""
+    slips, longest = edits(left, right), max(len(left), len(right))
+    if 1 < slips < 5 and digits(left) != digits(right):
+        return 0  # namesakes' addresses, told apart by a number
+    return max(100 - slips * max(8, 100 / longest), 0)

@@ -1,0 +1,60 @@
+"""The general comparison routines, and the table of all the built-in ones."""
+
+import re
+
+import jellyfish
+from rapidfuzz.distance import JaroWinkler, Levenshtein
+
+from matcher_server.values.companies import CompanyComparison
+from matcher_server.values.dates import compare_dates, date_clues
+from matcher_server.values.functions import Routine
+from matcher_server.values.identifiers import compare_emails, compare_identifiers, identifier_clues
+from matcher_server.values.persons import GivenNames, name, name_clues
+from matcher_server.values.places import compare_postcodes
+from matcher_server.values.spelling import no_clues, spelling
+from matcher_server.values.streets import StreetComparison, compare_house_numbers, house_number_clues
+from matcher_server.values.word_lists import WordLists
+
+_LETTERS = re.compile("[a-z]+")
+
+
+def routines(lists: WordLists) -> dict[str, Routine]:
+    given_names, streets = GivenNames(lists), StreetComparison(lists)
+    return {
+        "exact": Routine(lambda left, right: 100 * (left == right), no_clues),
+        "spelling": Routine(spelling, no_clues),
+        "levenshtein": Routine(levenshtein, no_clues),
+        "jaro_winkler": Routine(lambda left, right: 100 * JaroWinkler.similarity(left, right)),
+        "soundex": Routine(soundex, lambda text: (_soundex(text),)),
+        "substring": Routine(substring),
+        "given_name": Routine(given_names.score, given_names.clues),
+        "name": Routine(name, name_clues),
+        "company": Routine(CompanyComparison(lists).score),
+        "any_name": Routine(CompanyComparison(lists, given_names).score),
+        "street": Routine(streets.score, streets.clues),
+        "house_number": Routine(compare_house_numbers, house_number_clues),
+        "postcode": Routine(compare_postcodes, lambda text: (text.lstrip("0")[:2], text[:2])),
+        "date": Routine(compare_dates, date_clues),
+        "identifier": Routine(compare_identifiers, identifier_clues),
+        "email": Routine(compare_emails, no_clues),
+    }
+
+
+def levenshtein(left: str, right: str) -> float:
+    longest = max(len(left), len(right))
+    return 100 * (longest - Levenshtein.distance(left, right)) / longest
+
+
+def soundex(left: str, right: str) -> float:
+    code = _soundex(left)
+    return 100 if left == right else 90 if code and code == _soundex(right) else 0
+
+
+def _soundex(text: str) -> str:
+    return jellyfish.soundex("".join(_LETTERS.findall(text)))
+
+
+def substring(left: str, right: str) -> float:
+    """From 70 up if one lies inside the other."""
+    shorter, longer = sorted((left, right), key=len)
+    return 70 + 30 * len(shorter) / len(longer) if shorter in longer else 0

@@ -1,0 +1,54 @@
+"""The editable word lists that cleaners, key codes and routines consult."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from matcher_server.model.errors import RulesError, unknown
+from matcher_server.values.folding import fold
+
+
+@dataclass(frozen=True)
+class WordList:
+    """One entry per line: a word or phrase, or `standard = spelling, spelling`. `#` starts a comment."""
+
+    text: str
+
+    @cached_property
+    def entries(self) -> list[list[str]]:
+        """Each line's standard form and then its other spellings, as written but in lower case."""
+        lines = (line.partition("#")[0].lower().replace("=", ",") for line in self.text.splitlines())
+        entries = ([part.strip() for part in line.split(",") if part.strip()] for line in lines)
+        return [entry for entry in entries if entry]
+
+    @cached_property
+    def standard(self) -> dict[str, str]:
+        """The standard form of every listed spelling, both folded."""
+        return {fold(spelling): fold(entry[0]) for entry in self.entries for spelling in entry}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Every listed spelling, folded."""
+        return frozenset(self.standard)
+
+    @cached_property
+    def dotted(self) -> frozenset[str]:
+        """The spellings that are listed with a full stop, folded."""
+        return frozenset(fold(spelling) for spelling in self.verbatim if spelling.endswith("."))
+
+    @cached_property
+    def verbatim(self) -> frozenset[str]:
+        """Every listed spelling, with its punctuation."""
+        return frozenset(spelling for entry in self.entries for spelling in entry)
+
+
+class WordLists:
+    """The lists in `words/`, by file name without `.txt`."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._lists = {name: WordList(text) for name, text in texts.items()}
+
+    def __getitem__(self, name: str) -> WordList:
+        if name not in self._lists:
+            raise RulesError(f"words/{name}.txt: {unknown('word list', name, self._lists)}")
+        return self._lists[name]

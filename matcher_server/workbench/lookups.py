@@ -1,0 +1,43 @@
+"""What the Search and Why views ask for: the live engine's answers."""
+
+from matcher_server.live import Service
+from matcher_server.model.records import Fields
+from matcher_server.workbench.display import Json, show_explanation, show_hit
+
+_MOST_HITS = 20
+
+
+def outline(service: Service) -> Json:
+    """What the forms are made from."""
+    with service.lock:
+        engine = service.engine
+        rulebook, profile = engine.rulebook, engine.rulebook.profiles["search"]
+        return {
+            "records": len(engine),
+            "tenants": engine.tenants,
+            "unmatched": engine.other_columns,
+            "fields": [
+                {"name": name, "makes_keys": name in profile.key_fields}
+                for name in rulebook.settings.fields
+                if name in profile.key_fields or name in profile.judge.names
+            ],
+        }
+
+
+def search(service: Service, tenant: str, typed: Fields) -> Json:
+    with service.lock:
+        engine = service.engine
+        result = engine.search(typed, tenant=tenant, limit=_MOST_HITS + 1, explain=True)
+    return {
+        "hits": [show_hit(engine.rulebook, hit, typed) for hit in result.matches[:_MOST_HITS]],
+        "more": len(result.matches) > _MOST_HITS,
+        "candidates": result.candidates,
+        "truncated": result.truncated,
+    }
+
+
+def why(service: Service, tenant: str, left: str, right: str) -> Json:
+    with service.lock:
+        engine = service.engine
+        explanation = engine.explain(left, right, tenant=tenant)
+    return show_explanation(engine.rulebook, explanation) | {"tenant": tenant, "left": left, "right": right}
