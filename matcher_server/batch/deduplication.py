@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import EVIDENCE, Source, open_source
+from matcher_server.batch.inputs import EVIDENCE, BatchInput, open_input
 from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
@@ -49,20 +49,20 @@ def dedupe(
     the rule for any column that should not keep its most common value.
     """
     with bulk_work():
-        source = open_source([data], config, config is None, columns, labels)
-        matching = Matching(source, config is None, across_tenants=across_tenants, progress=progress)
+        batch_input = open_input([data], config, config is None, columns, labels)
+        matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
         return deduplicate(matching, survivors, progress)
 
 
 def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progress: Progress) -> Deduplication:
-    source = matching.source
-    chooser = None if survivors is None else _survivors(source, survivors)
-    names = row_names(source)
+    batch_input = matching.batch_input
+    chooser = None if survivors is None else _survivors(batch_input, survivors)
+    names = row_names(batch_input)
     name_ranks = ranks(names)
     leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress)
     sizes = np.bincount(leaders, minlength=len(leaders))
     evidence = _evidence(matching, names[leaders], sizes[leaders], reasons)
-    review = pair_table(source, matching.rulebook, doubts, name_ranks, for_review=True)
+    review = pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True)
     matching.summary.counts = {
         "partners": int(np.count_nonzero(sizes)),
         "clusters of several rows": int(np.count_nonzero(sizes > 1)),
@@ -71,34 +71,36 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     }
     golden = None
     if chooser:
-        key_columns = [reading.column for reading in source.readings if reading.field in RECORD_FIELDS]
+        key_columns = [reading.column for reading in batch_input.readings if reading.field in RECORD_FIELDS]
         name_and_size = [column[np.flatnonzero(sizes)] for column in evidence[:2]]
         golden = chooser.of(leaders, name_ranks, key_columns).hstack(name_and_size)
-    return Deduplication(source.table.hstack(evidence), review, golden, matching.summary, matching.tuning)
+    return Deduplication(
+        batch_input.table.hstack(evidence), review, golden, matching.summary, matching.tuning
+    )
 
 
 def cluster_tenants(matching: Matching, name_ranks: Ints, progress: Progress) -> RowClusters:
-    """The clusters of all the source's rows."""
+    """The clusters of all the input's rows."""
     leaders = np.arange(len(name_ranks))
     reasons, doubts = [verdict_rows()], [verdict_rows()]
-    for round_ in matching.rounds():
-        judged = round_.judge_pairs(round_.candidates.pairs, progress)
+    for run in matching.tenant_runs():
+        judged = run.score_candidates(run.candidates.pairs, progress)
         progress("Clustering", 0, 1)
-        leaders[round_.rows], reason, doubt = cluster_rows(round_, judged, name_ranks)
+        leaders[run.rows], reason, doubt = cluster_rows(run, judged, name_ranks)
         progress("Clustering", 1, 1)
         reasons.append(reason)
         doubts.append(doubt)
     return RowClusters(leaders, pl.concat(reasons), pl.concat(doubts))
 
 
-def _survivors(source: Source, rules: Mapping[str, str]) -> Survivors:
-    find = partial(find_column, source.table.columns)
-    return Survivors(source.table, rules, find, source.rulebook.plugins.cleaners["date"])
+def _survivors(batch_input: BatchInput, rules: Mapping[str, str]) -> Survivors:
+    find = partial(find_column, batch_input.table.columns)
+    return Survivors(batch_input.table, rules, find, batch_input.rulebook.plugins.cleaners["date"])
 
 
 def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:
     """The columns of EVIDENCE, under names that the table does not have."""
-    source = matching.source
+    batch_input = matching.batch_input
     rows = pl.DataFrame({"left": pl.int_range(len(clusters), eager=True)})
     why = rows.join(reasons, on="left", how="left", maintain_order="left")
     columns = [
@@ -106,7 +108,7 @@ def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.
         pl.Series(sizes),
         why["probability"],
         pattern_ids(matching.rulebook, why["pattern"]),
-        source.keys["id"].gather(why["right"]),
+        batch_input.keys["id"].gather(why["right"]),
     ]
-    names = (free_name(name, source.table.columns) for name in EVIDENCE)
+    names = (free_name(name, batch_input.table.columns) for name in EVIDENCE)
     return list(map(pl.Series.alias, columns, names))

@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.deduplication import cluster_tenants
-from matcher_server.batch.inputs import Source, open_source
-from matcher_server.batch.matching import Matching, Round
+from matcher_server.batch.inputs import BatchInput, open_input
+from matcher_server.batch.matching import Matching, TenantRun
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.truth import Truth, read_truth
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.pipeline.all_pairs import judge_all
+from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.runtime.arrays import Ints
 from matcher_server.runtime.bulk import bulk_work
-from matcher_server.scoring.batch_scorer import Judged
+from matcher_server.scoring.batch_scorer import Verdicts
 from matcher_server.tables import TableLike, as_table
 from matcher_server.windows.pairs import pack
 
@@ -80,26 +80,26 @@ def evaluate(
     """
     with bulk_work():
         table = as_table(data)
-        source = open_source([table], config, config is None, columns)
-        other_source = None if against is None else open_source([table], against, False)
-        known = read_truth(truth, source.keys)
-        name_ranks = ranks(row_names(source))
-        matching = Matching(source, config is None, progress=progress)
+        batch_input = open_input([table], config, config is None, columns)
+        other_input = None if against is None else open_input([table], against, False)
+        known = read_truth(truth, batch_input.keys)
+        name_ranks = ranks(row_names(batch_input))
+        matching = Matching(batch_input, config is None, progress=progress)
         clusters = cluster_tenants(matching, name_ranks, progress).leaders
-        source = replace(source, rulebook=matching.rulebook)
-        pairs, missed = _judge_rows(source, known, progress)
+        batch_input = replace(batch_input, rulebook=matching.rulebook)
+        pairs, missed = _judge_rows(batch_input, known, progress)
         evaluation = Evaluation(
             _scores(known, clusters),
             known.true_pairs,
             _by_threshold(pairs, known.true_pairs),
             _by_pattern(pairs, known.true_pairs),
             _by_band(pairs),
-            pair_table(source, source.rulebook, missed, name_ranks, for_review=True).drop("label"),
+            pair_table(batch_input, batch_input.rulebook, missed, name_ranks, for_review=True).drop("label"),
         )
-        if other_source is None:
+        if other_input is None:
             return evaluation
         others = cluster_tenants(
-            Matching(other_source, False, progress=progress), name_ranks, progress
+            Matching(other_input, False, progress=progress), name_ranks, progress
         ).leaders
         return replace(evaluation, other=_scores(known, others), changes=_changes(known, clusters, others))
 
@@ -118,33 +118,35 @@ def _changes(known: Truth, clusters: Ints, others: Ints) -> pl.DataFrame:
     return pl.DataFrame(rows, ["together only under", "true pairs", "false pairs"], orient="row")
 
 
-def _judge_rows(source: Source, known: Truth, progress: Progress) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _judge_rows(
+    batch_input: BatchInput, known: Truth, progress: Progress
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The verdicts on candidates whose truth is known, and on the true pairs that are no candidates."""
     verdicts, missed = [verdict_rows()], [verdict_rows()]
     true_pairs = known.pairs()
     # Pairs of rows are counted, so identical rows are not folded.
-    for round_ in Matching(source, False, progress=progress).rounds(fold=False):
-        true = _as_members(round_, source.table.height, *true_pairs)
-        lost = true[~np.isin(true, round_.candidates.pairs)]
-        verdicts.append(_as_rows(round_, judge_all(round_.judge, round_.candidates.pairs, _LEAST, progress)))
-        missed.append(_as_rows(round_, judge_all(round_.judge, lost, 0)))
+    for run in Matching(batch_input, False, progress=progress).tenant_runs(fold=False):
+        true = _as_members(run, batch_input.table.height, *true_pairs)
+        lost = true[~np.isin(true, run.candidates.pairs)]
+        verdicts.append(_as_rows(run, score_pairs(run.scorer, run.candidates.pairs, _LEAST, progress)))
+        missed.append(_as_rows(run, score_pairs(run.scorer, lost, 0)))
     pairs = pl.concat(verdicts)
     truths = known.of(pairs["left"].to_numpy(), pairs["right"].to_numpy())
-    patterns = pattern_ids(source.rulebook, pairs["pattern"]).fill_null("(weights)")
+    patterns = pattern_ids(batch_input.rulebook, pairs["pattern"]).fill_null("(weights)")
     return pairs.with_columns(patterns, true=truths > 0).filter(truths != 0), pl.concat(missed)
 
 
-def _as_members(round_: Round, rows: int, left: Ints, right: Ints) -> Ints:
+def _as_members(run: TenantRun, rows: int, left: Ints, right: Ints) -> Ints:
     """Those of the pairs of rows that lie in this round, as packed pairs of its members."""
     member_of = np.full(rows, -1)
-    member_of[round_.rows] = round_.population.member_of_row
+    member_of[run.rows] = run.distinct.member_of_row
     here = (member_of[left] >= 0) & (member_of[right] >= 0)
     return pack(member_of[left[here]], member_of[right[here]])
 
 
-def _as_rows(round_: Round, judged: Judged) -> pl.DataFrame:
-    row_of = np.empty(len(round_.rows), np.int64)
-    row_of[round_.population.member_of_row] = round_.rows
+def _as_rows(run: TenantRun, judged: Verdicts) -> pl.DataFrame:
+    row_of = np.empty(len(run.rows), np.int64)
+    row_of[run.distinct.member_of_row] = run.rows
     return verdict_rows(judged, row_of[judged.left], row_of[judged.right])
 
 

@@ -23,7 +23,7 @@ _SAMPLE = 3000
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class BatchInput:
     table: pl.DataFrame
     """The tables' rows, one table after the other."""
     keys: pl.DataFrame
@@ -48,13 +48,13 @@ class Source:
         )
 
 
-def open_source(
+def open_input(
     data: Sequence[TableLike],
     config: Path | str | None,
     tuning: bool,
     columns: Mapping[str, str] | None = None,
     labels: TableLike | None = None,
-) -> Source:
+) -> BatchInput:
     tables = [as_table(each) for each in data]
     rulebook, readings = rules_for(tables, config, tuning, columns)
     table = pl.concat(tables, how="diagonal")
@@ -66,7 +66,7 @@ def open_source(
     given = None if labels is None else read_labels(labels)
     located = None if given is None else locate(given, keys.filter(side=0), keys.filter(side=len(tables) - 1))
     has_ids = all(rulebook.mapping.has_column(each.columns, "id") for each in tables)
-    source = Source(
+    batch_input = BatchInput(
         table,
         keys,
         [each.columns for each in tables],
@@ -77,9 +77,9 @@ def open_source(
         0 if given is None else given.height,
     )
     for each in tables:
-        check_something_to_match(each, source)
-        check_lengths(each, source)
-    return source
+        check_something_to_match(each, batch_input)
+        check_lengths(each, batch_input)
+    return batch_input
 
 
 def rules_for(
@@ -129,21 +129,21 @@ def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
     ]
 
 
-def check_something_to_match(table: pl.DataFrame, source: Source) -> None:
+def check_something_to_match(table: pl.DataFrame, batch_input: BatchInput) -> None:
     """Or the run would look as if it had found no duplicates."""
-    used = [name for name in source.matched_columns() if name in table.columns]
+    used = [name for name in batch_input.matched_columns() if name in table.columns]
     if table.height and not any(table[name].str.len_bytes().max() for name in used):
         reasons = "; ".join(
             f"{each.column}: {each.reason}"
-            for each in source.readings
+            for each in batch_input.readings
             if each.column in table.columns and each.field != "id"
         )
         raise InputError(f"no column has anything to match ({reasons or 'there is only an id'})")
 
 
-def check_lengths(table: pl.DataFrame, source: Source) -> None:
-    most = source.rulebook.settings.max_field_length
-    for name in (name for name in source.matched_columns() if name in table.columns):
+def check_lengths(table: pl.DataFrame, batch_input: BatchInput) -> None:
+    most = batch_input.rulebook.settings.max_field_length
+    for name in (name for name in batch_input.matched_columns() if name in table.columns):
         if (too_long := table[name].str.len_bytes() > most).any() and (
             too_long := table[name].str.len_chars() > most
         ).any():

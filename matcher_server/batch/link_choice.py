@@ -7,7 +7,7 @@ import polars as pl
 
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.runtime.arrays import Flags, Ints
-from matcher_server.scoring.batch_scorer import Judged
+from matcher_server.scoring.batch_scorer import Verdicts
 
 Mode = Literal["best", "all", "one-to-one"]
 
@@ -35,7 +35,7 @@ class Choice(NamedTuple):
     """The best pair of each left row without a link: a suspect, or a match that another row has taken."""
 
 
-def choose_links(judged: Judged, rows: pl.DataFrame, is_right: Flags, pass_at: float, mode: Mode) -> Choice:
+def choose_links(judged: Verdicts, rows: pl.DataFrame, is_right: Flags, pass_at: float, mode: Mode) -> Choice:
     """From verdicts on members to links and suspects between `rows`, each a `member`, `row` and `rank`."""
     rows = rows.cast(pl.Int64).sort("rank").with_columns(copy=pl.int_range(pl.len()).over("member"))
     copies = np.bincount(rows["member"].to_numpy())
@@ -52,7 +52,7 @@ def choose_links(judged: Judged, rows: pl.DataFrame, is_right: Flags, pass_at: f
     return Choice(links, _best_of_each(pairs, unlinked))
 
 
-def _best_first(judged: Judged, rows: pl.DataFrame, is_right: Flags) -> pl.DataFrame:
+def _best_first(judged: Verdicts, rows: pl.DataFrame, is_right: Flags) -> pl.DataFrame:
     """The verdicts, turned so that the left table's member is on the left. Ties break by rank."""
     firsts = rows.filter(copy=0)
     rank_of_member = np.zeros(len(is_right), np.int64)

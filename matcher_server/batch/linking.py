@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import Source, open_source
+from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, check_mode, choose_links
-from matcher_server.batch.matching import Matching, Round, Tuning
+from matcher_server.batch.matching import Matching, TenantRun, Tuning
 from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
@@ -47,12 +47,12 @@ def link(
     """Give each left row its best match, all its matches, or a match that no other row has."""
     check_mode(mode)
     with bulk_work():
-        source = open_source([left, right], config, config is None, columns, labels)
+        batch_input = open_input([left, right], config, config is None, columns, labels)
         if not across_tenants:
-            check_common_tenant(source.keys)
-        matching = Matching(source, config is None, across_tenants=across_tenants, progress=progress)
-        name_ranks, sides = ranks(row_names(source)), source.keys["side"].to_numpy()
-        choices = [_choose(round_, sides, name_ranks, mode, progress) for round_ in matching.rounds()]
+            check_common_tenant(batch_input.keys)
+        matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
+        name_ranks, sides = ranks(row_names(batch_input)), batch_input.keys["side"].to_numpy()
+        choices = [_choose(run, sides, name_ranks, mode, progress) for run in matching.tenant_runs()]
         return _linking(matching, choices, name_ranks)
 
 
@@ -64,26 +64,26 @@ def check_common_tenant(keys: pl.DataFrame) -> None:
         raise InputError(f"{cause}, so no rows would meet; link them across tenants (--across-tenants)")
 
 
-def _choose(round_: Round, sides: Ints, name_ranks: Ints, mode: Mode, progress: Progress) -> Choice:
+def _choose(run: TenantRun, sides: Ints, name_ranks: Ints, mode: Mode, progress: Progress) -> Choice:
     """One tenant's links and suspects."""
-    members = round_.population.member_of_row
-    is_right = np.zeros(len(round_.population), bool)
-    is_right[members] = sides[round_.rows]
-    one, other = unpack(round_.candidates.pairs)
-    judged = round_.judge_pairs(round_.candidates.pairs[is_right[one] != is_right[other]], progress)
-    judged = with_decisions(judged, round_.bonds, DECIDED)
-    rows = pl.DataFrame({"member": members, "row": round_.rows, "rank": name_ranks[round_.rows]})
-    return choose_links(judged, rows, is_right, round_.judge.judge.rules.pass_at, mode)
+    members = run.distinct.member_of_row
+    is_right = np.zeros(len(run.distinct), bool)
+    is_right[members] = sides[run.rows]
+    one, other = unpack(run.candidates.pairs)
+    judged = run.score_candidates(run.candidates.pairs[is_right[one] != is_right[other]], progress)
+    judged = with_decisions(judged, run.constraints, DECIDED)
+    rows = pl.DataFrame({"member": members, "row": run.rows, "rank": name_ranks[run.rows]})
+    return choose_links(judged, rows, is_right, run.scorer.model.rules.pass_at, mode)
 
 
 def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Linking:
-    source, rulebook = matching.source, matching.rulebook
+    batch_input, rulebook = matching.batch_input, matching.rulebook
     links = pl.concat([NO_LINKS, *(choice.links for choice in choices)]).sort(
         "left", "probability", "same", "right_rank", descending=[False, True, True, False]
     )
     suspects = pl.concat([NO_LINKS, *(choice.suspects for choice in choices)]).drop("right_rank")
-    unmatched_left = _unmatched(source, 0, links["left"])
-    unmatched_right = _unmatched(source, 1, links["right"])
+    unmatched_left = _unmatched(batch_input, 0, links["left"])
+    unmatched_right = _unmatched(batch_input, 1, links["right"])
     matching.summary.counts = {
         "links": links.height,
         "left rows unmatched": unmatched_left.height,
@@ -91,8 +91,8 @@ def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Lin
         "pairs to review": suspects.height,
     }
     return Linking(
-        pair_table(source, rulebook, links, name_ranks, for_review=False),
-        pair_table(source, rulebook, suspects, name_ranks, for_review=True),
+        pair_table(batch_input, rulebook, links, name_ranks, for_review=False),
+        pair_table(batch_input, rulebook, suspects, name_ranks, for_review=True),
         unmatched_left,
         unmatched_right,
         matching.summary,
@@ -100,7 +100,7 @@ def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Lin
     )
 
 
-def _unmatched(source: Source, side: int, linked: pl.Series) -> pl.DataFrame:
-    is_unmatched = source.keys["side"].to_numpy() == side
+def _unmatched(batch_input: BatchInput, side: int, linked: pl.Series) -> pl.DataFrame:
+    is_unmatched = batch_input.keys["side"].to_numpy() == side
     is_unmatched[linked.to_numpy()] = False
-    return pl.DataFrame([source.table[name] for name in source.columns[side]]).filter(is_unmatched)
+    return pl.DataFrame([batch_input.table[name] for name in batch_input.columns[side]]).filter(is_unmatched)

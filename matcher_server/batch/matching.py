@@ -1,4 +1,4 @@
-"""Runs the pipeline over a source, tenant by tenant, tuning the rules on the first if asked to."""
+"""Runs the pipeline over an input, tenant by tenant, tuning the rules on the first if asked to."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import Source, open_source
+from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.summary import Summary
-from matcher_server.clustering.clusters import Bonds
+from matcher_server.clustering.clusters import Constraints
 from matcher_server.columns.mapping import rows_by_tenant
 from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, judge_all
-from matcher_server.pipeline.distinct_records import Population, stable_digests
+from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, score_pairs
+from matcher_server.pipeline.distinct_records import DistinctRecords, stable_digests
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Digests, Flags, Ints
 from matcher_server.runtime.bulk import bulk_work, sized_for
-from matcher_server.scoring.batch_scorer import Judged, PairJudge
+from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders
 from matcher_server.tables import TableLike
 from matcher_server.tuning.estimation import draw_sample
@@ -49,95 +49,101 @@ class Tuning:
 
 
 @dataclass(frozen=True, slots=True)
-class Round:
+class TenantRun:
     """One tenant's records, ready to be judged."""
 
     rows: Ints
-    """Their places in the source."""
-    population: Population
+    """Their places in the input."""
+    distinct: DistinctRecords
     candidates: Candidates
-    judge: PairJudge
-    bonds: Bonds
+    scorer: BatchScorer
+    constraints: Constraints
 
-    def judge_pairs(self, pairs: Ints, progress: Progress) -> Judged:
+    def score_candidates(self, pairs: Ints, progress: Progress) -> Verdicts:
         """Those that pass or are suspect, without one partner's own addresses."""
-        judged = judge_all(self.judge, pairs, self.judge.judge.rules.suspect_at, progress)
-        return judged[~self.bonds.are_one_partner(judged.left, judged.right)]
+        judged = score_pairs(self.scorer, pairs, self.scorer.model.rules.suspect_at, progress)
+        return judged[~self.constraints.are_one_partner(judged.left, judged.right)]
 
 
 class Matching:
     def __init__(
         self,
-        source: Source,
+        batch_input: BatchInput,
         tune: bool,
         *,
         own_patterns: bool = False,
         across_tenants: bool = False,
         progress: Progress = quietly,
     ) -> None:
-        self.source = source
-        self.rulebook = source.rulebook
-        self.summary = Summary(source.readings, exits_left_out=source.rulebook.plugins.request_exits())
-        self.summary.labels = source.labels_given
+        self.batch_input = batch_input
+        self.rulebook = batch_input.rulebook
+        self.summary = Summary(
+            batch_input.readings, exits_left_out=batch_input.rulebook.plugins.request_exits()
+        )
+        self.summary.labels = batch_input.labels_given
         self.tuning: Tuning | None = None
         self._tune = tune
         self._own_patterns = own_patterns
         self._across_tenants = across_tenants
         self._progress = progress
 
-    def rounds(self, fold: bool = True) -> Iterator[Round]:
+    def tenant_runs(self, fold: bool = True) -> Iterator[TenantRun]:
         """The largest tenant first, as rules are tuned on it. Without `fold`, every row is a member."""
-        keys = self.source.keys
+        keys = self.batch_input.keys
         groups = [slice(None)] if self._across_tenants and keys.height else rows_by_tenant(keys).values()
         for rows in sorted(groups, key=lambda rows: -len(keys["row"][rows])):
             with sized_for(len(keys["row"][rows])):
-                yield self._round(rows, fold)
+                yield self._tenant_run(rows, fold)
         self.summary.check_some_key()
 
-    def _round(self, rows: slice | pl.Series, fold: bool) -> Round:
+    def _tenant_run(self, rows: slice | pl.Series, fold: bool) -> TenantRun:
         self._progress("Cleaning", 0, 1)
-        population, bonds = self._population(rows, fold)
+        distinct, constraints = self._distinct_records(rows, fold)
         self._progress("Cleaning", 1, 1)
-        tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, population)
-        with graders_meanwhile(self.rulebook, population) as finished_graders:
+        tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, distinct)
+        with graders_meanwhile(self.rulebook, distinct) as finished_graders:
             if tuning_now:
-                self.rulebook = tune_keys(self.rulebook, population, self.source.columns)
-            candidates = find_candidates(self.rulebook, population, self._progress)
+                self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.columns)
+            candidates = find_candidates(self.rulebook, distinct, self._progress)
             graders = finished_graders()
         if tuning_now:
-            self._fit(population, graders, candidates, bonds)
-        self.summary.add(population, candidates)
-        judge = PairJudge(self.rulebook.profiles["duplicate"].judge, graders)
-        return Round(self.source.keys["row"][rows].to_numpy(), population, candidates, judge, bonds)
+            self._fit(distinct, graders, candidates, constraints)
+        self.summary.add(distinct, candidates)
+        scorer = BatchScorer(self.rulebook.profiles["duplicate"].model, graders)
+        return TenantRun(
+            self.batch_input.keys["row"][rows].to_numpy(), distinct, candidates, scorer, constraints
+        )
 
-    def _fit(self, population: Population, graders: Graders, candidates: Candidates, bonds: Bonds) -> None:
+    def _fit(
+        self, distinct: DistinctRecords, graders: Graders, candidates: Candidates, constraints: Constraints
+    ) -> None:
         self._progress("Fitting weights", 0, 1)
-        sample = draw_sample(graders, population, candidates.pairs, bonds)
-        self.rulebook, notes = tune_weights(self.rulebook, population, graders, sample, self._own_patterns)
+        sample = draw_sample(graders, distinct, candidates.pairs, constraints)
+        self.rulebook, notes = tune_weights(self.rulebook, distinct, graders, sample, self._own_patterns)
         self.summary.tuning = notes
-        self.tuning = Tuning(self.rulebook, self.source.readings, notes, self.summary)
+        self.tuning = Tuning(self.rulebook, self.batch_input.readings, notes, self.summary)
         self._progress("Fitting weights", 1, 1)
 
-    def _population(self, rows: slice | pl.Series, fold: bool) -> tuple[Population, Bonds]:
-        table, keys = self.source.table[rows], self.source.keys[rows]
+    def _distinct_records(self, rows: slice | pl.Series, fold: bool) -> tuple[DistinctRecords, Constraints]:
+        table, keys = self.batch_input.table[rows], self.batch_input.keys[rows]
         partners = self._shared_partners(table, keys)
         left, right, same = self._labels_among(keys["row"])
         self.summary.labels_used += len(same)
         # Rows that something is known of, beyond their values, are not folded into their copies.
         special = np.full(len(keys), not fold) | (partners > 0)
         special[left] = special[right] = True
-        population = fold_rows(self.rulebook, table, keys, special)
-        members = population.member_of_row
-        partner_of_member = np.zeros(len(population), np.int32)
+        distinct = fold_rows(self.rulebook, table, keys, special)
+        members = distinct.member_of_row
+        partner_of_member = np.zeros(len(distinct), np.int32)
         partner_of_member[members] = partners
         decided = decided_pairs(members[left], members[right], same)
-        return population, Bonds(*decided, partner_of_member if partners.any() else None)
+        return distinct, Constraints(*decided, partner_of_member if partners.any() else None)
 
     def _labels_among(self, rows: pl.Series) -> tuple[Ints, Ints, pl.Series]:
         """Each labelled pair's two places among these rows, and whether it is the same partner."""
-        if self.source.labels is None:
+        if self.batch_input.labels is None:
             return np.empty(0, np.intp), np.empty(0, np.intp), pl.Series(dtype=pl.Boolean)
-        labels = self.source.labels.filter(pl.all_horizontal(pl.col(SIDES).is_in(rows.implode())))
+        labels = self.batch_input.labels.filter(pl.all_horizontal(pl.col(SIDES).is_in(rows.implode())))
         left, right = (rows.search_sorted(labels[side]).to_numpy() for side in SIDES)
         return left, right, labels["same"]
 
@@ -150,7 +156,7 @@ class Matching:
         return shared
 
 
-def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, special: Flags) -> Population:
+def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, special: Flags) -> DistinctRecords:
     """The rows, cleaned. Each `special` one is a member by itself."""
     clean = rulebook.cleaning.table(table)
     special = special | ~clean.searchable
@@ -158,7 +164,7 @@ def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, speci
     salts[special] += stable_digests(
         keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series()
     )
-    return Population.of(clean, salts)
+    return DistinctRecords.of(clean, salts)
 
 
 def partner_names(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame) -> pl.Series | None:
@@ -179,9 +185,9 @@ def tune(
 ) -> Tuning:
     """Fit rules to these records. `config` is where to start; its patterns and thresholds are kept."""
     with bulk_work():
-        source = open_source([data], config, True, columns, labels)
-        matching = Matching(source, True, own_patterns=config is not None, progress=progress)
-        for _ in matching.rounds():
+        batch_input = open_input([data], config, True, columns, labels)
+        matching = Matching(batch_input, True, own_patterns=config is not None, progress=progress)
+        for _ in matching.tenant_runs():
             if matching.tuning:
                 return matching.tuning
     raise InputError("there are no records to tune on")

@@ -5,11 +5,11 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import Source
+from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.labels import SIDES
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
-from matcher_server.scoring.batch_scorer import Judged
+from matcher_server.scoring.batch_scorer import Verdicts
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.tables import free_name
 from matcher_server.windows.pairs import unpack
@@ -20,7 +20,7 @@ _VERDICTS = pl.Schema({"left": pl.Int64, "right": pl.Int64, "probability": pl.Fl
 
 
 def verdict_rows(
-    judged: Judged | None = None, left: Ints | None = None, right: Ints | None = None
+    judged: Verdicts | None = None, left: Ints | None = None, right: Ints | None = None
 ) -> pl.DataFrame:
     """Verdicts as a table, on these rows; an empty table without them."""
     if judged is None:
@@ -30,14 +30,14 @@ def verdict_rows(
     ).cast(_VERDICTS)
 
 
-def row_names(source: Source) -> pl.Series:
+def row_names(batch_input: BatchInput) -> pl.Series:
     """What a cluster is called if this row comes first in it: its id, or else a digest of its values."""
-    keys = source.keys
-    if source.has_ids:
-        return keys["tenant"] + ":" + keys["id"] if source.has_tenants else keys["id"]
+    keys = batch_input.keys
+    if batch_input.has_ids:
+        return keys["tenant"] + ":" + keys["id"] if batch_input.has_tenants else keys["id"]
     copy = pl.int_range(1, pl.len() + 1).over("name")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
-    return row_digests(source.table).to_frame("name").select(numbered).to_series()
+    return row_digests(batch_input.table).to_frame("name").select(numbered).to_series()
 
 
 def row_digests(table: pl.DataFrame) -> pl.Series:
@@ -68,7 +68,7 @@ def pattern_ids(rulebook: Rulebook, numbers: pl.Series) -> pl.Series:
 
 
 def pair_table(
-    source: Source, rulebook: Rulebook, verdicts: pl.DataFrame, name_ranks: Ints, for_review: bool
+    batch_input: BatchInput, rulebook: Rulebook, verdicts: pl.DataFrame, name_ranks: Ints, for_review: bool
 ) -> pl.DataFrame:
     """Pairs of rows side by side. For review, the likeliest come first, and each has a blank label."""
     if for_review:
@@ -76,15 +76,17 @@ def pair_table(
         verdicts = verdicts.hstack(places).sort(
             "probability", "left_rank", "right_rank", descending=[True, False, False]
         )
-    columns = [source.keys["id"].gather(verdicts[side]).alias(f"{side}_id") for side in SIDES]
-    if source.has_tenants:
-        columns += [source.keys["tenant"].gather(verdicts[side]).alias(f"{side}_tenant") for side in SIDES]
+    columns = [batch_input.keys["id"].gather(verdicts[side]).alias(f"{side}_id") for side in SIDES]
+    if batch_input.has_tenants:
+        columns += [
+            batch_input.keys["tenant"].gather(verdicts[side]).alias(f"{side}_tenant") for side in SIDES
+        ]
     columns += [verdicts["probability"], pattern_ids(rulebook, verdicts["pattern"])]
     if for_review:
         columns.append(pl.repeat(None, verdicts.height, dtype=pl.String, eager=True).alias("label"))
-    for name in source.matched_columns():
-        for side, own in zip(SIDES, (source.columns[0], source.columns[-1]), strict=True):
+    for name in batch_input.matched_columns():
+        for side, own in zip(SIDES, (batch_input.columns[0], batch_input.columns[-1]), strict=True):
             if name in own:
                 heading = free_name(f"{side}_{name}", [column.name for column in columns])
-                columns.append(source.table[name].gather(verdicts[side]).alias(heading))
+                columns.append(batch_input.table[name].gather(verdicts[side]).alias(heading))
     return pl.DataFrame(columns)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.matching import Round
+from matcher_server.batch.matching import TenantRun
 from matcher_server.batch.results import DECIDED, first_rows, verdict_rows
 from matcher_server.clustering.clusters import best_links, make_clusters, with_decisions
-from matcher_server.pipeline.all_pairs import judge_copies
+from matcher_server.pipeline.all_pairs import score_copies
 from matcher_server.runtime.arrays import Flags, Ints
-from matcher_server.scoring.batch_scorer import Judged
+from matcher_server.scoring.batch_scorer import Verdicts
 from matcher_server.windows.pairs import pack
 
 
@@ -23,18 +23,18 @@ class RowClusters(NamedTuple):
     """The verdicts that pass or are suspect, on rows that stay apart."""
 
 
-def cluster_rows(round_: Round, judged: Judged, name_ranks: Ints) -> RowClusters:
-    population, bonds, rules = round_.population, round_.bonds, round_.judge.judge.rules
-    clusters = make_clusters(round_.judge, population, judged, bonds)
-    links = best_links(with_decisions(judged, bonds, DECIDED), clusters)
-    with_itself = judge_copies(round_.judge, population, np.flatnonzero(population.copies > 1))
+def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClusters:
+    distinct, constraints, rules = run.distinct, run.constraints, run.scorer.model.rules
+    clusters = make_clusters(run.scorer, distinct, judged, constraints)
+    links = best_links(with_decisions(judged, constraints, DECIDED), clusters)
+    with_itself = score_copies(run.scorer, distinct, np.flatnonzero(distinct.copies > 1))
 
     # Identical rows stay together if they match each other, or if they match some other record.
-    scattered = np.zeros(len(population), bool)
+    scattered = np.zeros(len(distinct), bool)
     scattered[with_itself.left[with_itself.probability < rules.pass_at]] = True
     scattered[links.left] = False
 
-    rows = _Rows(round_, name_ranks)
+    rows = _Rows(run, name_ranks)
     among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
     reasons = (
         pl.concat([rows.for_every_copy(links), among_copies])
@@ -42,20 +42,23 @@ def cluster_rows(round_: Round, judged: Judged, name_ranks: Ints) -> RowClusters
         .unique("left", keep="first")
     )
     apart = clusters[judged.left] != clusters[judged.right]
-    undecided = ~np.isin(pack(judged.left, judged.right), bonds.different)
+    undecided = ~np.isin(pack(judged.left, judged.right), constraints.different)
     suspect_copies = with_itself[scattered[with_itself.left] & (with_itself.probability >= rules.suspect_at)]
-    doubts = [rows.between_spokesmen(judged[apart & undecided]), rows.copies_to_spokesmen(suspect_copies)]
+    doubts = [
+        rows.between_representatives(judged[apart & undecided]),
+        rows.copies_to_representatives(suspect_copies),
+    ]
     return RowClusters(rows.leaders(clusters, scattered), reasons, pl.concat(doubts))
 
 
 class _Rows:
-    """The rows behind the members. Of a member's rows, the one of the lowest rank is its spokesman."""
+    """The rows behind the members. Of a member's rows, the one of the lowest rank is its representative."""
 
-    def __init__(self, round_: Round, name_ranks: Ints) -> None:
-        self._rows, self._members = round_.rows, round_.population.member_of_row
-        self._count, self._name_ranks = len(round_.population), name_ranks
-        self._spokesmen = first_rows(self._rows, self._members, self._count, name_ranks)
-        self._is_copy = self._rows != self._spokesmen[self._members]
+    def __init__(self, run: TenantRun, name_ranks: Ints) -> None:
+        self._rows, self._members = run.rows, run.distinct.member_of_row
+        self._count, self._name_ranks = len(run.distinct), name_ranks
+        self._representatives = first_rows(self._rows, self._members, self._count, name_ranks)
+        self._is_copy = self._rows != self._representatives[self._members]
 
     def leaders(self, clusters: Ints, scattered: Flags) -> Ints:
         """Each row of a `scattered` member is a cluster by itself."""
@@ -63,28 +66,30 @@ class _Rows:
         groups = np.where(scattered[self._members], alone, clusters[self._members])
         return first_rows(self._rows, groups, self._count + len(self._rows), self._name_ranks)[groups]
 
-    def between_spokesmen(self, judged: Judged) -> pl.DataFrame:
-        return verdict_rows(judged, self._spokesmen[judged.left], self._spokesmen[judged.right])
+    def between_representatives(self, judged: Verdicts) -> pl.DataFrame:
+        return verdict_rows(judged, self._representatives[judged.left], self._representatives[judged.right])
 
-    def for_every_copy(self, judged: Judged) -> pl.DataFrame:
-        """From every row of the left member to the right one's spokesman."""
+    def for_every_copy(self, judged: Verdicts) -> pl.DataFrame:
+        """From every row of the left member to the right one's representative."""
         return self._spread(judged, np.ones(len(self._rows), bool))
 
-    def copies_to_spokesmen(self, with_itself: Judged) -> pl.DataFrame:
+    def copies_to_representatives(self, with_itself: Verdicts) -> pl.DataFrame:
         return self._spread(with_itself, self._is_copy)
 
-    def among_copies(self, with_itself: Judged) -> pl.DataFrame:
-        """From every copy to its spokesman, and from the spokesman to its first copy."""
+    def among_copies(self, with_itself: Verdicts) -> pl.DataFrame:
+        """From every copy to its representative, and from the representative to its first copy."""
         copies, members = self._rows[self._is_copy], self._members[self._is_copy]
         first_copies = first_rows(copies, members, self._count, self._name_ranks)
-        back = verdict_rows(with_itself, self._spokesmen[with_itself.left], first_copies[with_itself.left])
-        return pl.concat([self.copies_to_spokesmen(with_itself), back])
+        back = verdict_rows(
+            with_itself, self._representatives[with_itself.left], first_copies[with_itself.left]
+        )
+        return pl.concat([self.copies_to_representatives(with_itself), back])
 
-    def _spread(self, judged: Judged, wanted: Flags) -> pl.DataFrame:
+    def _spread(self, judged: Verdicts, wanted: Flags) -> pl.DataFrame:
         """Gives the wanted rows their member's verdict. A member is `left` in one verdict at most."""
         place_of_member = np.full(self._count, -1, np.int32)
         place_of_member[judged.left] = np.arange(len(judged))
         places = place_of_member[self._members]
         chosen = wanted & (places >= 0)
         spread = judged[places[chosen]]
-        return verdict_rows(spread, self._rows[chosen], self._spokesmen[spread.right])
+        return verdict_rows(spread, self._rows[chosen], self._representatives[spread.right])

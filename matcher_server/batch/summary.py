@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.all_pairs import Candidates
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.tuning.tuner import Notes
 from matcher_server.windows.pairs import KeyReport
 
@@ -36,10 +36,10 @@ class Summary:
                 "their values are blank or placeholders, or the keys need other fields"
             )
 
-    def add(self, population: Population, candidates: Candidates) -> None:
+    def add(self, distinct: DistinctRecords, candidates: Candidates) -> None:
         """Count one tenant in."""
-        self.records += population.records
-        self.without_key += int(population.copies[~candidates.has_key].sum())
+        self.records += distinct.records
+        self.without_key += int(distinct.copies[~candidates.has_key].sum())
         self.pairs += len(candidates.pairs)
         for report in (report for report in candidates.reports if report.largest_window):
             total = self.keys.setdefault(report.name, KeyReport(report.name))

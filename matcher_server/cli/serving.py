@@ -77,9 +77,9 @@ def serve(**options: Any) -> None:
     if sys.platform == "win32":
         raise MatcherError("the server needs Linux or macOS; on Windows, run it under WSL")
     from matcher_server.server import supervisor
-    from matcher_server.server.settings import Settings
+    from matcher_server.server.settings import ServerSettings
 
-    supervisor.serve(Settings(**options))
+    supervisor.serve(ServerSettings(**options))
 
 
 @click.command()

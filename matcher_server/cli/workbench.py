@@ -27,7 +27,7 @@ def workbench(data: str, config: Path | None, labels: Path | None, http: str, no
     if sys.platform == "win32":
         raise MatcherError("the workbench needs Linux or macOS; on Windows, run it under WSL")
     from matcher_server.server import supervisor
-    from matcher_server.server.settings import Settings
+    from matcher_server.server.settings import ServerSettings
     from matcher_server.tables import check_outputs
     from matcher_server.workbench.decisions import LabelsFile
     from matcher_server.workbench.files import beside
@@ -45,7 +45,7 @@ def workbench(data: str, config: Path | None, labels: Path | None, http: str, no
             threading.Thread(target=click.launch, args=(url,), daemon=True).start()
 
     routes = partial(workbench_routes, data=data, labels=LabelsFile(labels))
-    supervisor.serve(Settings(data, config, http=http, routes=routes, on_ready=announce))
+    supervisor.serve(ServerSettings(data, config, http=http, routes=routes, on_ready=announce))
 
 
 COMMANDS: list[click.Command] = [workbench]

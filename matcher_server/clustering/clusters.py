@@ -6,10 +6,10 @@ import numpy as np
 
 from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
 from matcher_server.model.errors import InputError
-from matcher_server.pipeline.all_pairs import judge_all
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.all_pairs import score_pairs
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.runtime.arrays import Flags, Floats, Ints
-from matcher_server.scoring.batch_scorer import Judged, PairJudge
+from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.model import DECIMALS
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.windows.pairs import pack, unpack
@@ -23,7 +23,7 @@ def _no_pairs() -> Ints:
 
 
 @dataclass(frozen=True, slots=True)
-class Bonds:
+class Constraints:
     """What is known of members beforehand."""
 
     same: Ints = field(default_factory=_no_pairs)
@@ -39,38 +39,42 @@ class Bonds:
         return one
 
 
-def make_clusters(judge: PairJudge, population: Population, judged: Judged, bonds: Bonds) -> Ints:
+def make_clusters(
+    scorer: BatchScorer, distinct: DistinctRecords, judged: Verdicts, constraints: Constraints
+) -> Ints:
     """Each member's cluster, named by its lowest member. `judged` is in the order of its packed pairs."""
-    links = judged[judged.probability >= judge.judge.rules.pass_at]
-    ties = population.fingerprints[links.left] ^ population.fingerprints[links.right]
+    links = judged[judged.probability >= scorer.model.rules.pass_at]
+    ties = distinct.fingerprints[links.left] ^ distinct.fingerprints[links.right]
     links = links[np.lexsort((ties, -links.same.round(6), -links.probability))]
-    start = join(len(population), *unpack(bonds.same))
-    if np.equal(*(start[members] for members in unpack(bonds.different))).any():
+    start = join(len(distinct), *unpack(constraints.same))
+    if np.equal(*(start[members] for members in unpack(constraints.different))).any():
         raise InputError(
             'the labels contradict each other: "same" labels connect a pair that is labelled "different"'
         )
-    jury = _Jury(judge, judged, bonds)
+    check = MergeCheck(scorer, judged, constraints)
     return link_clusters(
-        start, links.left, links.right, jury.holds, unpack(bonds.different), population.completeness()
+        start, links.left, links.right, check.holds, unpack(constraints.different), distinct.completeness()
     )
 
 
-def with_decisions(judged: Judged, bonds: Bonds, pattern: int) -> Judged:
+def with_decisions(judged: Verdicts, constraints: Constraints, pattern: int) -> Verdicts:
     """Overruled by a steward: "different" pairs go, and "same" pairs are certain, by this pattern."""
-    if not len(bonds.same) + len(bonds.different):
+    if not len(constraints.same) + len(constraints.different):
         return judged
-    undecided = ~np.isin(pack(judged.left, judged.right), np.concatenate([bonds.same, bonds.different]))
-    ones = np.ones(len(bonds.same))
-    certain = Judged(
-        *unpack(bonds.same), ones, np.full(len(ones), pattern, np.int16), ones * np.inf, ones * 0
+    undecided = ~np.isin(
+        pack(judged.left, judged.right), np.concatenate([constraints.same, constraints.different])
     )
-    return Judged.joined([judged[undecided], certain])
+    ones = np.ones(len(constraints.same))
+    certain = Verdicts(
+        *unpack(constraints.same), ones, np.full(len(ones), pattern, np.int16), ones * np.inf, ones * 0
+    )
+    return Verdicts.joined([judged[undecided], certain])
 
 
-def best_links(judged: Judged, clusters: Ints) -> Judged:
+def best_links(judged: Verdicts, clusters: Ints) -> Verdicts:
     """For each member with company in its cluster, its best verdict there, turned so that it is `left`."""
     inside = judged[clusters[judged.left] == clusters[judged.right]]
-    both = Judged.joined([inside, replace(inside, left=inside.right, right=inside.left)])
+    both = Verdicts.joined([inside, replace(inside, left=inside.right, right=inside.left)])
     certainty = np.rint(both.probability * 10**DECIMALS).astype(np.int64) + np.isinf(both.same)
     merits = certainty << 32 | both.right
     best = np.zeros(len(clusters), np.int64)
@@ -78,44 +82,44 @@ def best_links(judged: Judged, clusters: Ints) -> Judged:
     return both[merits == best[both.left]]
 
 
-class _Jury:
-    """Hears every pair across two clusters before they are joined.
+class MergeCheck:
+    """Scores every pair across two clusters before they are joined.
 
     Their mean probability must hold up. That bar is low, because a sparse record is unlikely to match any
     one other record. What stops a bridging record is the pairs that speak against the join.
     """
 
-    def __init__(self, judge: PairJudge, judged: Judged, bonds: Bonds) -> None:
-        self._judge = judge
+    def __init__(self, scorer: BatchScorer, judged: Verdicts, constraints: Constraints) -> None:
+        self._scorer = scorer
         self._judged = judged
         self._known = pack(judged.left, judged.right)
-        self._bonds = bonds
+        self._bonds = constraints
 
     def holds(self, cross: CrossPairs) -> Flags:
-        rules, heard = self._judge.judge.rules, self._hear(pack(cross.left, cross.right))
-        voting = ~self._bonds.are_one_partner(cross.left, cross.right)
+        rules, verdicts = self._scorer.model.rules, self._verdicts(pack(cross.left, cross.right))
+        counted = ~self._bonds.are_one_partner(cross.left, cross.right)
 
         def mean(numbers: Floats | Flags) -> Floats:
-            voters = np.maximum(np.add.reduceat(voting, cross.starts, dtype=np.int32), 1)
-            return np.add.reduceat(numbers * voting, cross.starts, dtype=np.float64) / voters
+            sizes = np.maximum(np.add.reduceat(counted, cross.starts, dtype=np.int32), 1)
+            return np.add.reduceat(numbers * counted, cross.starts, dtype=np.float64) / sizes
 
-        likely = mean(heard.probability).round(9) >= (rules.cluster_at or rules.pass_at)
-        vetoed = mean(self._judge.is_veto[heard.pattern]) > 0
-        holding: Flags = likely & ~vetoed & (mean(self._is_contrary(heard)) <= _MOST_CONTRARY)
+        likely = mean(verdicts.probability).round(9) >= (rules.cluster_at or rules.pass_at)
+        vetoed = mean(self._scorer.is_veto[verdicts.pattern]) > 0
+        holding: Flags = likely & ~vetoed & (mean(self._is_contrary(verdicts)) <= _MOST_CONTRARY)
         return holding
 
-    def _hear(self, pairs: Ints) -> Judged:
+    def _verdicts(self, pairs: Ints) -> Verdicts:
         """The verdicts, of which only those not known yet are worked out."""
         places = np.minimum(np.searchsorted(self._known, pairs), len(self._known) - 1)
         new = np.flatnonzero(self._known[places] != pairs)
         order = np.arange(len(pairs))
         order[new] = len(pairs) + np.arange(len(new))
-        return Judged.joined([self._judged[places], judge_all(self._judge, pairs[new], 0)])[order]
+        return Verdicts.joined([self._judged[places], score_pairs(self._scorer, pairs[new], 0)])[order]
 
-    def _is_contrary(self, judged: Judged) -> Flags:
+    def _is_contrary(self, judged: Verdicts) -> Flags:
         """Not merely unproven: failed by a pattern, differing on balance, or plainly neighbours."""
         contrary = (judged.pattern != NO_PATTERN) | (judged.same < 0)
-        if (weights := self._judge.judge.weights) and weights.neighbour_prior is not None:
+        if (weights := self._scorer.model.weights) and weights.neighbour_prior is not None:
             contrary |= judged.neighbours + weights.neighbour_prior > 0
         both: Flags = contrary & (judged.probability < _CONTRARY_BELOW)
         return both

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Flags, Ints, distinct, runs, spans
+from matcher_server.runtime.arrays import Flags, Ints, runs, sorted_distinct, spans
 from matcher_server.windows.pairs import pack
 
-WITNESSES = 32
-"""A larger cluster is spoken for by this many members, the most complete ones, so that work stays linear."""
+MAX_REPRESENTATIVES = 32
+"""A larger cluster is represented by this many members, the most complete ones, so that work stays linear."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ def link_clusters(
     that may never share a cluster.
     """
     labels = labels.copy()
-    active = distinct(np.concatenate([left, right, np.flatnonzero(np.bincount(labels)[labels] > 1)]))
+    active = sorted_distinct(np.concatenate([left, right, np.flatnonzero(np.bincount(labels)[labels] > 1)]))
     active = active[np.argsort(-completeness[active], kind="stable")]
     while True:
         ours, theirs = labels[left], labels[right]
@@ -84,8 +84,8 @@ class _Clusters:
 
     def across(self, ours: Ints, theirs: Ints) -> CrossPairs:
         our_sizes, their_sizes = (
-            np.minimum(self.sizes[ours], WITNESSES),
-            np.minimum(self.sizes[theirs], WITNESSES),
+            np.minimum(self.sizes[ours], MAX_REPRESENTATIVES),
+            np.minimum(self.sizes[theirs], MAX_REPRESENTATIVES),
         )
         partners = np.repeat(their_sizes, our_sizes)
         left = np.repeat(spans(self._starts[ours], our_sizes), partners)
@@ -97,8 +97,8 @@ class _Clusters:
 def _choose(ours: Ints, theirs: Ints, sizes: Ints, constrained: Ints) -> Ints:
     """The links that are the best of both their clusters.
 
-    A cluster beyond WITNESSES takes all its suitors at once, or it would need a round for each. Clusters that
-    must stay apart from some other never go in such a batch.
+    A cluster beyond MAX_REPRESENTATIVES takes all that choose it at once, or it would need a round for each.
+    Clusters that must stay apart from some other never go in such a batch.
     """
     ranks = np.arange(len(ours), dtype=np.int32)
     best = np.full(len(sizes), len(ours), np.int32)
@@ -107,6 +107,13 @@ def _choose(ours: Ints, theirs: Ints, sizes: Ints, constrained: Ints) -> Ints:
     our_best, their_best = best[ours] == ranks, best[theirs] == ranks
     free = np.ones(len(sizes), bool)
     free[constrained] = False
-    to_theirs = our_best & free[ours] & (sizes[theirs] > WITNESSES) & (sizes[ours] <= WITNESSES)
-    to_ours = their_best & free[theirs] & (sizes[ours] > WITNESSES) & (sizes[theirs] <= WITNESSES)
+    to_theirs = (
+        our_best & free[ours] & (sizes[theirs] > MAX_REPRESENTATIVES) & (sizes[ours] <= MAX_REPRESENTATIVES)
+    )
+    to_ours = (
+        their_best
+        & free[theirs]
+        & (sizes[ours] > MAX_REPRESENTATIVES)
+        & (sizes[theirs] <= MAX_REPRESENTATIVES)
+    )
     return np.flatnonzero((our_best & their_best) | to_theirs | to_ours)

@@ -14,7 +14,7 @@ from matcher_server.rules.models import RECORD_FIELDS, Settings
 _MOST_NAMED = 10
 
 
-class Source(NamedTuple):
+class FieldColumns(NamedTuple):
     """Where a field's value may come from. Of a field's sources, the first with a value counts."""
 
     field: str
@@ -41,7 +41,7 @@ class Mapping:
         self.sources = lru_cache(maxsize=256)(self._sources)
         self.unmapped = lru_cache(maxsize=256)(self._unmapped)
 
-    def _sources(self, columns: tuple[str, ...]) -> list[Source]:
+    def _sources(self, columns: tuple[str, ...]) -> list[FieldColumns]:
         spellings: dict[str, list[str]] = {}
         for column in sorted(columns):
             spellings.setdefault(column_key(column), []).append(column)
@@ -49,10 +49,11 @@ class Mapping:
         for field, keys in self._names.items():
             for key in dict.fromkeys(keys):
                 sources += [
-                    Source(field, (column,), self._widths.get(key, 0)) for column in spellings.get(key, ())
+                    FieldColumns(field, (column,), self._widths.get(key, 0))
+                    for column in spellings.get(key, ())
                 ]
             if joined := [column for key in self._joined.get(field, ()) for column in spellings.get(key, ())]:
-                sources.append(Source(field, tuple(joined), 0))
+                sources.append(FieldColumns(field, tuple(joined), 0))
         return sources
 
     def _unmapped(self, columns: tuple[str, ...]) -> list[str]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 
 from matcher_server.jobs.arrays import batches, owned_spans
-from matcher_server.runtime.arrays import Ints, distinct
+from matcher_server.runtime.arrays import Ints, sorted_distinct
 
 Distance = Callable[..., int]
 
@@ -102,7 +102,7 @@ class _RemnantIndex:
         entries = [
             (hashes << OWNER_BITS | owners[:, None]).ravel() for owners, hashes in texts.remnants(edits)
         ]
-        self.hashes, self.owners = _unpacked(distinct(np.concatenate(entries)))
+        self.hashes, self.owners = _unpacked(sorted_distinct(np.concatenate(entries)))
         # Most probes find nothing. One look at this table says so for less than a binary search costs.
         self.slot_mask = (8 << len(self.hashes).bit_length()) - 1
         self.occupied = np.zeros(self.slot_mask + 1, dtype=bool)
@@ -114,13 +114,13 @@ class _RemnantIndex:
         for owners, hashes in probes.remnants(self.edits):
             places = np.flatnonzero(self.occupied.take(hashes & self.slot_mask))
             entries.append(hashes.take(places) << OWNER_BITS | owners[places // hashes.shape[1]])
-        sought, seekers = _unpacked(distinct(np.concatenate(entries)))
+        sought, seekers = _unpacked(sorted_distinct(np.concatenate(entries)))
         starts = np.searchsorted(self.hashes, sought)
         found = np.searchsorted(self.hashes, sought, side="right") - starts
         if found.sum() > min(self.size * len(probes) // CANDIDATE_COST, INDEXED_REMNANTS):
             return None
         remnant, entry = owned_spans(starts, found)
-        return _unpacked(distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
+        return _unpacked(sorted_distinct(self.owners[entry] << OWNER_BITS | seekers[remnant]))
 
 
 def _unpacked(entries: Ints) -> tuple[Ints, Ints]:

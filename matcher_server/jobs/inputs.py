@@ -12,7 +12,7 @@ from matcher_server.tables.reading import input_name
 
 
 @dataclass(frozen=True)
-class Source:
+class JobInput:
     """An input table, with the name by which errors call it."""
 
     name: str
@@ -25,8 +25,8 @@ class Source:
             raise InputError(f"{self.name}: {error}") from None
 
 
-def source(data: TableLike, role: str) -> Source:
-    return Source(input_name(data) if isinstance(data, str | Path) else f"the {role} table", as_table(data))
+def source(data: TableLike, role: str) -> JobInput:
+    return JobInput(input_name(data) if isinstance(data, str | Path) else f"the {role} table", as_table(data))
 
 
 def comparable(values: pl.Series, *, case_sensitive: bool = False) -> pl.Series:

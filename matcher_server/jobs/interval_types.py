@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from matcher_server.jobs import readings
-from matcher_server.jobs.inputs import Source
+from matcher_server.jobs.inputs import JobInput
 from matcher_server.jobs.readings import Reading, unread
 from matcher_server.model.errors import InputError, unknown
 
@@ -41,7 +41,7 @@ QUANTITY = r"^(?:\W*|[A-Z]{3} )\d"
 class Cells:
     """The cells of one table that must all be read in the same way, one column after the other."""
 
-    def __init__(self, source: Source, names: list[str]) -> None:
+    def __init__(self, source: JobInput, names: list[str]) -> None:
         self.source = source
         self.columns = [source.column(name) for name in names]
         self.texts = pl.concat(self.columns, rechunk=True).str.strip_chars().replace("", None)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from matcher_server.jobs.arrays import batches, numbered, owned_spans
 from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.synonym_index import SynonymIndex, words_of
-from matcher_server.runtime.arrays import Ints, distinct
+from matcher_server.runtime.arrays import Ints, sorted_distinct
 
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
@@ -91,7 +91,7 @@ class WordSearch:
 
     def _scored(self, batch: pl.DataFrame, owners: Ints, entries: Ints) -> pl.DataFrame:
         """Scores each entry once against its owner, a row of the batch."""
-        pairs = distinct(owners.astype(np.int64) << 32 | entries)
+        pairs = sorted_distinct(owners.astype(np.int64) << 32 | entries)
         owners, entries = pairs >> 32, pairs & 0xFFFFFFFF
         sizes = batch["word"].list.len().to_numpy()
         total, found = np.zeros(len(owners)), np.zeros(len(owners), dtype=np.int64)

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from matcher_server.jobs.inputs import Source
+from matcher_server.jobs.inputs import JobInput
 from matcher_server.jobs.unique_rows import classify, counted, key_values
 from matcher_server.model.errors import InputError
 from matcher_server.tables import check_outputs, read_chunks, write_tables
@@ -47,7 +47,7 @@ def uniq_on_disk(
     with tempfile.TemporaryDirectory(prefix="matcher-uniq-", dir=temp_dir) as folder:
         rows, row_keys = _Spool(Path(folder, "rows")), _Spool(Path(folder, "keys"))
         for chunk in read_chunks(path):
-            chunk_keys = key_values(Source(input_name(path), chunk), keys, ignore_trailing_zeros)
+            chunk_keys = key_values(JobInput(input_name(path), chunk), keys, ignore_trailing_zeros)
             # A key's third row in a chunk is settled already. Leaving it out keeps one very common key
             # from filling its bucket.
             first, second = classify(chunk_keys, only_once=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from matcher_server.jobs.inputs import Source, listed, source
+from matcher_server.jobs.inputs import JobInput, listed, source
 from matcher_server.jobs.results import JobResult
 from matcher_server.tables import TableLike
 
@@ -33,7 +33,7 @@ def uniq(
     return JobResult(table, duplicates, counted(rows.table.height, table.height, duplicates.height))
 
 
-def key_values(rows: Source, keys: str | Sequence[str], ignore_trailing_zeros: bool) -> pl.DataFrame:
+def key_values(rows: JobInput, keys: str | Sequence[str], ignore_trailing_zeros: bool) -> pl.DataFrame:
     """The key columns, spelt so that rows are duplicates exactly where these are equal."""
     values = []
     for place, key in enumerate(listed(keys) or rows.table.columns):

@@ -44,7 +44,7 @@ class Catalog:
         release_memory(table.height)
         self._searchable = bytearray(clean.searchable.tobytes())
         self._counted = {
-            position for profile in rulebook.profiles.values() for position in profile.judge.counted
+            position for profile in rulebook.profiles.values() for position in profile.model.counted
         }
         counts = [_count(column) if at in self._counted else {} for at, column in enumerate(clean.columns)]
         self.statistics = Statistics(table.height, counts)

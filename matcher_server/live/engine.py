@@ -15,14 +15,14 @@ from matcher_server.model.records import Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
-from matcher_server.scoring.query_scorer import Trial
+from matcher_server.scoring.query_scorer import QueryScorer
 
 __all__ = ["Engine", "Filters", "Prepared"]
 
 Filters = Mapping[str, str | Sequence[str]]
 """For each field or other column, the value that a hit must have, or several to choose from."""
 
-_LEAST_WEAR = 20_000  # writes
+_LEAST_WRITES_TO_COMPACT = 20_000  # writes
 
 
 class Engine:
@@ -60,10 +60,10 @@ class Engine:
         return sorted(self._other_columns)
 
     @property
-    def worn(self) -> bool:
+    def needs_compaction(self) -> bool:
         """Whether writes have left so many unused rows behind that a fresh engine should take over."""
         return sum(catalog.records.writes for catalog in self._catalogs.values()) > max(
-            _LEAST_WEAR, len(self) // 5
+            _LEAST_WRITES_TO_COMPACT, len(self) // 5
         )
 
     def compact(self) -> None:
@@ -122,7 +122,7 @@ class Engine:
             tenant = self._one_tenant(tenant, fields)
             sides.append(self.rulebook.cleaning.record(record, fields)[0])
         statistics = self._catalog(tenant or "").statistics
-        return Trial(self.rulebook.profiles[profile].judge, sides[0], statistics).compare(sides[1])
+        return QueryScorer(self.rulebook.profiles[profile].model, sides[0], statistics).compare(sides[1])
 
     def explain(
         self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None

@@ -6,14 +6,14 @@ from matcher_server.live.lookup import Lookup
 from matcher_server.model.errors import InsufficientInput
 from matcher_server.model.records import WindowKey
 from matcher_server.model.results import Comparison, Explanation
-from matcher_server.scoring.query_scorer import Trial
+from matcher_server.scoring.query_scorer import QueryScorer
 
 
 def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
     catalog, names = lookup.catalog, [key.name for key in lookup.profile.key_rules]
     left_keys, right_keys = lookup.rulebook.keys.of(lookup.values), catalog.keys(right_row)
     shared = [key for key in left_keys if key.name in names and key in right_keys]
-    comparison = Trial(lookup.profile.judge, lookup.values, catalog.statistics).compare(
+    comparison = QueryScorer(lookup.profile.model, lookup.values, catalog.statistics).compare(
         catalog.values(right_row)
     )
     return Explanation(

@@ -78,11 +78,11 @@ class Follower:
         except MatcherError:
             self._current_at = -math.inf
 
-    def renew_if_worn(self) -> None:
+    def compact_if_needed(self) -> None:
         with self._building:
             with self._engine_lock:
-                worn = self.engine.worn
-            if worn:
+                needs_compaction = self.engine.needs_compaction
+            if needs_compaction:
                 self.rebuild()
 
     def rebuild(self, rulebook: Rulebook | None = None) -> None:

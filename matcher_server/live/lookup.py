@@ -11,7 +11,7 @@ from matcher_server.model.records import Candidate, Fields, Query, Record, Windo
 from matcher_server.model.results import Hit, Result
 from matcher_server.pipeline.rulebook import Profile, Rulebook
 from matcher_server.scoring.model import Values
-from matcher_server.scoring.query_scorer import Trial, Verdict
+from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.index import Window
 
 Scored = tuple[tuple[float, float, str], int, Values, Verdict]
@@ -35,10 +35,10 @@ class Lookup:
         query, windows = self.open_windows()
         rows, truncated = self.pick(query, windows)
         candidates = self.revise_candidates(query, rows)
-        trial = Trial(self.profile.judge, self.values, self.catalog.statistics)
-        scored = self._score(trial, candidates, threshold)
+        scorer = QueryScorer(self.profile.model, self.values, self.catalog.statistics)
+        scored = self._score(scorer, candidates, threshold)
         exits = self.rulebook.plugins.after_matcher_call
-        hits = [self._hit(trial, each, explain) for each in (scored if exits else scored[:limit])]
+        hits = [self._hit(scorer, each, explain) for each in (scored if exits else scored[:limit])]
         for exit in exits:
             hits = exit.revise(Hit, "hits", hits, query=query)
         return Result(hits[:limit], len(candidates), truncated)
@@ -94,15 +94,15 @@ class Lookup:
         return list({row_of[each.id]: cleaning.listed(each.values) for each in candidates}.items())
 
     def _score(
-        self, trial: Trial, candidates: list[tuple[int, Values]], threshold: float | None
+        self, scorer: QueryScorer, candidates: list[tuple[int, Values]], threshold: float | None
     ) -> list[Scored]:
         """Those that pass or are suspect, best first, one per partner."""
-        least = self.profile.judge.rules.suspect_at
+        least = self.profile.model.rules.suspect_at
         if threshold is not None and (threshold > least or self.profile.name == "search"):
             least = threshold
         scored: list[Scored] = []
         for row, values in candidates:
-            verdict = trial.against(values)
+            verdict = scorer.against(values)
             if verdict.probability >= least:
                 place = (-verdict.probability, -verdict.evidence, self.catalog.records.id(row))
                 scored.append((place, row, values, verdict))
@@ -114,18 +114,18 @@ class Lookup:
             best_of_partner.setdefault(self._partner(each[1]) or each[1], each)
         return list(best_of_partner.values())
 
-    def _hit(self, trial: Trial, scored: Scored, explain: bool) -> Hit:
+    def _hit(self, scorer: QueryScorer, scored: Scored, explain: bool) -> Hit:
         (_, _, id), row, values, verdict = scored
         pattern = verdict.pattern
         return Hit(
             id,
             verdict.probability,
-            self.profile.judge.outcome(verdict.probability),
+            self.profile.model.outcome(verdict.probability),
             pattern.id if pattern else None,
             pattern.label if pattern else None,
-            trial.letters(verdict),
+            scorer.letters(verdict),
             self.catalog.records.record(row),
-            trial.details(values, verdict) if explain else None,
+            scorer.details(values, verdict) if explain else None,
         )
 
     def _partner(self, row: int | None) -> str:

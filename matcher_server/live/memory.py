@@ -42,7 +42,7 @@ class MemoryService(Service):
 
     def tidy(self) -> None:
         with self.lock:
-            if self._engine.worn:
+            if self._engine.needs_compaction:
                 self._engine.compact()
 
     def _rebuild(self, rulebook: Rulebook) -> None:

@@ -159,7 +159,7 @@ class StoreService(Service):
 
     def tidy(self) -> None:
         self._store.erase()
-        self._follower.renew_if_worn()
+        self._follower.compact_if_needed()
 
     def close(self) -> None:
         self._store.close()

@@ -1,4 +1,4 @@
-"""The pipeline for all pairs of a population at once: window keys, candidates, verdicts."""
+"""The pipeline for all pairs of distinct records at once: window keys, candidates, verdicts."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -8,14 +8,14 @@ from functools import cache, partial
 import numpy as np
 
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Flags, Ints, distinct, runs
+from matcher_server.runtime.arrays import Flags, Ints, runs, sorted_distinct
 from matcher_server.runtime.bulk import LARGE, in_threads, on_all_cores
-from matcher_server.scoring.batch_scorer import Judged, PairJudge
+from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders, making_graders
 from matcher_server.scoring.model import Statistics
-from matcher_server.scoring.query_scorer import Trial, Verdict
+from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import Key
 from matcher_server.windows.pairs import KeyReport, Pairing, unpack
@@ -31,11 +31,13 @@ class Candidates:
     has_key: Flags
 
 
-def find_candidates(rulebook: Rulebook, population: Population, progress: Progress = quietly) -> Candidates:
-    cutter = Cutter(population.columns, population.searchable)
+def find_candidates(
+    rulebook: Rulebook, distinct: DistinctRecords, progress: Progress = quietly
+) -> Candidates:
+    cutter = Cutter(distinct.columns, distinct.searchable)
     narrowers = [cache(partial(cutter.first_digests, part)) for part in rulebook.narrowers]
-    pairing = Pairing(rulebook.rules.windows.max_window, narrowers, population.texts)
-    has_key = np.zeros(len(population), bool)
+    pairing = Pairing(rulebook.rules.windows.max_window, narrowers, distinct.texts)
+    has_key = np.zeros(len(distinct), bool)
 
     def pairs_of(key: Key) -> tuple[Ints, KeyReport]:
         postings, report = cutter.postings(key), KeyReport(key.name)
@@ -43,7 +45,7 @@ def find_candidates(rulebook: Rulebook, population: Population, progress: Progre
         if len(postings.rows):
             starts, sizes = runs(postings.digests)
             member = int(postings.rows[starts[sizes == sizes.max()]].min())
-            own = rulebook.profiles["duplicate"].keys.of(population.values(member))
+            own = rulebook.profiles["duplicate"].keys.of(distinct.values(member))
             report.largest_window = int(sizes.max())
             report.largest_value = ", ".join(" ".join(parts) for name, parts in own if name == key.name)
         return pairing.pairs(postings, report), report
@@ -55,51 +57,51 @@ def find_candidates(rulebook: Rulebook, population: Population, progress: Progre
         found.append(pairs)
         reports.append(report)
         progress("Building window keys", len(reports), len(keys))
-    return Candidates(distinct(np.concatenate(found)), reports, has_key)
+    return Candidates(sorted_distinct(np.concatenate(found)), reports, has_key)
 
 
 def graders_meanwhile(
-    rulebook: Rulebook, population: Population
+    rulebook: Rulebook, distinct: DistinctRecords
 ) -> AbstractContextManager[Callable[[], Graders]]:
-    judge = rulebook.profiles["duplicate"].judge
-    may_fork = rulebook.plugins.only_built_ins and len(population) > LARGE
-    return making_graders(judge, population.columns, population.counts, population.records, may_fork)
+    model = rulebook.profiles["duplicate"].model
+    may_fork = rulebook.plugins.only_built_ins and len(distinct) > LARGE
+    return making_graders(model, distinct.columns, distinct.counts, distinct.records, may_fork)
 
 
-def graders_for(rulebook: Rulebook, population: Population) -> Graders:
-    with graders_meanwhile(rulebook, population) as graders:
+def graders_for(rulebook: Rulebook, distinct: DistinctRecords) -> Graders:
+    with graders_meanwhile(rulebook, distinct) as graders:
         return graders()
 
 
-def judge_all(judge: PairJudge, pairs: Ints, least: float, progress: Progress = quietly) -> Judged:
+def score_pairs(scorer: BatchScorer, pairs: Ints, least: float, progress: Progress = quietly) -> Verdicts:
     """The verdicts of at least that probability, in the order of the packed pairs."""
     starts = range(0, max(len(pairs), 1), _CHUNK)
     parts = []
-    may_fork = judge.graders.may_fork and len(pairs) > LARGE
+    may_fork = scorer.graders.may_fork and len(pairs) > LARGE
     for part in on_all_cores(
-        lambda start: judge(*unpack(pairs[start : start + _CHUNK]), least), starts, may_fork
+        lambda start: scorer(*unpack(pairs[start : start + _CHUNK]), least), starts, may_fork
     ):
         parts.append(part)
         progress("Comparing pairs", len(parts), len(starts))
-    return Judged.joined(parts)
+    return Verdicts.joined(parts)
 
 
-def judge_copies(judge: PairJudge, population: Population, members: Ints) -> Judged:
+def score_copies(scorer: BatchScorer, distinct: DistinctRecords, members: Ints) -> Verdicts:
     """Each of these members against itself: do its identical rows hold enough to identify a partner?"""
-    judged = judge(members, members)
-    doubtful = (judged.probability < judge.judge.rules.pass_at) & (population.copies[members] > 2)
+    judged = scorer(members, members)
+    doubtful = (judged.probability < scorer.model.rules.pass_at) & (distinct.copies[members] > 2)
     for at in np.flatnonzero(doubtful):
-        verdict = _as_if_there_were_two(judge, population, int(members[at]))
+        verdict = _as_if_there_were_two(scorer, distinct, int(members[at]))
         judged.probability[at] = verdict.probability
-        judged.pattern[at] = judge.judge.patterns.patterns.index(verdict.pattern) if verdict.pattern else -1
+        judged.pattern[at] = scorer.model.patterns.patterns.index(verdict.pattern) if verdict.pattern else -1
     return judged
 
 
-def _as_if_there_were_two(judge: PairJudge, population: Population, member: int) -> Verdict:
+def _as_if_there_were_two(scorer: BatchScorer, distinct: DistinctRecords, member: int) -> Verdict:
     """A row's own many copies must not make its values look common."""
-    values, extra = population.values(member), int(population.copies[member]) - 2
+    values, extra = distinct.values(member), int(distinct.copies[member]) - 2
     counts = [
         {value: int(counts[column.codes[member]]) - extra}
-        for value, column, counts in zip(values, population.columns, population.counts, strict=True)
+        for value, column, counts in zip(values, distinct.columns, distinct.counts, strict=True)
     ]
-    return Trial(judge.judge, values, Statistics(population.records - extra, counts)).against(values)
+    return QueryScorer(scorer.model, values, Statistics(distinct.records - extra, counts)).against(values)

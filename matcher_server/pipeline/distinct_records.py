@@ -14,7 +14,7 @@ from matcher_server.windows.keys import MIXER
 
 
 @dataclass(frozen=True, slots=True)
-class Population:
+class DistinctRecords:
     """Its members are the distinct records, sorted by a digest of their values.
 
     Everything downstream numbers and samples members in that order, so nothing follows the input's row order.

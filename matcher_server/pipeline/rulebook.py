@@ -13,7 +13,7 @@ from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.checks import Registered, check_rules
 from matcher_server.rules.folder import Rules, read_rules, short_digest
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule
-from matcher_server.scoring.model import Judge
+from matcher_server.scoring.model import Model
 from matcher_server.values.word_lists import WordLists
 from matcher_server.windows.keys import KeySet
 from matcher_server.windows.parts import Part
@@ -29,7 +29,7 @@ class Profile:
     """Tried when the query is partial, or the other keys find nothing."""
     required: list[list[str]]
     """A query must give one field of each list."""
-    judge: Judge
+    model: Model
 
 
 class Rulebook:
@@ -74,7 +74,7 @@ class Rulebook:
                 [needed] if isinstance(needed, str) else needed
                 for needed in rules.windows.required.get(name, [])
             ],
-            Judge(
+            Model(
                 name, rules.fields[name], rules.patterns[name], self.plugins.routines, self.cleaning.positions
             ),
         )

@@ -97,7 +97,7 @@ def count_pairs(groups: Ints) -> int:
     return int((sizes * (sizes - 1)).sum()) // 2
 
 
-def distinct(numbers: Ints) -> Ints:
+def sorted_distinct(numbers: Ints) -> Ints:
     """The distinct numbers in order. Sorting is several times quicker than `np.unique`'s hash table."""
     ordered = np.sort(numbers)
     return ordered[runs(ordered)[0]]

@@ -10,13 +10,13 @@ import numpy as np
 from matcher_server.runtime.arrays import Flags, Floats, Ints
 from matcher_server.scoring import weights
 from matcher_server.scoring.graders import Graded, Graders
-from matcher_server.scoring.model import DECIMALS, Judge
+from matcher_server.scoring.model import DECIMALS, Model
 from matcher_server.scoring.pattern_masks import NO_PATTERN, PatternMasks
-from matcher_server.scoring.weight_table import Scales
+from matcher_server.scoring.weight_table import WeightTable
 
 
 @dataclass(frozen=True, slots=True)
-class Judged:
+class Verdicts:
     """Pairs of rows, and the verdict on each."""
 
     left: Ints
@@ -39,19 +39,19 @@ class Judged:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
-class PairJudge:
-    def __init__(self, judge: Judge, graders: Graders) -> None:
-        self.judge = judge
+class BatchScorer:
+    def __init__(self, model: Model, graders: Graders) -> None:
+        self.model = model
         self.graders = graders
-        self._scales = Scales(judge.weights, judge.names, graders)
-        self._masks = PatternMasks(judge.patterns)
+        self._weight_table = WeightTable(model.weights, model.names, graders)
+        self._masks = PatternMasks(model.patterns)
         # Each has one more entry, which NO_PATTERN picks.
-        patterns = judge.patterns.patterns
+        patterns = model.patterns.patterns
         self._assigned = np.array([*(pattern.probability for pattern in patterns), 1.0])
         self._at_most = np.array([*(pattern.at_most for pattern in patterns), True])
         self.is_veto = np.array([*(pattern.veto for pattern in patterns), False])
 
-    def __call__(self, left: Ints, right: Ints, least: float = 0) -> Judged:
+    def __call__(self, left: Ints, right: Ints, least: float = 0) -> Verdicts:
         """The verdicts of at least that probability, in the order of the pairs."""
         if not least:
             return self.decide(self.graders.grade(left, right))
@@ -64,11 +64,11 @@ class PairJudge:
         judged = self.decide(graded)
         return judged[judged.probability >= least]
 
-    def decide(self, graded: Graded) -> Judged:
-        same, neighbours = self._scales.weigh(graded)
+    def decide(self, graded: Graded) -> Verdicts:
+        same, neighbours = self._weight_table.weigh(graded)
         weighed: Floats = np.zeros(len(same))
-        if self.judge.weights:
-            weighed = weights.probability(self.judge.weights, same, neighbours).round(DECIMALS)
+        if self.model.weights:
+            weighed = weights.probability(self.model.weights, same, neighbours).round(DECIMALS)
         pattern = self._masks.first_fit(graded)
         assigned = self._assigned[pattern]
         by_weights = (pattern == NO_PATTERN) | (self._at_most[pattern] & (weighed < assigned))
@@ -76,19 +76,19 @@ class PairJudge:
             np.where(by_weights, weighed, assigned),
             np.where(by_weights, NO_PATTERN, pattern),
         )
-        return Judged(graded.left, graded.right, probability, pattern, same, neighbours)
+        return Verdicts(graded.left, graded.right, probability, pattern, same, neighbours)
 
     def _hopeful(self, graded: Graded, least: float) -> Graded:
         """The pairs that could still reach the probability."""
-        patterns = self.judge.patterns.patterns
+        patterns = self.model.patterns.patterns
         lifting = sum(
             1 << at for at, each in enumerate(patterns) if each.probability >= least and not each.at_most
         )
         hopeful = self._masks.fitting(graded, lifting) != 0
-        if rules := self.judge.weights:
+        if rules := self.model.weights:
             barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
             needed = log2(barely / (1 - barely)) - rules.prior
-            over_strangers, over_neighbours = self._scales.best_case(graded)
+            over_strangers, over_neighbours = self._weight_table.best_case(graded)
             beats_neighbours = (
                 rules.neighbour_prior is None or over_neighbours - rules.neighbour_prior >= needed
             )

@@ -11,7 +11,7 @@ from matcher_server.model.grades import BOTH_BLANK, E
 from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.runtime.bulk import meanwhile
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
-from matcher_server.scoring.model import Judge
+from matcher_server.scoring.model import Model
 
 STATES = OPEN + E + 1
 """How many grades there are, the open ones included."""
@@ -63,10 +63,10 @@ class Graders:
 
 @contextmanager
 def making_graders(
-    judge: Judge, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool
+    model: Model, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool
 ) -> Iterator[Callable[[], Graders]]:
     """Gives a function that waits for the graders, whose sketches are drawn meanwhile."""
-    graders = [ColumnGrader(field, columns, counts[field.position]) for field in judge.fields]
+    graders = [ColumnGrader(field, columns, counts[field.position]) for field in model.fields]
     with meanwhile(lambda: [grader.draw_sketches() for grader in graders], may_fork) as drawn:
 
         def finish() -> Graders:

@@ -24,7 +24,7 @@ def possible(state: int) -> range:
 
 
 class ColumnGrader:
-    """Does for columns what `Trial` does for one pair, with the same Field."""
+    """Does for columns what `QueryScorer` does for one pair, with the same Field."""
 
     def __init__(self, field: Field, columns: Sequence[Column], counts: Ints) -> None:
         self.field = field

@@ -25,7 +25,7 @@ class Statistics:
     counts: Sequence[dict[str, int]]
 
 
-class Judge:
+class Model:
     def __init__(
         self,
         profile: ProfileName,

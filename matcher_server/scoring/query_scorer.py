@@ -10,7 +10,7 @@ from matcher_server.model.results import Comparison, FieldComparison
 from matcher_server.rules.models import Pattern
 from matcher_server.scoring import weights
 from matcher_server.scoring.fields import Field
-from matcher_server.scoring.model import DECIMALS, Judge, Statistics, Values
+from matcher_server.scoring.model import DECIMALS, Model, Statistics, Values
 
 
 class Verdict(NamedTuple):
@@ -22,37 +22,37 @@ class Verdict(NamedTuple):
     rarities: list[float]
 
 
-class Trial:
+class QueryScorer:
     """One record, readied to be judged against others.
 
     It starts from the grades of a record equal to it, so that only the fields that differ cost time.
     """
 
-    def __init__(self, judge: Judge, values: Values, statistics: Statistics) -> None:
-        self._judge = judge
+    def __init__(self, model: Model, values: Values, statistics: Statistics) -> None:
+        self._model = model
         self._values = values
         self._statistics = statistics
-        self._grades = [BOTH_BLANK] * len(judge.fields)
-        self._rarities = [0.0] * len(judge.fields)
+        self._grades = [BOTH_BLANK] * len(model.fields)
+        self._rarities = [0.0] * len(model.fields)
         self._given: list[tuple[int, str, Field]] = []
         self._absent: list[tuple[int, int]] = []
         self._terms: list[weights.Term] = []
-        for field in judge.plain_fields:
+        for field in model.plain_fields:
             if value := values[field.position]:
                 self._given.append((field.position, value, field))
-                self._terms += judge.term_of_slot[field.slot]
+                self._terms += model.term_of_slot[field.slot]
                 self._grades[field.slot] = A
-                if field.position in judge.counted:
+                if field.position in model.counted:
                     self._count_in(field, value, value, self._grades, self._rarities)
-            elif not judge.measures_fit:  # a search judges only the fields given
+            elif not model.measures_fit:  # a search judges only the fields given
                 self._absent.append((field.position, field.slot))
-        for field in judge.stand_ins:
-            self._terms += judge.term_of_slot[field.slot]
-        self._range = self._range_of_evidence() if judge.measures_fit else None
+        for field in model.stand_ins:
+            self._terms += model.term_of_slot[field.slot]
+        self._range = self._range_of_evidence() if model.measures_fit else None
 
     def against(self, other: Values) -> Verdict:
         grades, rarities = self._grade(other)
-        patterns = self._judge.patterns
+        patterns = self._model.patterns
         pattern = patterns.first(reduce(and_, map(getitem, patterns.masks, grades)))
         same, neighbours = weights.weigh(self._terms, grades, rarities)
         if pattern and not pattern.at_most:
@@ -64,21 +64,21 @@ class Trial:
 
     def letters(self, verdict: Verdict) -> dict[str, str]:
         """The grades by field; in a search, of the fields that were judged."""
-        graded = zip(self._judge.names, verdict.grades, strict=True)
-        if self._judge.measures_fit:
+        graded = zip(self._model.names, verdict.grades, strict=True)
+        if self._model.measures_fit:
             return {name: LETTERS[grade] for name, grade in graded if grade != BOTH_BLANK}
         return {name: LETTERS[grade] for name, grade in graded}
 
     def details(self, other: Values, verdict: Verdict) -> dict[str, FieldComparison]:
         """For each field that either record has: the cleaned values, score, grade and evidence."""
         details = {}
-        for field, grade in zip(self._judge.fields, verdict.grades, strict=True):
+        for field, grade in zip(self._model.fields, verdict.grades, strict=True):
             left, right = field.value(self._values), field.value(other)
             not_needed = grade == BOTH_BLANK and field.stands_in_for
-            if (left or (right and not self._judge.measures_fit)) and not not_needed:
+            if (left or (right and not self._model.measures_fit)) and not not_needed:
                 score = round(float(field.score_records(self._values, other)), 1) if grade <= F else None
                 evidence, _ = weights.weigh(
-                    self._judge.term_of_slot[field.slot], verdict.grades, verdict.rarities
+                    self._model.term_of_slot[field.slot], verdict.grades, verdict.rarities
                 )
                 details[field.name] = FieldComparison(left, right, score, LETTERS[grade], round(evidence, 2))
         return details
@@ -88,7 +88,7 @@ class Trial:
         pattern = verdict.pattern
         return Comparison(
             verdict.probability,
-            self._judge.outcome(verdict.probability),
+            self._model.outcome(verdict.probability),
             pattern.id if pattern else None,
             pattern.label if pattern else None,
             self.letters(verdict),
@@ -115,7 +115,7 @@ class Trial:
             grades[field.slot] = grade = field.grade_at[int(score)]
             if grade <= C or field.is_identifier:
                 self._count_in(field, value, theirs, grades, rarities)
-        for field in self._judge.stand_ins:
+        for field in self._model.stand_ins:
             if min(map(grades.__getitem__, field.stands_in_for)) > F:
                 self._grade_stand_in(field, other, grades, rarities)
         return grades, rarities
@@ -124,7 +124,7 @@ class Trial:
         ours, theirs = field.value(self._values), field.value(other)
         if not (ours and theirs):
             grades[field.slot] = (
-                ONE_BLANK if ours or (theirs and not self._judge.measures_fit) else BOTH_BLANK
+                ONE_BLANK if ours or (theirs and not self._model.measures_fit) else BOTH_BLANK
             )
         # One person's given name says nothing about another's surname.
         elif not field.origin(other) == field.origin(self._values) > 0:
@@ -139,14 +139,14 @@ class Trial:
         count = counts.get(ours, 1) if ours is theirs else max(counts.get(ours, 1), counts.get(theirs, 1))
         if count > field.max_shared:
             grades[field.slot] = BOTH_BLANK
-        elif share := self._judge.usual_shares[field.slot]:
+        elif share := self._model.usual_shares[field.slot]:
             rarities[field.slot] = log2(weights.times_rarer(count, self._statistics.records, share))
 
     def _probability(self, same: float, neighbours: float) -> float:
-        if self._judge.weights is None:
+        if self._model.weights is None:
             return 0.0
         if self._range is None:
-            return weights.probability(self._judge.weights, same, neighbours)
+            return weights.probability(self._model.weights, same, neighbours)
         worst, best = self._range
         return min(max((same - worst) / (best - worst), 0.0), 1.0) if best > worst else 0.0
 

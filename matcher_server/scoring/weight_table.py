@@ -25,7 +25,7 @@ class CellTable:
         return self._table.take(cells, axis=1)
 
 
-class Scales:
+class WeightTable:
     """Weights, for arrays of grades."""
 
     def __init__(self, rules: Weights | None, names: Sequence[str], graders: Graders) -> None:

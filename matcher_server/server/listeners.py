@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from matcher_server.model.errors import InputError, MatcherError
-from matcher_server.server.settings import Settings
+from matcher_server.server.settings import ServerSettings
 
 BACKLOG = 1024
 
@@ -28,7 +28,7 @@ class Listener(NamedTuple):
 
 
 @contextmanager
-def open_listeners(settings: Settings) -> Iterator[list[Listener]]:
+def open_listeners(settings: ServerSettings) -> Iterator[list[Listener]]:
     with ExitStack() as stack:
         listeners = []
         if settings.socket:
@@ -47,7 +47,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def tls_context(settings: Settings) -> ssl.SSLContext | None:
+def tls_context(settings: ServerSettings) -> ssl.SSLContext | None:
     if settings.tls_cert is None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -63,7 +63,7 @@ def tls_context(settings: Settings) -> ssl.SSLContext | None:
 
 
 @contextmanager
-def _tcp(address: str, settings: Settings) -> Iterator[socket.socket]:
+def _tcp(address: str, settings: ServerSettings) -> Iterator[socket.socket]:
     """Bound but not yet listening: connections are refused until the server can answer them."""
     host, _, port = address.rpartition(":")
     if not (port.isascii() and port.isdigit() and int(port) < 1 << 16):

@@ -11,7 +11,7 @@ from matcher_server.model.errors import MatcherError
 from matcher_server.server.logs import log, log_failure
 
 
-class Noticeboard:
+class ReloadSignal:
     """When a reload was last wanted, and when each worker last began one that has ended.
 
     Each number has one writer at a time, so there is no lock for a killed process to leave held.
@@ -38,31 +38,31 @@ class Noticeboard:
 class Reloader:
     """One worker's part in reloads."""
 
-    def __init__(self, service: Service, board: Noticeboard, worker: int, loaded_at: float) -> None:
+    def __init__(self, service: Service, reload_signal: ReloadSignal, worker: int, loaded_at: float) -> None:
         self._service = service
-        self._board = board
+        self._signal = reload_signal
         self._worker = worker
         self._lock = threading.Lock()
-        board.attempted[worker] = board.loaded[worker] = loaded_at
+        reload_signal.attempted[worker] = reload_signal.loaded[worker] = loaded_at
 
     def reload_everywhere(self, asked_at: float) -> None:
         """Bad rules stop here, before any other worker has tried them."""
-        board = self._board
+        reload_signal = self._signal
         with self._lock:
             # Requests that queued up behind one another share a reload.
-            if board.loaded[self._worker] < asked_at:
+            if reload_signal.loaded[self._worker] < asked_at:
                 self._reload()
-        board.wanted[self._worker] = asked_at
-        while min(board.attempted) < asked_at:
+        reload_signal.wanted[self._worker] = asked_at
+        while min(reload_signal.attempted) < asked_at:
             sleep(0.01)
-        if min(board.loaded) < asked_at:
+        if min(reload_signal.loaded) < asked_at:
             raise MatcherError(
                 "another worker could not reload and keeps its old rules; see the log, and retry"
             )
 
     def reload_if_wanted(self) -> None:
         with self._lock:
-            if max(self._board.wanted) > self._board.attempted[self._worker]:
+            if max(self._signal.wanted) > self._signal.attempted[self._worker]:
                 with suppress(Exception):  # Logged, and nobody else is waiting to hear.
                     self._reload()
 
@@ -70,11 +70,11 @@ class Reloader:
         began = monotonic()
         try:
             self._service.reload()
-            self._board.loaded[self._worker] = began
+            self._signal.loaded[self._worker] = began
         except Exception as error:
             log_failure("reload_failed", error)
             raise
         finally:
-            self._board.attempted[self._worker] = began
+            self._signal.attempted[self._worker] = began
         version = self._service.engine.rulebook.version
         log("reloaded", rules_version=version, seconds=round(monotonic() - began, 3))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     data: str = field(repr=False)
     """A table file or a store. A URL may hold a password."""
     config: Path | None = None

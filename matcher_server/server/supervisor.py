@@ -18,37 +18,41 @@ from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.server.listeners import Listener, open_listeners, tls_context
 from matcher_server.server.logs import log, log_failure, start_logging
 from matcher_server.server.metrics import SHARED_FOLDER
-from matcher_server.server.reloading import Noticeboard
-from matcher_server.server.settings import Settings
+from matcher_server.server.reloading import ReloadSignal
+from matcher_server.server.settings import ServerSettings
 from matcher_server.server.worker import run_worker
 
 _RESTART_SECONDS = 1
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServerSettings) -> None:
     """Serve until SIGTERM, Ctrl-C or the end of standard input. Call it on the main thread."""
     tls_context(settings)  # A bad certificate should not wait for the data to load.
     _allow_open_files(settings.max_connections + 256)
     start_logging()
-    board = Noticeboard(settings.workers)
-    signal.signal(signal.SIGHUP, board.hang_up)
+    reload_signal = ReloadSignal(settings.workers)
+    signal.signal(signal.SIGHUP, reload_signal.hang_up)
     with open_listeners(settings) as listeners:
         if settings.workers == 1:
-            run_worker(settings, listeners, board)
+            run_worker(settings, listeners, reload_signal)
             return
         with tempfile.TemporaryDirectory(prefix="matcher-metrics-") as folder:
             os.environ[SHARED_FOLDER] = folder
-            _supervise(settings, listeners, board)
+            _supervise(settings, listeners, reload_signal)
 
 
 class _Worker:
     def __init__(
-        self, settings: Settings, listeners: Sequence[Listener], board: Noticeboard, number: int
+        self,
+        settings: ServerSettings,
+        listeners: Sequence[Listener],
+        reload_signal: ReloadSignal,
+        number: int,
     ) -> None:
         # Polars hangs in a forked child.
         spawn = multiprocessing.get_context("spawn")
         self.news, theirs = spawn.Pipe(duplex=False)
-        self.process = spawn.Process(target=_work, args=(settings, listeners, board, number, theirs))
+        self.process = spawn.Process(target=_work, args=(settings, listeners, reload_signal, number, theirs))
         self.process.start()
         theirs.close()
 
@@ -61,13 +65,13 @@ class _Worker:
             raise failure
 
 
-def _supervise(settings: Settings, listeners: Sequence[Listener], board: Noticeboard) -> None:
+def _supervise(settings: ServerSettings, listeners: Sequence[Listener], reload_signal: ReloadSignal) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_signal: sys.exit(0))
     workers: dict[int, _Worker] = {}
     try:
         for number in range(settings.workers):
-            workers[number] = _Worker(settings, listeners, board, number)
+            workers[number] = _Worker(settings, listeners, reload_signal, number)
         for worker in workers.values():
             worker.wait_until_ready()
         while True:
@@ -80,14 +84,14 @@ def _supervise(settings: Settings, listeners: Sequence[Listener], board: Noticeb
                         worker=worker.process.pid,
                         exit_code=worker.process.exitcode,
                     )
-                    if not board.anyone_serving():
+                    if not reload_signal.anyone_serving():
                         # Clients would hang on sockets that nobody answers.
                         raise MatcherError("no worker is left, and a new one could not start; see the log")
-                    board.leave(number)
+                    reload_signal.leave(number)
                     mark_process_dead(worker.process.pid)  # type: ignore[no-untyped-call]
                     # One that cannot start must not spin.
                     sleep(_RESTART_SECONDS)
-                    workers[number] = _Worker(settings, listeners, board, number)
+                    workers[number] = _Worker(settings, listeners, reload_signal, number)
     finally:
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, signal.SIG_IGN)
@@ -100,7 +104,11 @@ def _supervise(settings: Settings, listeners: Sequence[Listener], board: Noticeb
 
 
 def _work(
-    settings: Settings, listeners: Sequence[Listener], board: Noticeboard, number: int, news: Connection
+    settings: ServerSettings,
+    listeners: Sequence[Listener],
+    reload_signal: ReloadSignal,
+    number: int,
+    news: Connection,
 ) -> None:
     # These reach the whole group from a terminal. The supervisor passes on what they mean.
     for ignored in (signal.SIGHUP, signal.SIGINT):
@@ -112,7 +120,7 @@ def _work(
             news.send(failure)
 
     try:
-        run_worker(settings, listeners, board, number, on_ready=tell)
+        run_worker(settings, listeners, reload_signal, number, on_ready=tell)
     except (MatcherError, OSError) as error:
         log_failure("worker_failed", error)
         tell((InputError if isinstance(error, InputError) else MatcherError)(str(error)))

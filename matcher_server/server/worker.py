@@ -18,8 +18,8 @@ from matcher_server.server.connections import Connections
 from matcher_server.server.handler import Handler
 from matcher_server.server.listeners import BACKLOG, Listener, is_loopback, tls_context
 from matcher_server.server.logs import log
-from matcher_server.server.reloading import Noticeboard, Reloader
-from matcher_server.server.settings import Settings
+from matcher_server.server.reloading import Reloader, ReloadSignal
+from matcher_server.server.settings import ServerSettings
 from matcher_server.server.sockets import LineConnection
 from matcher_server.server.stdio import Stdio
 from matcher_server.server.upkeep import upkeep
@@ -28,16 +28,16 @@ _TLS_HANDSHAKE_SECONDS = 10
 
 
 def run_worker(
-    settings: Settings,
+    settings: ServerSettings,
     listeners: Sequence[Listener],
-    board: Noticeboard,
+    reload_signal: ReloadSignal,
     number: int = 0,
     on_ready: Callable[[], object] = lambda: None,
 ) -> None:
     stdio = Stdio() if settings.stdio else None
     began = monotonic()
     with open_service(settings.data, settings.config) as service:
-        reloader = Reloader(service, board, number, loaded_at=began)
+        reloader = Reloader(service, reload_signal, number, loaded_at=began)
         reloader.reload_if_wanted()
         # While a thread builds an engine, a request waits this long each time it wants the interpreter.
         sys.setswitchinterval(0.0002)
@@ -58,14 +58,14 @@ def run_worker(
 
         with upkeep(service, reloader), closing(handler):
             uvloop.run(_serve(settings, listeners, handler, stdio, announce))
-        board.leave(number)
+        reload_signal.leave(number)
     if stdio and stdio.failure:
         raise stdio.failure
     log("stopped")
 
 
 async def _serve(
-    settings: Settings,
+    settings: ServerSettings,
     listeners: Sequence[Listener],
     handler: Handler,
     stdio: Stdio | None,
@@ -106,7 +106,7 @@ def _stop_event(loop: asyncio.AbstractEventLoop) -> asyncio.Event:
 
 
 async def _listen(
-    listener: Listener, settings: Settings, handler: Handler, connections: Connections
+    listener: Listener, settings: ServerSettings, handler: Handler, connections: Connections
 ) -> asyncio.AbstractServer:
     loop = asyncio.get_running_loop()
     # The loop closes the socket that it is given.

@@ -10,14 +10,14 @@ from math import log2
 
 import numpy as np
 
-from matcher_server.clustering.clusters import Bonds
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.clustering.clusters import Constraints
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.rules.models import Weights
 from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.graders import Graded, Graders
-from matcher_server.scoring.model import Judge
-from matcher_server.scoring.weight_table import Scales
+from matcher_server.scoring.model import Model
+from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.tuning.field_model import FieldModel
 from matcher_server.tuning.repeats import with_repeats
 from matcher_server.windows.pairs import pack, unpack
@@ -39,23 +39,29 @@ class Sample:
     """1 if a steward said same, -1 if different, else 0."""
 
 
-def draw_sample(graders: Graders, population: Population, candidates: Ints, bonds: Bonds) -> Sample:
+def draw_sample(
+    graders: Graders, distinct: DistinctRecords, candidates: Ints, constraints: Constraints
+) -> Sample:
     """Some of the candidates and of the identical rows, and every labelled pair.
 
     Most candidates are strangers who agree in little. So pairs are drawn in equal numbers from each count of
     equal fields, and a file's few duplicates are all there.
     """
-    copied = np.flatnonzero(population.copies > 1)
+    copied = np.flatnonzero(distinct.copies > 1)
     thinning = len(candidates) // _LOOKED_AT + 1
     pairs = np.concatenate([candidates[::thinning], pack(copied, copied)[::thinning]])
-    pairs = pairs[~np.isin(pairs, np.concatenate([bonds.same, bonds.different]))]
+    pairs = pairs[~np.isin(pairs, np.concatenate([constraints.same, constraints.different]))]
     left, right = unpack(pairs)
     equal = np.zeros(len(pairs), np.int16)
-    for codes in (column.codes for column in population.columns if not column.is_blank):
+    for codes in (column.codes for column in distinct.columns if not column.is_blank):
         equal += (codes[left] == codes[right]) & (codes[left] > 0)
     kinds = [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
     steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
-    drawn = [*(kind[::step] for kind, step in zip(kinds, steps, strict=True)), bonds.same, bonds.different]
+    drawn = [
+        *(kind[::step] for kind, step in zip(kinds, steps, strict=True)),
+        constraints.same,
+        constraints.different,
+    ]
     sizes = list(map(len, drawn))
     # A label is worth as much as a sampled pair: else on a large file no steward could make a difference.
     stands_for = np.repeat([*steps, 1, 1], sizes) * float(thinning)
@@ -64,48 +70,48 @@ def draw_sample(graders: Graders, population: Population, candidates: Ints, bond
 
 
 def estimate(
-    judge: Judge,
+    model: Model,
     start: Weights,
     fields: Mapping[str, str],
     graders: Graders,
-    population: Population,
+    distinct: DistinctRecords,
     sample: Sample,
 ) -> Weights:
     """The weights of these fields, which are given with their cleaners, and the priors."""
-    pairs = np.random.default_rng(1).integers(len(population), size=(2, _RANDOM_PAIRS))
+    pairs = np.random.default_rng(1).integers(len(distinct), size=(2, _RANDOM_PAIRS))
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = with_repeats(
-        start, {each.name: population.columns[each.position] for each in judge.fields if each.name in fields}
+        start, {each.name: distinct.columns[each.position] for each in model.fields if each.name in fields}
     )
-    leaders = {term.slot: term.leader for term in weighing.terms(start, judge.names)}
-    models = [
+    leaders = {term.slot: term.leader for term in weighing.terms(start, model.names)}
+    field_models = [
         FieldModel(
             field,
             fields[field.name],
             start.fields[field.name],
             leaders[field.slot],
-            population,
+            distinct,
             random,
             sample.graded,
         )
-        for field in judge.fields
+        for field in model.fields
         if field.name in fields
     ]
-    all_pairs = population.whole * (population.whole + 1) / 2
-    same_pairs = neighbour_pairs = population.whole / 10
+    all_pairs = distinct.whole * (distinct.whole + 1) / 2
+    same_pairs = neighbour_pairs = distinct.whole / 10
     for _ in range(_ROUNDS):
         prior, neighbour_prior = (
             round(log2(count / all_pairs), 2) for count in (same_pairs, neighbour_pairs)
         )
-        by_field = start.fields | {model.name: model.weights() for model in models}
+        by_field = start.fields | {each.name: each.weights() for each in field_models}
         fitted = Weights(prior=prior, neighbour_prior=neighbour_prior, fields=by_field)
-        for_same, for_neighbours = Scales(fitted, judge.names, graders).weigh(sample.graded)
+        for_same, for_neighbours = WeightTable(fitted, model.names, graders).weigh(sample.graded)
         same = np.where(
             sample.labels == 0, weighing.probability(fitted, for_same, for_neighbours), sample.labels > 0
         )
         neighbours = (1 - same) / (1 + np.exp2(-for_neighbours - neighbour_prior))
         same, neighbours = same * sample.stands_for, neighbours * sample.stands_for
         same_pairs, neighbour_pairs = same.sum() + 0.5, neighbours.sum() + 0.5
-        for model in models:
-            model.refit(same, neighbours)
+        for each in field_models:
+            each.refit(same, neighbours)
     return fitted

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from matcher_server.model.grades import AGREEING, LETTERS, A, B, D, E, F
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.rules.models import FieldWeights
 from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.fields import Field
@@ -32,7 +32,7 @@ class FieldModel:
         cleaner: str,
         start: FieldWeights,
         leader: int,
-        population: Population,
+        distinct: DistinctRecords,
         random: Graded,
         sample: Graded,
     ) -> None:
@@ -46,12 +46,12 @@ class FieldModel:
             for leading in range(GRADES)
         ]
         self._grades = np.array(counted)[sample.grades[leader], sample.grades[field.slot]]
-        counts = np.bincount(population.columns[field.position].codes)[1:].astype(float)
+        counts = np.bincount(distinct.columns[field.position].codes)[1:].astype(float)
         equal = max(float((counts * (counts - 1)).sum()), 1) / max(
             float(counts.sum() * (counts.sum() - 1)), 2
         )
         # Judging divides by all the rows, copies too, while `equal` is of the distinct records.
-        self._usual_share = float(f"{max(equal * population.whole / population.records, 1e-12):.3g}")
+        self._usual_share = float(f"{max(equal * distinct.whole / distinct.records, 1e-12):.3g}")
         self._strangers = self._chance(equal, np.bincount(random.grades[field.slot], minlength=GRADES))
         self._same = self._usual = _shares(_USUAL_FOR_DUPLICATES * self._occurs)
         self._shared_between = least, most = roles.sharing(self.name, cleaner)

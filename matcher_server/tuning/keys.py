@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
 from matcher_server.runtime.arrays import Digests, Flags, count_pairs
@@ -30,7 +30,7 @@ _LARGE = 200_000  # records
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """A key part on trial."""
+    """A key part that is being tried."""
 
     rule: KeyPart
     label: str
@@ -45,22 +45,22 @@ def pair_budget(records: int) -> int:
 
 
 def choose_keys(
-    rulebook: Rulebook, population: Population, fields: Sequence[str], usable: Sequence[str]
+    rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str], usable: Sequence[str]
 ) -> WindowRules:
     """The rules' windows, with keys for `duplicate` chosen from the `usable` ones of the records' fields."""
-    size = min(len(population), _SAMPLE)
-    pieces = _pieces(rulebook, population, usable, size)
-    scale = (population.whole / max(size, 1)) ** 2
-    budget = pair_budget(population.whole)
+    size = min(len(distinct), _SAMPLE)
+    pieces = _pieces(rulebook, distinct, usable, size)
+    scale = (distinct.whole / max(size, 1)) ** 2
+    budget = pair_budget(distinct.whole)
     options = list(_options(pieces, budget / 4 / scale))
     # A key costs its pairs, and the sorting of all the records, which is about half a pair each.
-    costs = np.array([pairs * scale + population.whole / 2 + 1000 for _, pairs in options])
+    costs = np.array([pairs * scale + distinct.whole / 2 + 1000 for _, pairs in options])
     catches = np.array([np.logical_and.reduce([piece.survives for piece in key]) for key, _ in options])
     missed = np.ones(_IMAGINED, bool)
     chosen: list[tuple[Piece, ...]] = []
     while options and len(chosen) < _MOST_KEYS:
         gains = np.count_nonzero(catches & missed, axis=1) * (costs <= budget)
-        best = int(np.argmax(gains / (costs - population.whole * 0.4)))
+        best = int(np.argmax(gains / (costs - distinct.whole * 0.4)))
         # On a large file, a key must catch one more duplicate in a thousand to be worth its time.
         if gains[best] <= (_IMAGINED / 1000 if costs[best] > 300_000 else 0):
             break
@@ -68,13 +68,13 @@ def choose_keys(
         missed &= ~catches[best]
         budget -= costs[best]
     return _windows(
-        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, population.whole
+        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, distinct.whole
     )
 
 
-def _pieces(rulebook: Rulebook, population: Population, fields: Sequence[str], size: int) -> list[Piece]:
+def _pieces(rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str], size: int) -> list[Piece]:
     """Every field whole, and names by their beginning and words too; the most telling first."""
-    cutter = Cutter([column.take(slice(size)) for column in population.columns], population.searchable[:size])
+    cutter = Cutter([column.take(slice(size)) for column in distinct.columns], distinct.searchable[:size])
     random = np.random.default_rng(1)
     records, others = random.integers(max(size, 1), size=(2, _IMAGINED))
     carelessness = random.beta(

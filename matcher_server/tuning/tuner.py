@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import FieldWeights, PatternFile, Weights
 from matcher_server.scoring import weights as weighing
-from matcher_server.scoring.batch_scorer import PairJudge
+from matcher_server.scoring.batch_scorer import BatchScorer
 from matcher_server.scoring.graders import Graders
-from matcher_server.scoring.weight_table import Scales
+from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.tuning import roles
 from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.keys import choose_keys
@@ -35,20 +35,20 @@ class Notes:
     proposals: list[Proposal] = field(default_factory=list)
 
 
-def matched_fields(rulebook: Rulebook, population: Population) -> list[str]:
+def matched_fields(rulebook: Rulebook, distinct: DistinctRecords) -> list[str]:
     """The graded fields that the records have, and that can speak for a match."""
     return [
         graded.name
-        for graded in rulebook.profiles["duplicate"].judge.fields
-        if not population.columns[graded.position].is_blank and graded.name not in roles.UNFITTED
+        for graded in rulebook.profiles["duplicate"].model.fields
+        if not distinct.columns[graded.position].is_blank and graded.name not in roles.UNFITTED
     ]
 
 
-def tune_keys(rulebook: Rulebook, population: Population, tables: Sequence[Sequence[str]]) -> Rulebook:
+def tune_keys(rulebook: Rulebook, distinct: DistinctRecords, tables: Sequence[Sequence[str]]) -> Rulebook:
     """`tables` has each table's columns. A key on a field that one of them lacks could link nothing."""
-    fields = matched_fields(rulebook, population)
+    fields = matched_fields(rulebook, distinct)
     shared = [name for name in fields if all(_can_fill(rulebook, columns, name) for columns in tables)]
-    windows = choose_keys(rulebook, population, fields, shared or fields)
+    windows = choose_keys(rulebook, distinct, fields, shared or fields)
     return Rulebook(replace(rulebook.rules, windows=windows), rulebook.plugins)
 
 
@@ -61,15 +61,15 @@ def _can_fill(rulebook: Rulebook, columns: Sequence[str], name: str) -> bool:
 
 def tune_weights(
     rulebook: Rulebook,
-    population: Population,
+    distinct: DistinctRecords,
     graders: Graders,
     sample: Sample,
     own_patterns: bool,
 ) -> tuple[Rulebook, Notes]:
     """With `own_patterns` the patterns and thresholds are a steward's word, and stay as they are."""
-    judge, fields = rulebook.profiles["duplicate"].judge, matched_fields(rulebook, population)
-    file, notes = judge.rules, Notes()
-    start = judge.weights or Weights(fields={})
+    model, fields = rulebook.profiles["duplicate"].model, matched_fields(rulebook, distinct)
+    file, notes = model.rules, Notes()
+    start = model.weights or Weights(fields={})
     start = start.model_copy(
         update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
     )
@@ -78,31 +78,31 @@ def tune_weights(
             _for_one_field(start, fields[0]),
             "one column tells nothing of its own weights: fixed ones",
         )
-    elif len(population) < _SMALL and not set(fields).isdisjoint(_NAMES):
+    elif len(distinct) < _SMALL and not set(fields).isdisjoint(_NAMES):
         weights, notes.method = (
-            _for_few_records(start, fields, rulebook, population),
+            _for_few_records(start, fields, rulebook, distinct),
             "too few records: the given weights",
         )
     else:
         cleaners = {name: rulebook.settings.fields[name].cleaner for name in fields}
-        weights = estimate(judge, start, cleaners, graders, population, sample)
+        weights = estimate(model, start, cleaners, graders, distinct, sample)
         notes.method = (
             f"fitted to {len(sample.labels):,} pairs, {np.count_nonzero(sample.labels):,} of them labelled"
         )
         if not own_patterns:
             fitted = weighing.probability(
-                weights, *Scales(weights, judge.names, graders).weigh(sample.graded)
+                weights, *WeightTable(weights, model.names, graders).weigh(sample.graded)
             )
-            file = keep_uncontradicted(file, judge.names, sample, fitted)
+            file = keep_uncontradicted(file, model.names, sample, fitted)
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
     tuned = _with_patterns(rulebook, file.model_copy(update={"weights": weights}))
     kept = {pattern.id for pattern in file.pattern}
     notes.dropped_patterns = [
-        f"{each.id} ({each.label})" for each in judge.rules.pattern if each.id not in kept
+        f"{each.id} ({each.label})" for each in model.rules.pattern if each.id not in kept
     ]
-    notes.proposals = proposals(file, judge.names, sample)
-    decided = PairJudge(tuned.profiles["duplicate"].judge, graders).decide(sample.graded)
-    notes.common_patterns = commonest(judge.names, sample, decided.probability)
+    notes.proposals = proposals(file, model.names, sample)
+    decided = BatchScorer(tuned.profiles["duplicate"].model, graders).decide(sample.graded)
+    notes.common_patterns = commonest(model.names, sample, decided.probability)
     return tuned, notes
 
 
@@ -119,15 +119,13 @@ def _for_one_field(start: Weights, name: str) -> Weights:
 
 
 def _for_few_records(
-    start: Weights, fields: Sequence[str], rulebook: Rulebook, population: Population
+    start: Weights, fields: Sequence[str], rulebook: Rulebook, distinct: DistinctRecords
 ) -> Weights:
     """A column without weights counts by how many values it has, and neighbours may share it."""
     guessed = {}
     for name in fields:
         if not start.fields[name].same:
-            bits = round(
-                min(log2(len(population.columns[rulebook.cleaning.positions[name]].values) - 1), 7), 2
-            )
+            bits = round(min(log2(len(distinct.columns[rulebook.cleaning.positions[name]].values) - 1), 7), 2)
             same: dict[Any, float] = {"A": bits, "B": bits / 2, "F": -2}
             guessed[name] = FieldWeights(
                 same=same, neighbours={"A": max(bits - 1, 0), "B": bits / 2, "F": -1}

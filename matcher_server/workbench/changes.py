@@ -14,7 +14,7 @@ from matcher_server.rules.writing import rewritten
 from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.tables import whole_folder
 from matcher_server.workbench.files import beside, durable_file, unused
-from matcher_server.workbench.scanned_pairs import Survey
+from matcher_server.workbench.scanned_pairs import ScannedPairs
 
 PATTERNS = "duplicate/patterns.toml"
 _OUTCOMES = ("fail", "suspect", "pass")
@@ -48,10 +48,10 @@ def changed(file: PatternFile, id: str, probability: float) -> PatternFile:
     return file.model_copy(update={"pattern": patterns})
 
 
-def moves(survey: Survey, file: PatternFile, id: str, probability: float) -> list[Move]:
-    fitting = np.flatnonzero(survey.fit == place_of(id, file))
+def moves(scanned: ScannedPairs, file: PatternFile, id: str, probability: float) -> list[Move]:
+    fitting = np.flatnonzero(scanned.fit == place_of(id, file))
     before, after = (
-        _outcomes(survey.verdicts(each, fitting)[0], file) for each in (file, changed(file, id, probability))
+        _outcomes(scanned.verdicts(each, fitting)[0], file) for each in (file, changed(file, id, probability))
     )
     found = (
         Move(_OUTCOMES[old], _OUTCOMES[new], fitting[(before == old) & (after == new)])

@@ -19,7 +19,7 @@ def outline(service: Service) -> Json:
             "fields": [
                 {"name": name, "makes_keys": name in profile.key_fields}
                 for name in rulebook.settings.fields
-                if name in profile.key_fields or name in profile.judge.names
+                if name in profile.key_fields or name in profile.model.names
             ],
         }
 

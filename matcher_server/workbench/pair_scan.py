@@ -1,4 +1,4 @@
-"""Takes the survey in a process of its own, so that searches go on and its working memory is given back."""
+"""Takes the scan in a process of its own, so that searches go on and its working memory is given back."""
 
 import multiprocessing
 import signal
@@ -13,29 +13,29 @@ from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.folder import Rules
 from matcher_server.server.logs import log_failure, start_logging
-from matcher_server.workbench.scanned_pairs import Survey, take_survey, without_probabilities
+from matcher_server.workbench.scanned_pairs import ScannedPairs, scan_pairs, without_probabilities
 
 
 @dataclass
 class Unfinished(Exception):
-    """How far the survey has come."""
+    """How far the scan has come."""
 
     step: str
     share: float
 
 
-News = Survey | tuple[str, float] | str
-"""The survey, a step with the share of it that is done, or the reason why there will be none."""
+News = ScannedPairs | tuple[str, float] | str
+"""The scan, a step with the share of it that is done, or the reason why there will be none."""
 
 
-class Surveyor:
+class PairScan:
     def __init__(self, data: str, rulebook: Rulebook) -> None:
         self._data = data
         self._rulebook = rulebook
         self._job = _Job(data, rulebook)
 
-    def survey(self, rulebook: Rulebook) -> Survey:
-        """The survey for these rules. Raises `Unfinished` until there is one."""
+    def result(self, rulebook: Rulebook) -> ScannedPairs:
+        """The scan for these rules. Raises `Unfinished` until there is one."""
         if rulebook is not self._rulebook:
             self._rulebook = rulebook
             if _basis(rulebook) != self._job.basis or isinstance(self._job.news, str):
@@ -88,7 +88,7 @@ def _work(data: str, rules: Rules, pipe: Connection) -> None:
     start_logging()
     news: News
     try:
-        news = take_survey(data, rules, lambda step, done, total: pipe.send((step, done / total)))
+        news = scan_pairs(data, rules, lambda step, done, total: pipe.send((step, done / total)))
     except Exception as error:
         log_failure("survey_failed", error)
         news = str(error) if isinstance(error, MatcherError) else f"{type(error).__name__}; see the log"

@@ -8,7 +8,7 @@ import numpy as np
 from matcher_server.rules.models import PatternFile
 from matcher_server.runtime.arrays import Ints
 from matcher_server.workbench.decisions import Pair
-from matcher_server.workbench.scanned_pairs import Survey
+from matcher_server.workbench.scanned_pairs import ScannedPairs
 
 
 class Skipped:
@@ -25,9 +25,9 @@ class Skipped:
 class Queue:
     """The suspects, or else the pairs that one pattern decides, in a line per pattern."""
 
-    def __init__(self, survey: Survey, file: PatternFile, only: int | None) -> None:
-        self.survey, self.file, self.only = survey, file, only
-        probability, pattern = survey.verdicts(file)
+    def __init__(self, scanned: ScannedPairs, file: PatternFile, only: int | None) -> None:
+        self.scanned, self.file, self.only = scanned, file, only
+        probability, pattern = scanned.verdicts(file)
         suspect = (probability >= file.suspect_at) & (probability < file.pass_at)
         chosen = np.flatnonzero(suspect if only is None else pattern == only)
         chosen = chosen[np.argsort(np.abs(probability[chosen] - 0.5), kind="stable")]
@@ -43,12 +43,12 @@ class Queue:
         put_off: list[Pair] = []
         for line in self._lines:
             for dealt_with, at in enumerate(line):
-                if not is_open(pair := self.survey.pair(at)):
+                if not is_open(pair := self.scanned.pair(at)):
                     continue
                 if pair in skipped.turns:
                     put_off.append(pair)
                     continue
-                probability = self.survey.verdicts(self.file, np.array([at]))[0][0]
+                probability = self.scanned.verdicts(self.file, np.array([at]))[0][0]
                 worths[pair] = probability * (1 - probability) / (1 + dealt_with)
                 break
         if worths:

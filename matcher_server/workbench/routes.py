@@ -22,7 +22,7 @@ from matcher_server.workbench import lookups
 from matcher_server.workbench.decisions import LabelsFile, pair_of
 from matcher_server.workbench.display import Json
 from matcher_server.workbench.pair_scan import Unfinished
-from matcher_server.workbench.session import Bench, Label
+from matcher_server.workbench.session import Label, ReviewSession
 
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -54,7 +54,7 @@ class Scope(Question):
     pattern: str | None = None
 
 
-class Change(Question):
+class PatternChange(Question):
     pattern: str
     probability: Probability
 
@@ -63,7 +63,7 @@ Asked = TypeVar("Asked", bound=Question)
 
 
 def workbench_routes(service: Service, data: str, labels: LabelsFile) -> list[Route]:
-    bench = Bench(service, data, labels)
+    session = ReviewSession(service, data, labels)
 
     def route(method: str, name: str, kind: type[Asked], answer: Callable[[Asked], Json | None]) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -75,18 +75,18 @@ def workbench_routes(service: Service, data: str, labels: LabelsFile) -> list[Ro
 
     def decide(asked: Decision) -> None:
         keys = RecordKey(asked.tenant, asked.left), RecordKey(asked.tenant, asked.right)
-        bench.decide(pair_of(*keys), asked.label)
+        session.decide(pair_of(*keys), asked.label)
 
     return [
         *(_file(path) for path in _PAGE.iterdir() if path.suffix in _TYPES),
         route("GET", "outline", Question, lambda _: lookups.outline(service)),
         route("GET", "search", Typed, lambda it: lookups.search(service, it.tenant, it.model_extra or {})),
         route("GET", "why", Ids, lambda it: lookups.why(service, it.tenant, it.left, it.right)),
-        route("GET", "review", Scope, lambda it: bench.review(it.pattern)),
-        route("GET", "rules", Question, lambda _: bench.rules()),
-        route("GET", "preview", Change, lambda it: bench.preview(it.pattern, it.probability)),
+        route("GET", "review", Scope, lambda it: session.review(it.pattern)),
+        route("GET", "rules", Question, lambda _: session.rules()),
+        route("GET", "preview", PatternChange, lambda it: session.preview(it.pattern, it.probability)),
         route("POST", "decide", Decision, decide),
-        route("POST", "save", Change, lambda it: bench.save(it.pattern, it.probability)),
+        route("POST", "save", PatternChange, lambda it: session.save(it.pattern, it.probability)),
     ]
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import open_source
-from matcher_server.batch.matching import Matching, Round
+from matcher_server.batch.inputs import open_input
+from matcher_server.batch.matching import Matching, TenantRun
 from matcher_server.batch.summary import Summary
 from matcher_server.live import read_data
 from matcher_server.model.progress import Progress
@@ -28,7 +28,7 @@ _COLUMNS = (np.int32, np.int32, np.int16, np.uint16)
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class ScannedPairs:
     """Twelve bytes a pair. Pairs go by their place in the arrays."""
 
     summary: Summary
@@ -52,35 +52,35 @@ class Survey:
 
 
 def without_probabilities(rules: Rules) -> Rules:
-    """The rules with every duplicate pattern assigning 1: all that a survey depends on."""
+    """The rules with every duplicate pattern assigning 1: all that a scan depends on."""
     file = rules.patterns["duplicate"]
     certain = {"probability": 1.0, "outcome": "pass", "veto": False}
     file = file.model_copy(update={"pattern": [each.model_copy(update=certain) for each in file.pattern]})
     return replace(rules, patterns={**rules.patterns, "duplicate": file})
 
 
-def take_survey(data: str, rules: Rules, progress: Progress) -> Survey:
+def scan_pairs(data: str, rules: Rules, progress: Progress) -> ScannedPairs:
     with bulk_work():
-        source = open_source([read_data(data)], rules.folder, tuning=False)
-        source = replace(source, rulebook=Rulebook(without_probabilities(rules)))
-        matching = Matching(source, tune=False, progress=progress)
-        parts = [part for round_ in matching.rounds(fold=False) for part in _judged(round_, progress)]
+        batch_input = open_input([read_data(data)], rules.folder, tuning=False)
+        batch_input = replace(batch_input, rulebook=Rulebook(without_probabilities(rules)))
+        matching = Matching(batch_input, tune=False, progress=progress)
+        parts = [part for run in matching.tenant_runs(fold=False) for part in _judged(run, progress)]
     columns = (
         np.concatenate([np.empty(0, kind), *(part[at] for part in parts)]) for at, kind in enumerate(_COLUMNS)
     )
-    return Survey(matching.summary, source.keys.select("tenant", "id"), *columns)
+    return ScannedPairs(matching.summary, batch_input.keys.select("tenant", "id"), *columns)
 
 
-def _judged(round_: Round, progress: Progress) -> Iterator[list[Ints]]:
+def _judged(run: TenantRun, progress: Progress) -> Iterator[list[Ints]]:
     """Hopeless pairs are graded too, since a steward may lift the pattern that fails them."""
-    judge, pairs = round_.judge, round_.candidates.pairs
-    masks = PatternMasks(judge.judge.patterns)
-    row_of_member = round_.rows[np.argsort(round_.population.member_of_row)]
+    scorer, pairs = run.scorer, run.candidates.pairs
+    masks = PatternMasks(scorer.model.patterns)
+    row_of_member = run.rows[np.argsort(run.distinct.member_of_row)]
     for start in range(0, len(pairs), _CHUNK):
         progress("Comparing pairs", start, len(pairs))
         left, right = unpack(pairs[start : start + _CHUNK])
-        wanted = ~round_.bonds.are_one_partner(left, right)
-        graded = judge.graders.grade(left[wanted], right[wanted])
-        ceiling = np.rint(judge.decide(graded).probability * _STEPS)
+        wanted = ~run.constraints.are_one_partner(left, right)
+        graded = scorer.graders.grade(left[wanted], right[wanted])
+        ceiling = np.rint(scorer.decide(graded).probability * _STEPS)
         columns = row_of_member[graded.left], row_of_member[graded.right], masks.first_fit(graded), ceiling
         yield [column.astype(kind) for column, kind in zip(columns, _COLUMNS, strict=True)]

@@ -1,4 +1,4 @@
-"""What the Review and Rules views ask for: the survey, the decisions and the rules, brought together."""
+"""What the Review and Rules views ask for: the scan, the decisions and the rules, brought together."""
 
 import threading
 from collections import Counter
@@ -16,16 +16,16 @@ from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.workbench import changes, lookups
 from matcher_server.workbench.decisions import LabelsFile, Pair
 from matcher_server.workbench.display import Json, in_a_line, key_parts
-from matcher_server.workbench.pair_scan import Surveyor
+from matcher_server.workbench.pair_scan import PairScan
 from matcher_server.workbench.review import Queue, Skipped
-from matcher_server.workbench.scanned_pairs import Survey
+from matcher_server.workbench.scanned_pairs import ScannedPairs
 
 Label = Literal["same", "different", "skip", "undo"]
 
 _MOST_EXAMPLES = 10  # of each move
 
 
-class Bench:
+class ReviewSession:
     """Any thread may call any method; they take turns."""
 
     def __init__(self, service: Service, data: str, labels: LabelsFile) -> None:
@@ -33,7 +33,7 @@ class Bench:
         self._data = data
         self._labels = labels
         self._lock = threading.Lock()
-        self._surveyor = Surveyor(data, service.engine.rulebook)
+        self._pair_scan = PairScan(data, service.engine.rulebook)
         self._skipped = Skipped()
         self._queue: Queue | None = None
         self._deciders: tuple[str, dict[Pair, str | None]] = "", {}
@@ -42,11 +42,11 @@ class Bench:
     def review(self, pattern: str | None) -> Json:
         """The next pair to decide: a suspect, or else one of that pattern's."""
         with self._lock:
-            _, file, survey = self._state()
+            _, file, scanned = self._state()
             only = None if pattern is None else changes.place_of(pattern, file)
             queue = self._queue
-            if not (queue and queue.survey is survey and queue.file is file and queue.only == only):
-                queue = self._queue = Queue(survey, file, only)
+            if not (queue and queue.scanned is scanned and queue.file is file and queue.only == only):
+                queue = self._queue = Queue(scanned, file, only)
             decisions = self._labels.read()
             pair = queue.next(
                 lambda pair: not decisions.settle(pair) and bool(self._records(pair)), self._skipped
@@ -77,14 +77,14 @@ class Bench:
 
     def rules(self) -> Json:
         with self._lock:
-            rulebook, file, survey = self._state()
+            rulebook, file, scanned = self._state()
             labelled = self._labelled(rulebook)
-        sizes = np.bincount(survey.verdicts(file)[1] - NO_PATTERN, minlength=len(file.pattern) + 1).tolist()
+        sizes = np.bincount(scanned.verdicts(file)[1] - NO_PATTERN, minlength=len(file.pattern) + 1).tolist()
 
         def tally(id: str | None, pairs: int) -> Json:
             return {"pairs": pairs, "same": labelled[id, True], "different": labelled[id, False]}
 
-        summary = survey.summary
+        summary = scanned.summary
         return {
             "pass_at": file.pass_at,
             "suspect_at": file.suspect_at,
@@ -99,7 +99,7 @@ class Bench:
                 if key.name in summary.keys
             ],
             "max_window": rulebook.rules.windows.max_window,
-            "pairs": len(survey.fit),
+            "pairs": len(scanned.fit),
             "without_key": summary.without_key,
             "shipped": rulebook.rules.are_shipped,
             "folder": str(changes.folder_to_save_in(rulebook.rules, self._data)),
@@ -107,14 +107,14 @@ class Bench:
 
     def preview(self, pattern: str, probability: float) -> Json:
         with self._lock:
-            rulebook, file, survey = self._state()
+            rulebook, file, scanned = self._state()
             same = self._labels.read().same
         moves = []
-        for move in changes.moves(survey, file, pattern, probability):
+        for move in changes.moves(scanned, file, pattern, probability):
             examples = [
                 _named(pair)
                 | {"same": same.get(pair), "records": [in_a_line(rulebook, each) for each in records]}
-                for pair in map(survey.pair, move.pairs[:_MOST_EXAMPLES])
+                for pair in map(scanned.pair, move.pairs[:_MOST_EXAMPLES])
                 if (records := self._records(pair))
             ]
             moves.append(
@@ -136,9 +136,9 @@ class Bench:
             "copy": str(folder) if folder != rules.folder else None,
         }
 
-    def _state(self) -> tuple[Rulebook, PatternFile, Survey]:
+    def _state(self) -> tuple[Rulebook, PatternFile, ScannedPairs]:
         rulebook = self._service.engine.rulebook
-        return rulebook, rulebook.rules.patterns["duplicate"], self._surveyor.survey(rulebook)
+        return rulebook, rulebook.rules.patterns["duplicate"], self._pair_scan.result(rulebook)
 
     def _records(self, pair: Pair) -> list[Record]:
         """Both, or none: a store's records come and go, and a labels file may name any."""

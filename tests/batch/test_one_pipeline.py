@@ -10,14 +10,14 @@ import pytest
 
 from matcher_server import Matcher, dedupe, tune
 from matcher_server.pipeline.all_pairs import graders_for
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.folder import SHIPPED
 from matcher_server.rules.models import Pattern
-from matcher_server.scoring.batch_scorer import PairJudge
+from matcher_server.scoring.batch_scorer import BatchScorer
 from matcher_server.scoring.model import Statistics
 from matcher_server.scoring.pattern_masks import NO_PATTERN
-from matcher_server.scoring.query_scorer import Trial
+from matcher_server.scoring.query_scorer import QueryScorer
 from tests.invented import partners
 
 
@@ -38,7 +38,7 @@ def untidy(count, seed):
 
 
 def with_many_patterns(rulebook, dice):
-    file, names = rulebook.rules.patterns["duplicate"], rulebook.profiles["duplicate"].judge.names
+    file, names = rulebook.rules.patterns["duplicate"], rulebook.profiles["duplicate"].model.names
     added = []
     for number in range(70):
         probability = round(dice.random(), 2)
@@ -81,20 +81,20 @@ def test_judging_arrays_with_pruning_equals_judging_each_pair(shipped, seed, rul
         rulebook = tune(untidy(400, seed)).rulebook
     elif rules == "many patterns":
         rulebook = with_many_patterns(shipped, random.Random(seed))
-    judge = rulebook.profiles["duplicate"].judge
-    population = Population.of(rulebook.cleaning.table(records))
-    columns = zip(population.columns, population.counts, strict=True)
+    model = rulebook.profiles["duplicate"].model
+    distinct = DistinctRecords.of(rulebook.cleaning.table(records))
+    columns = zip(distinct.columns, distinct.counts, strict=True)
     counts = [dict(zip(column.values, each.tolist(), strict=True)) for column, each in columns]
-    values = list(map(population.values, range(len(population))))
-    trials = [Trial(judge, each, Statistics(records.height, counts)) for each in values]
+    values = list(map(distinct.values, range(len(distinct))))
+    scorers = [QueryScorer(model, each, Statistics(records.height, counts)) for each in values]
     expected = {}
-    for left, right in combinations(range(len(population)), 2):
-        verdict = trials[left].against(values[right])
-        pattern = judge.patterns.patterns.index(verdict.pattern) if verdict.pattern else NO_PATTERN
+    for left, right in combinations(range(len(distinct)), 2):
+        verdict = scorers[left].against(values[right])
+        pattern = model.patterns.patterns.index(verdict.pattern) if verdict.pattern else NO_PATTERN
         expected[left, right] = verdict.probability, pattern
 
-    arrays = PairJudge(judge, graders_for(rulebook, population))
-    for least in (0, 0.01, judge.rules.suspect_at, judge.rules.pass_at):
+    arrays = BatchScorer(model, graders_for(rulebook, distinct))
+    for least in (0, 0.01, model.rules.suspect_at, model.rules.pass_at):
         judged = arrays(*np.array(list(expected)).T, least)
         pairs = zip(judged.left.tolist(), judged.right.tolist(), strict=True)
         verdicts = zip(judged.probability.tolist(), judged.pattern.tolist(), strict=True)

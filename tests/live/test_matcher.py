@@ -155,19 +155,19 @@ def test_a_tenant_is_found_without_its_leading_zeros():
 
 @pytest.mark.parametrize("loaded", [[], RECORDS, [WADE, ILSE]])
 def test_many_writes_to_a_table_in_memory_are_compacted(loaded, monkeypatch):
-    monkeypatch.setattr(live, "_LEAST_WEAR", 4)
+    monkeypatch.setattr(live, "_LEAST_WRITES_TO_COMPACT", 4)
     matcher = Matcher(loaded)
     matcher.delete("1")
     for turn in range(12):
         matcher.upsert({"id": "7", **VELORA, "turn": str(turn)})
-        assert not matcher._service.engine.worn
+        assert not matcher._service.engine.needs_compaction
     assert matcher.get("7") == {"id": "7", **VELORA, "turn": "11"}
     assert [ids(matcher.check(each)) for each in (WADE, ILSE, VELORA)] == [[], ["2"] * bool(loaded), ["7"]]
 
 
 def test_so_are_many_writes_to_a_store(store, monkeypatch):
-    monkeypatch.setattr(live, "_LEAST_WEAR", 1)
+    monkeypatch.setattr(live, "_LEAST_WRITES_TO_COMPACT", 1)
     with Matcher(store) as matcher:
         matcher.upsert({"id": "1", **VELORA})
-        assert not matcher._service.engine.worn
+        assert not matcher._service.engine.needs_compaction
         assert ids(matcher.check(VELORA)) == ["1"]

@@ -199,7 +199,7 @@ def test_a_worn_engine_is_replaced(service, monkeypatch):
     before = service.engine
     service.tidy()
     assert service.engine is before
-    monkeypatch.setattr(type(before), "worn", True)
+    monkeypatch.setattr(type(before), "needs_compaction", True)
     service.tidy()
     assert service.engine is not before
     assert found(service, last_name="Smith") == ["1"]

@@ -15,7 +15,7 @@ from matcher_server.live import open_service
 from matcher_server.server.access import Tokens
 from matcher_server.server.handler import Handler
 from matcher_server.server.http.app import make_app
-from matcher_server.server.reloading import Noticeboard, Reloader
+from matcher_server.server.reloading import Reloader, ReloadSignal
 from tests.live.partners import JOHN, partner
 from tests.server.harness import code, encode, matcher
 
@@ -137,7 +137,7 @@ def test_further_routes_are_under_the_same_rules(store):
 
     with (
         open_service(store) as service,
-        closing(Handler(service, Reloader(service, Noticeboard(1), 0, 0))) as handler,
+        closing(Handler(service, Reloader(service, ReloadSignal(1), 0, 0))) as handler,
     ):
         app = make_app(handler, Tokens(FULL, READ), [Route("/page", page, methods=["GET", "POST"])])
         outcomes = [status(method, token) for method in ("GET", "POST") for token in ("", READ, FULL)]

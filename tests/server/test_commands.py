@@ -7,7 +7,7 @@ from matcher_server.cli.serving import backup, load
 from matcher_server.live import read_data
 from matcher_server.model.errors import ExitError, InputError
 from matcher_server.server.listeners import open_listeners, tls_context
-from matcher_server.server.settings import Settings
+from matcher_server.server.settings import ServerSettings
 from tests.live.partners import rules
 
 
@@ -78,6 +78,6 @@ def test_load_copies_to_and_from_postgresql_but_backup_leaves_it_to_its_own_tool
 )
 def test_serve_refuses(options, message):
     with pytest.raises(InputError, match=message):
-        settings = Settings(**{"data": "partners.csv", **options})
+        settings = ServerSettings(**{"data": "partners.csv", **options})
         with open_listeners(settings):
             tls_context(settings)

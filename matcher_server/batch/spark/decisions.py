@@ -7,8 +7,8 @@ from pyspark.sql import functions as sql
 from matcher_server.batch.labels import SIDES, locate
 from matcher_server.batch.spark.frames import fetched
 from matcher_server.batch.spark.members import places
-from matcher_server.clustering.clusters import Bonds
-from matcher_server.runtime.arrays import distinct
+from matcher_server.clustering.clusters import Constraints
+from matcher_server.runtime.arrays import sorted_distinct
 from matcher_server.windows.pairs import pack
 
 NO_DECISIONS = pl.DataFrame(schema={"left": pl.Int64, "right": pl.Int64, "same": pl.Boolean})
@@ -37,14 +37,14 @@ def between_members(decided: pl.DataFrame, rows: DataFrame) -> pl.DataFrame:
     return pairs.unique(SIDES, keep="last")
 
 
-def bonds_among(members: pl.DataFrame, decisions: pl.DataFrame) -> Bonds:
+def constraints_among(members: pl.DataFrame, decisions: pl.DataFrame) -> Constraints:
     """What is known of a batch of members, by their places in it."""
     inside = decisions.filter(pl.col(side).is_in(members["member"].implode()) for side in SIDES)
     same, different = (
-        distinct(pack(*(places(members, inside.filter(same=same)[side]) for side in SIDES)))
+        sorted_distinct(pack(*(places(members, inside.filter(same=same)[side]) for side in SIDES)))
         for same in (True, False)
     )
-    return Bonds(same, different, members["partner"].to_numpy() if "partner" in members else None)
+    return Constraints(same, different, members["partner"].to_numpy() if "partner" in members else None)
 
 
 def both_ends(pairs: pl.DataFrame) -> pl.Series:

@@ -12,17 +12,17 @@ from pyspark.sql import functions as sql
 
 from matcher_server.batch.inputs import EVIDENCE
 from matcher_server.batch.labels import SIDES
-from matcher_server.batch.matching import Round, Tuning
+from matcher_server.batch.matching import TenantRun, Tuning
 from matcher_server.batch.results import pattern_ids, ranks
 from matcher_server.batch.row_clusters import cluster_rows
 from matcher_server.batch.spark.components import components
-from matcher_server.batch.spark.decisions import bonds_among
+from matcher_server.batch.spark.decisions import constraints_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
-from matcher_server.batch.spark.inputs import SparkSource
+from matcher_server.batch.spark.inputs import SparkInput
 from matcher_server.batch.spark.matching import SparkMatching
-from matcher_server.batch.spark.members import places, population_of
-from matcher_server.batch.spark.scoring import judge_for, judged_among
+from matcher_server.batch.spark.members import distinct_records_of, places
+from matcher_server.batch.spark.scoring import scorer_for, verdicts_among
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
 from matcher_server.model.progress import Progress, quietly
@@ -57,8 +57,8 @@ def dedupe(
 ) -> SparkDeduplication:
     """As `matcher_server.dedupe`, from and to Spark DataFrames."""
     with opening_errors():
-        source = SparkSource([data], config, columns)
-        matching = SparkMatching(source, config is None, labels, across_tenants, progress)
+        batch_input = SparkInput([data], config, columns)
+        matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
         progress("Clustering", 0, 1)
         evidence, doubts = _clustered(matching)
         sizes = settled(evidence.groupBy("cluster").agg(sql.count("*").alias("cluster_size")))
@@ -73,7 +73,7 @@ def dedupe(
         }
         progress("Clustering", 1, 1)
         added = evidence.join(sizes, "cluster").select(sql.shiftright("row", 1).alias("number"), *EVIDENCE)
-        table = source.given(0, added, "inner", [free_name(name, data.columns) for name in EVIDENCE])
+        table = batch_input.given(0, added, "inner", [free_name(name, data.columns) for name in EVIDENCE])
         review = matching.pair_table(doubts, for_review=True)
         return SparkDeduplication(table, review, matching.summary, matching.tuning)
 
@@ -126,13 +126,15 @@ def _cluster(shipment: Shipment, decisions: pl.DataFrame, batch: pl.DataFrame) -
         rows, verdicts = (
             members[name].explode().drop_nulls().struct.unnest() for name in ("rows", "verdicts")
         )
-        population = replace(population_of(members, rulebook), member_of_row=places(members, rows["member"]))
+        distinct = replace(
+            distinct_records_of(members, rulebook), member_of_row=places(members, rows["member"])
+        )
         own = np.arange(rows.height)
-        judged_already = Candidates(own[:0], [], population.searchable)
-        judge, bonds = judge_for(rulebook, population), bonds_among(members, decisions)
+        judged_already = Candidates(own[:0], [], distinct.searchable)
+        scorer, constraints = scorer_for(rulebook, distinct), constraints_among(members, decisions)
         leaders, reasons, doubts = cluster_rows(
-            Round(own, population, judged_already, judge, bonds),
-            judged_among(members, verdicts),
+            TenantRun(own, distinct, judged_already, scorer, constraints),
+            verdicts_among(members, verdicts),
             ranks(rows["name"]),
         )
         why = pl.DataFrame({"left": own}).join(reasons, on="left", how="left", maintain_order="left")

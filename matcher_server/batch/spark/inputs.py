@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
-from matcher_server.batch.inputs import Source, check_lengths, check_something_to_match, rules_for
+from matcher_server.batch.inputs import BatchInput, check_lengths, check_something_to_match, rules_for
 from matcher_server.batch.matching import partner_names
 from matcher_server.batch.results import row_digests, row_names
 from matcher_server.batch.spark.failures import placing_errors
@@ -50,11 +50,11 @@ class Layout:
         """Those of a row's `cells`."""
         return list(dict.fromkeys(name for own in self.columns for name in own))
 
-    def source(self, table: pl.DataFrame, keys: pl.DataFrame, rulebook: Rulebook) -> Source:
-        return Source(table, keys, self.columns, self.has_ids, rulebook, self.readings, None)
+    def batch_input(self, table: pl.DataFrame, keys: pl.DataFrame, rulebook: Rulebook) -> BatchInput:
+        return BatchInput(table, keys, self.columns, self.has_ids, rulebook, self.readings, None)
 
 
-class SparkSource:
+class SparkInput:
     def __init__(
         self, frames: Sequence[DataFrame], config: Path | str | None, columns: Mapping[str, str] | None
     ) -> None:
@@ -66,7 +66,7 @@ class SparkSource:
         has_ids = all(self.rulebook.mapping.has_column(own, "id") for own in names)
         self.layout = Layout(names, has_ids, readings)
         for sample in samples:
-            check_something_to_match(sample, self.layout.source(sample, pl.DataFrame(), self.rulebook))
+            check_something_to_match(sample, self.layout.batch_input(sample, pl.DataFrame(), self.rulebook))
         read = partial(_read, self.layout, Shipment(self.rulebook))
         sides = [on_batches(table, partial(read, side), _ROWS) for side, table in enumerate(self.tables)]
         rows = settled(reduce(DataFrame.union, sides))
@@ -134,12 +134,12 @@ def _read(layout: Layout, shipment: Shipment, side: int, batch: pl.DataFrame) ->
     rulebook, table, numbers = shipment.open(), _text(batch, layout.columns[side]), batch["number"] + 1
     with placing_errors(numbers):
         keys = rulebook.mapping.keys(table).with_columns(batch["number"], side=side)
-        check_lengths(table, layout.source(table, keys, rulebook))
+        check_lengths(table, layout.batch_input(table, keys, rulebook))
     if not rulebook.mapping.has_column(table.columns, "id"):
         keys = keys.with_columns(id=numbers.cast(pl.String))
     table = pl.concat([pl.DataFrame(schema=dict.fromkeys(layout.headings, pl.String)), table], how="diagonal")
     yield keys.with_columns(
-        name=row_names(layout.source(table, keys, rulebook)) if layout.has_ids else row_digests(table),
+        name=row_names(layout.batch_input(table, keys, rulebook)) if layout.has_ids else row_digests(table),
         partner=partner_names(rulebook, table, keys),
         cells=as_lists(table.get_columns()),
     )

@@ -15,13 +15,13 @@ from matcher_server.batch.linking import check_common_tenant
 from matcher_server.batch.matching import Tuning
 from matcher_server.batch.results import DECIDED, ranks
 from matcher_server.batch.spark.components import components
-from matcher_server.batch.spark.decisions import bonds_among
+from matcher_server.batch.spark.decisions import constraints_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
-from matcher_server.batch.spark.inputs import SparkSource
+from matcher_server.batch.spark.inputs import SparkInput
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import places
-from matcher_server.batch.spark.scoring import judged_among
+from matcher_server.batch.spark.scoring import verdicts_among
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.model.errors import InputError
@@ -57,13 +57,13 @@ def link(
     """As `matcher_server.link`, from and to Spark DataFrames."""
     check_mode(mode)
     with opening_errors():
-        source = SparkSource([left, right], config, columns)
+        batch_input = SparkInput([left, right], config, columns)
         if not across_tenants:
-            check_common_tenant(source.tenants)
-        matching = SparkMatching(source, config is None, labels, across_tenants, progress)
+            check_common_tenant(batch_input.tenants)
+        matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
         links, suspects = _chosen(matching, mode)
         unmatched = [
-            source.given(side, links.select(sql.shiftright(name, 1).alias("number")), "anti")
+            batch_input.given(side, links.select(sql.shiftright(name, 1).alias("number")), "anti")
             for side, name in enumerate(SIDES)
         ]
         matching.summary.counts = {
@@ -118,8 +118,8 @@ def _choose(
 ) -> Iterator[pl.DataFrame]:
     rows = batch.drop_nulls("row").unique("row")
     members = rows.unique("member").sort("member")
-    judged = judged_among(members, batch.drop_nulls("probability"))
-    judged = with_decisions(judged, bonds_among(members, decisions), DECIDED)
+    judged = verdicts_among(members, batch.drop_nulls("probability"))
+    judged = with_decisions(judged, constraints_among(members, decisions), DECIDED)
     ranked = rows.select("row", member=places(members, rows["member"]), rank=ranks(rows["name"]))
     links, suspects = choose_links(judged, ranked, (members["row"] % 2 == 1).to_numpy(), pass_at, mode)
     yield links.with_columns(passes=True)

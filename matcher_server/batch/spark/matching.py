@@ -1,4 +1,4 @@
-"""Runs the pipeline over a Spark source, as far as the verdicts, tuning the rules on the way if asked to."""
+"""Runs the pipeline over a Spark input, as far as the verdicts, tuning the rules on the way if asked to."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,9 +14,9 @@ from matcher_server.batch.results import pair_table, verdict_rows
 from matcher_server.batch.spark.candidates import find_candidates
 from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
 from matcher_server.batch.spark.frames import on_batches
-from matcher_server.batch.spark.inputs import Layout, SparkSource, table_of
+from matcher_server.batch.spark.inputs import Layout, SparkInput, table_of
 from matcher_server.batch.spark.members import fold
-from matcher_server.batch.spark.scoring import judge_pairs
+from matcher_server.batch.spark.scoring import score_candidates
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.spark.tuning import ScopeSample
 from matcher_server.batch.summary import Summary
@@ -29,33 +29,37 @@ from matcher_server.tuning.tuner import matched_fields, tune_keys
 class SparkMatching:
     def __init__(
         self,
-        source: SparkSource,
+        batch_input: SparkInput,
         tune: bool,
         labels: TableLike | None,
         across_tenants: bool,
         progress: Progress,
     ) -> None:
-        self.source, self.rulebook, readings = source, source.rulebook, source.layout.readings
+        self.batch_input, self.rulebook, readings = (
+            batch_input,
+            batch_input.rulebook,
+            batch_input.layout.readings,
+        )
         self.summary = Summary(readings, exits_left_out=self.rulebook.plugins.request_exits())
         self.tuning: Tuning | None = None
 
         progress("Cleaning", 0, 1)
-        rows = source.rows.withColumn("scope", sql.lit("") if across_tenants else sql.col("tenant"))
+        rows = batch_input.rows.withColumn("scope", sql.lit("") if across_tenants else sql.col("tenant"))
         decided = NO_DECISIONS
         if labels is not None:
             given = read_labels(labels)
-            decided = labelled_rows(given, rows, len(source.tables))
+            decided = labelled_rows(given, rows, len(batch_input.tables))
             self.summary.labels, self.summary.labels_used = given.height, decided.height
         marks = sent(rows.sparkSession, both_ends(decided).to_frame("row").with_columns(labelled=True))
         rows = rows.join(sql.broadcast(marks), "row", "left").fillna({"labelled": False})
-        self.members, self.rows = fold(source, rows)
+        self.members, self.rows = fold(batch_input, rows)
         self.decisions = between_members(decided, self.rows)
         self.summary.records = self.rows.count()
         progress("Cleaning", 1, 1)
 
         progress("Building window keys", 0, 1)
         if sample := self._sample() if tune else None:
-            self.rulebook = tune_keys(self.rulebook, sample.population, source.layout.columns)
+            self.rulebook = tune_keys(self.rulebook, sample.distinct, batch_input.layout.columns)
         pairs = find_candidates(self.members, self.rulebook, self.summary)
         self.summary.check_some_key()
         progress("Building window keys", 1, 1)
@@ -67,7 +71,9 @@ class SparkMatching:
             progress("Fitting weights", 1, 1)
 
         progress("Comparing pairs", 0, 1)
-        self.verdicts = judge_pairs(pairs, self.members, self.rulebook, across_sides=len(source.tables) > 1)
+        self.verdicts = score_candidates(
+            pairs, self.members, self.rulebook, across_sides=len(batch_input.tables) > 1
+        )
         self.pass_at = self.rulebook.rules.patterns["duplicate"].pass_at
         progress("Comparing pairs", 1, 1)
 
@@ -78,14 +84,14 @@ class SparkMatching:
         """Verdicts on rows, with the rows side by side, as and in the order that one machine gives them."""
         for side in SIDES:
             row = sql.struct("tenant", "id", "name", "cells").alias(f"{side}_row")
-            verdicts = verdicts.join(self.source.rows.select(sql.col("row").alias(side), row), side)
+            verdicts = verdicts.join(self.batch_input.rows.select(sql.col("row").alias(side), row), side)
         order: list[Column | str] = (
             [sql.desc("probability"), "left_row.name", "right_row.name"]
             if for_review
             else ["left", sql.desc("probability"), sql.desc("same"), "right_row.name"]
         )
-        layout, shipment = self.source.layout, Shipment(self.rulebook)
-        tenant = self.source.tenants["tenant"].max() or ""
+        layout, shipment = self.batch_input.layout, Shipment(self.rulebook)
+        tenant = self.batch_input.tenants["tenant"].max() or ""
         blank = pl.DataFrame({"tenant": [tenant], "id": [""], "cells": [[""]]})
         model = _side_by_side(layout, self.rulebook, for_review, blank, verdict_rows())
         kinds = ("double" if column.dtype.is_float() else "string" for column in model)
@@ -98,7 +104,7 @@ class SparkMatching:
         scopes = self.members.groupBy("scope", "records").agg(sql.min("member"), sql.count("*"))
         for *_, first, count in scopes.orderBy(sql.desc("records"), "scope").toLocalIterator():
             sample = ScopeSample(self.members, first, count, self.rulebook)
-            if matched_fields(self.rulebook, sample.population):
+            if matched_fields(self.rulebook, sample.distinct):
                 return sample
         return None
 
@@ -115,5 +121,5 @@ def _pair_rows(
 def _side_by_side(
     layout: Layout, rulebook: Rulebook, for_review: bool, rows: pl.DataFrame, verdicts: pl.DataFrame
 ) -> pl.DataFrame:
-    source = layout.source(table_of(rows["cells"], layout.headings), rows, rulebook)
-    return pair_table(source, rulebook, verdicts, np.arange(rows.height), for_review)
+    batch_input = layout.batch_input(table_of(rows["cells"], layout.headings), rows, rulebook)
+    return pair_table(batch_input, rulebook, verdicts, np.arange(rows.height), for_review)

@@ -1,4 +1,4 @@
-"""The population on Spark: identical rows folded into members, each carrying its values' overall counts.
+"""Distinct records on Spark: identical rows folded into members, each with its values' overall counts.
 
 With those counts, any batch of members is judged exactly as it would be among all the records.
 """
@@ -14,9 +14,9 @@ from pyspark.sql import functions as sql
 from matcher_server.batch.matching import fold_rows
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import as_lists, item, numbered, numbered_within, on_batches, settled
-from matcher_server.batch.spark.inputs import Layout, SparkSource, table_of
+from matcher_server.batch.spark.inputs import Layout, SparkInput, table_of
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.pipeline.distinct_records import Population
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.scoring.fields import Field
@@ -28,14 +28,14 @@ _CLEANED = (
 )
 
 
-def fold(source: SparkSource, rows: DataFrame) -> tuple[DataFrame, DataFrame]:
-    """The members, and the rows that they stand for. `rows` are the source's, with `scope` and `labelled`.
+def fold(batch_input: SparkInput, rows: DataFrame) -> tuple[DataFrame, DataFrame]:
+    """The members, and the rows that they stand for. `rows` are the input's, with `scope` and `labelled`.
 
     A scope is what is matched by itself: a tenant, or everything. Members are numbered by scope and
     fingerprint, which is the order that they have on one machine. Each row gets its `member`, and its
     `copy`: its place among that member's rows, by name.
     """
-    clean = partial(_clean, source.layout, Shipment(source.rulebook))
+    clean = partial(_clean, batch_input.layout, Shipment(batch_input.rulebook))
     cleaned = settled(on_batches(_with_shared_partners(rows), clean, _CLEANED))
     identity = ["scope", "fingerprint"]
     alike = (sql.first(name).alias(name) for name in ("side", "partner", "searchable", "values"))
@@ -43,12 +43,12 @@ def fold(source: SparkSource, rows: DataFrame) -> tuple[DataFrame, DataFrame]:
     members = numbered(folded.orderBy(*identity), "member")
     placed = cleaned.join(members.select(*identity, "member"), identity).select("row", "id", "name", "member")
     return (
-        settled(_with_counts(members, source.rulebook)),
+        settled(_with_counts(members, batch_input.rulebook)),
         settled(numbered_within(placed, "member", "name", "copy")),
     )
 
 
-def population_of(members: pl.DataFrame, rulebook: Rulebook) -> Population:
+def distinct_records_of(members: pl.DataFrame, rulebook: Rulebook) -> DistinctRecords:
     """Some members of one scope, in the order of their numbers."""
     size, records, positions = members.height, members["records"][0], _positions(rulebook)
     columns, counts = [], []
@@ -63,7 +63,7 @@ def population_of(members: pl.DataFrame, rulebook: Rulebook) -> Population:
         columns.append(Column(column.values, column.codes[:size]))
         counts.append(np.full(len(column.values), records))
         counts[-1][column.codes[column.codes > 0]] = found.to_numpy()[column.codes > 0]
-    return Population(
+    return DistinctRecords(
         columns=columns,
         searchable=members["searchable"].to_numpy(),
         fingerprints=members["fingerprint"].to_numpy().view(np.uint64) ^ _SIGN,
@@ -85,7 +85,7 @@ def places(members: pl.DataFrame, numbers: pl.Series) -> Ints:
 
 
 def _stand_ins(rulebook: Rulebook) -> list[Field]:
-    return [field for field in rulebook.profiles["duplicate"].judge.fields if field.made_from]
+    return [field for field in rulebook.profiles["duplicate"].model.fields if field.made_from]
 
 
 def _positions(rulebook: Rulebook) -> list[int]:
@@ -110,17 +110,17 @@ def _clean(layout: Layout, shipment: Shipment, rows: pl.DataFrame) -> Iterator[p
     rulebook = shipment.open()
     special = (rows["labelled"] | (rows["partner"] > 0)).to_numpy()
     with placing_errors(rows["number"] + 1):
-        population = fold_rows(rulebook, table_of(rows["cells"], layout.headings), rows, special)
-    texts = [column.texts() for column in population.columns]
+        distinct = fold_rows(rulebook, table_of(rows["cells"], layout.headings), rows, special)
+    texts = [column.texts() for column in distinct.columns]
     texts += [list(map(field.value, zip(*texts, strict=True))) for field in _stand_ins(rulebook)]
     members = pl.DataFrame(
         {
-            "fingerprint": (population.fingerprints ^ _SIGN).view(np.int64),
-            "searchable": population.searchable,
+            "fingerprint": (distinct.fingerprints ^ _SIGN).view(np.int64),
+            "searchable": distinct.searchable,
             "values": as_lists([pl.Series(each, dtype=pl.String) for each in texts]),
         }
     )
-    yield rows.hstack(members[population.member_of_row])
+    yield rows.hstack(members[distinct.member_of_row])
 
 
 def _with_counts(members: DataFrame, rulebook: Rulebook) -> DataFrame:

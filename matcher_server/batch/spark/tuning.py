@@ -1,8 +1,8 @@
-"""Tunes on a sample of a Spark population, to rules that are right for all of it.
+"""Tunes on a sample of the records on Spark, to rules that are right for all of them.
 
 A sample of rows would lose most duplicates, since it keeps a pair only if it draws both rows. So there are
 two samples: members, for the keys and for what agrees by chance; and candidate pairs of the whole
-population, for the weights. Both carry the overall counts, and the priors are stated over all the members.
+input, for the weights. Both carry the overall counts, and the priors are stated over all the members.
 """
 
 from dataclasses import replace
@@ -13,12 +13,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
-from matcher_server.batch.spark.decisions import among, bonds_among, both_ends
+from matcher_server.batch.spark.decisions import among, both_ends, constraints_among
 from matcher_server.batch.spark.frames import fetched
-from matcher_server.batch.spark.members import places, population_of
+from matcher_server.batch.spark.members import distinct_records_of, places
 from matcher_server.pipeline.all_pairs import graders_for
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import distinct
+from matcher_server.runtime.arrays import sorted_distinct
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.tuner import Notes, tune_weights
 from matcher_server.windows.pairs import pack
@@ -34,7 +34,9 @@ class ScopeSample:
         self._range = first, first + count - 1
         self._members = members.where(sql.col("member").between(*self._range))
         self._head = fetched(self._members.where(sql.col("member") < first + SAMPLED_MEMBERS)).sort("member")
-        self.population = replace(population_of(self._head, rulebook), elsewhere=count - self._head.height)
+        self.distinct = replace(
+            distinct_records_of(self._head, rulebook), elsewhere=count - self._head.height
+        )
 
     def fit_weights(
         self, rulebook: Rulebook, pairs: DataFrame, decisions: pl.DataFrame
@@ -45,15 +47,13 @@ class ScopeSample:
         # The first members stay first, so random pairs of them can be graded along with the drawn pairs.
         others = fetched(among(self._members, "member", wanted.filter(wanted > self._head["member"][-1])))
         members = pl.concat([self._head, others.select(self._head.columns)]).sort("member")
-        population = population_of(members, rulebook)
-        graders = graders_for(rulebook, population)
-        packed = distinct(pack(*(places(members, drawn[side]) for side in SIDES)))
-        without_copies = replace(
-            population, copies=np.ones(len(population), np.int64)
-        )  # they are drawn already
-        sample = draw_sample(graders, without_copies, packed, bonds_among(members, decisions))
+        distinct = distinct_records_of(members, rulebook)
+        graders = graders_for(rulebook, distinct)
+        packed = sorted_distinct(pack(*(places(members, drawn[side]) for side in SIDES)))
+        without_copies = replace(distinct, copies=np.ones(len(distinct), np.int64))  # they are drawn already
+        sample = draw_sample(graders, without_copies, packed, constraints_among(members, decisions))
         sample = replace(sample, stands_for=sample.stands_for * step)
-        return tune_weights(rulebook, self.population, graders, sample, own_patterns=False)
+        return tune_weights(rulebook, self.distinct, graders, sample, own_patterns=False)
 
     def _draw(self, pairs: DataFrame) -> tuple[pl.DataFrame, int]:
         """One in so many of the candidates, identical rows among them."""
