@@ -19,6 +19,7 @@ from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.runtime.arrays import Ints
 from matcher_server.runtime.bulk import bulk_work
 from matcher_server.tables import TableLike, find_column, free_name
+from matcher_server.values.dates import Dates
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +64,12 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     sizes = np.bincount(leaders, minlength=len(leaders))
     evidence = _evidence(matching, names[leaders], sizes[leaders], reasons)
     review = pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True)
-    matching.summary.counts = {
-        "partners": int(np.count_nonzero(sizes)),
-        "clusters of several rows": int(np.count_nonzero(sizes > 1)),
-        "rows in the largest": int(sizes.max(initial=0)),
-        "pairs to review": review.height,
-    }
+    matching.summary.count_clusters(
+        int(np.count_nonzero(sizes)),
+        int(np.count_nonzero(sizes > 1)),
+        int(sizes.max(initial=0)),
+        review.height,
+    )
     golden = None
     if chooser:
         key_columns = [reading.column for reading in batch_input.readings if reading.field in RECORD_FIELDS]
@@ -95,7 +96,7 @@ def cluster_tenants(matching: Matching, name_ranks: Ints, progress: Progress) ->
 
 def _survivors(batch_input: BatchInput, rules: Mapping[str, str]) -> Survivors:
     find = partial(find_column, batch_input.table.columns)
-    return Survivors(batch_input.table, rules, find, batch_input.rulebook.plugins.cleaners["date"])
+    return Survivors(batch_input.table, rules, find, Dates(batch_input.rulebook.vocabulary.lists))
 
 
 def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:

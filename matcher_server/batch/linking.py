@@ -84,12 +84,7 @@ def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Lin
     suspects = pl.concat([NO_LINKS, *(choice.suspects for choice in choices)]).drop("right_rank")
     unmatched_left = _unmatched(batch_input, 0, links["left"])
     unmatched_right = _unmatched(batch_input, 1, links["right"])
-    matching.summary.counts = {
-        "links": links.height,
-        "left rows unmatched": unmatched_left.height,
-        "right rows unmatched": unmatched_right.height,
-        "pairs to review": suspects.height,
-    }
+    matching.summary.count_links(links.height, unmatched_left.height, unmatched_right.height, suspects.height)
     return Linking(
         pair_table(batch_input, rulebook, links, name_ranks, for_review=False),
         pair_table(batch_input, rulebook, suspects, name_ranks, for_review=True),

@@ -28,6 +28,22 @@ class Summary:
     counts: dict[str, int] = field(default_factory=dict)
     """The outcome: clusters, links, suspects and so on."""
 
+    def count_clusters(self, partners: int, shared: int, largest: int, to_review: int) -> None:
+        self.counts = {
+            "partners": partners,
+            "clusters of several rows": shared,
+            "rows in the largest": largest,
+            "pairs to review": to_review,
+        }
+
+    def count_links(self, links: int, unmatched_left: int, unmatched_right: int, to_review: int) -> None:
+        self.counts = {
+            "links": links,
+            "left rows unmatched": unmatched_left,
+            "right rows unmatched": unmatched_right,
+            "pairs to review": to_review,
+        }
+
     def check_some_key(self) -> None:
         """Or the run would look as if it had found no duplicates."""
         if self.without_key == self.records > 1:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from matcher_server.clustering.moments import moments
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.runtime.arrays import Ints
+from matcher_server.values.dates import Dates
+from matcher_server.values.moments import moments_by_column
 
 RULES = ("most-common", "longest", "latest:COLUMN", "source:COLUMN=BEST,NEXT")
 
@@ -19,12 +20,12 @@ class Survivors:
         table: pl.DataFrame,
         rules: Mapping[str, str],
         find: Callable[[str], str],
-        read_date: Callable[[str], str],
+        dates: Dates,
     ) -> None:
         """`rules` is by column, with "*" for all the others. It is checked here, before any long work."""
         self._table = table
         self._find = find
-        self._read_date = read_date
+        self._dates = dates
         named = {find(column): rule for column, rule in rules.items() if column != "*"}
         self._rules = {column: named.get(column, rules.get("*", "most-common")) for column in table.columns}
         self._merits = {rule: self._merit(rule) for rule in set(self._rules.values())}
@@ -64,7 +65,7 @@ class Survivors:
             case "longest", False:
                 return pl.col("value").str.strip_chars().str.len_chars()
             case "latest", True:
-                return moments(self._texts(argument), self._read_date)
+                return moments_by_column(self._texts(argument), self._dates)
             case "source", True if "=" in argument:
                 column, _, sources = argument.partition("=")
                 return _preference(self._texts(column), sources.split(","))

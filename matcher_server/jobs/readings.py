@@ -2,12 +2,15 @@
 
 import socket
 from collections.abc import Callable
-from itertools import product
+from functools import cache
 
 import polars as pl
 
-from matcher_server.jobs.arrays import numbered
 from matcher_server.jobs.inputs import comparable
+from matcher_server.rules.folder import read_word_lists
+from matcher_server.values.dates import Dates
+from matcher_server.values.moments import moments
+from matcher_server.values.word_lists import WordLists
 
 Reading = Callable[[pl.Series], pl.Series]
 
@@ -26,11 +29,11 @@ def decimal_comma(texts: pl.Series) -> pl.Series:
 
 
 def day_first(texts: pl.Series) -> pl.Series:
-    return _dates(texts, "%d/%m/%Y")
+    return _dates(texts, day_first=True)
 
 
 def month_first(texts: pl.Series) -> pl.Series:
-    return _dates(texts, "%m/%d/%Y")
+    return _dates(texts, day_first=False)
 
 
 def addresses(texts: pl.Series) -> pl.Series:
@@ -61,20 +64,15 @@ def _numbers(texts: pl.Series, decimal: str, thousands: str) -> pl.Series:
     return plain.set(~(well_formed & texts.str.contains(r"\d")), None).cast(EXACT_NUMBER, strict=False)
 
 
-def _dates(texts: pl.Series, slashed: str) -> pl.Series:
-    distinct, positions = numbered(texts.fill_null(""))
+def _dates(texts: pl.Series, day_first: bool) -> pl.Series:
     # A year of two digits could be in any century, and could be the day.
-    spelt = distinct.set(~distinct.str.contains(r"\d{4}"), None).str.replace(r"(\d)T(\d)", "$1 $2")
-    days = ["%Y-%m-%d", "%d.%m.%Y", slashed, slashed.replace("/", "-"), "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"]
-    days += ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"]
-    times = ["", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p"]
-    moments = pl.repeat(None, spelt.len(), dtype=pl.Datetime("us"), eager=True)
-    for time, day in product(times, days):
-        if (rest := unread(spelt, moments)).is_empty():
-            break
-        read = spelt[rest].str.to_datetime(day + time, time_unit="us", strict=False)
-        moments = moments.scatter(rest, read.dt.replace_time_zone(None))
-    return moments[positions]
+    whole = texts.str.contains(r"\d{4}") & texts.str.contains(r"^(?:\d|\pL+\W+\d\d?\W)")
+    return moments(texts.set(~whole, None), _shipped_dates(), day_first)
+
+
+@cache
+def _shipped_dates() -> Dates:
+    return Dates(WordLists(read_word_lists()))
 
 
 def _ipv6(text: str) -> int | None:

@@ -1,6 +1,7 @@
 """The live engine: searches, checks and compares against records held in memory, tenant by tenant."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 import polars as pl
 
@@ -17,12 +18,23 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
 from matcher_server.scoring.query_scorer import QueryScorer
 
-__all__ = ["Engine", "Filters", "Prepared"]
-
 Filters = Mapping[str, str | Sequence[str]]
 """For each field or other column, the value that a hit must have, or several to choose from."""
 
 _LEAST_WRITES_TO_COMPACT = 20_000  # writes
+
+
+class LookupOptions(TypedDict, total=False):
+    tenant: str | None
+    """Required if the data has tenants."""
+    limit: int
+    """The most matches to return; 10 by default."""
+    threshold: float | None
+    """The lowest probability to return, from 0 to 1."""
+    filter: Filters | None
+    """For each column, the value that a match must have, or several to choose from."""
+    explain: bool
+    """Give each match its `fields`: cleaned values, scores and evidence."""
 
 
 class Engine:
@@ -137,6 +149,13 @@ class Engine:
         lookup = self._lookup(profile, catalog.records.record(rows[0]), tenant, None)
         lookup.fields["id"] = left_id  # a file without an id column is numbered by row
         return explain(lookup, rows[0], rows[1])
+
+    def find(self, named: RecordKey) -> RecordKey:
+        """The key of the stored record that is meant. Tenant and id may have lost their leading zeros."""
+        keys = [
+            RecordKey(self.tenant(named.tenant), id) for id in self.rulebook.mapping.possible_ids(named.id)
+        ]
+        return next((key for key in keys if self.get(key) is not None), keys[0])
 
     def get(self, key: RecordKey) -> Record | None:
         records = self._catalog(key.tenant).records

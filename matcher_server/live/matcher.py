@@ -1,12 +1,12 @@
 """The Python API: search, check and keep partners from a program. `docs/searching.md` is the guide."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
-from matcher_server.live import MemoryService, open_service
-from matcher_server.live.engine import Engine, Filters
+from matcher_server.live import MemoryService, Service, open_service
+from matcher_server.live.engine import LookupOptions
 from matcher_server.model.errors import InputError, MatcherError, unknown
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
@@ -17,19 +17,6 @@ from matcher_server.tables import TableLike, as_table
 
 RecordLike = Mapping[str, Any]
 """Values by column name. Numbers and dates are spelt as text, and None is not given."""
-
-
-class LookupOptions(TypedDict, total=False):
-    tenant: str | None
-    """Required if the data has tenants."""
-    limit: int
-    """The most matches to return; 10 by default."""
-    threshold: float | None
-    """The lowest probability to return, from 0 to 1."""
-    filter: Filters | None
-    """For each column, the value that a match must have, or several to choose from."""
-    explain: bool
-    """Give each match its `fields`: cleaned values, scores and evidence."""
 
 
 class Matcher:
@@ -48,13 +35,11 @@ class Matcher:
 
     def search(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
         """The partners that fit these fields, best first. Too little to look up raises InsufficientInput."""
-        with self._engine() as engine:
-            return engine.search(_as_record(record), **_checked(options))
+        return self._current().look_up("search", _as_record(record), **_checked(options))
 
     def check(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
         """The stored partners that may be the same as this one. With an id, it never finds itself."""
-        with self._engine() as engine:
-            return engine.check(_as_record(record), **_checked(options))
+        return self._current().look_up("duplicate", _as_record(record), **_checked(options))
 
     def compare(
         self,
@@ -65,21 +50,17 @@ class Matcher:
         tenant: str | None = None,
     ) -> Comparison:
         """Judge two records, stored or not. In the `search` profile the left one is the query."""
-        with self._engine() as engine:
-            return engine.compare(_as_record(left), _as_record(right), _known(profile), tenant=tenant)
+        return self._current().compare(_as_record(left), _as_record(right), _known(profile), tenant=tenant)
 
     def explain(
         self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None
     ) -> Explanation:
         """Why asking for one stored record finds the other, or the step at which it is lost."""
-        with self._engine() as engine:
-            left, right = (_key(engine, id, tenant).id for id in (left_id, right_id))
-            return engine.explain(left, right, _known(profile), tenant=tenant)
+        return self._current().explain(_named(left_id, tenant), _named(right_id, tenant), _known(profile))
 
     def get(self, id: str, *, tenant: str | None = None) -> Record | None:
         """The record as it was given, or None."""
-        with self._engine() as engine:
-            return engine.get(_key(engine, id, tenant))
+        return self._current().get(_named(id, tenant))
 
     def upsert(self, *records: RecordLike, unless_duplicate: bool = False) -> list[str]:
         """Add or replace all of the records or none, and give their ids. Each carries its own id and tenant.
@@ -92,24 +73,20 @@ class Matcher:
 
     def delete(self, id: str, *, tenant: str | None = None) -> bool:
         """Remove a record, and say whether there was one."""
-        with self._engine() as engine:
-            key = _key(engine, id, tenant)
-        removed = self._service.delete(key)
+        removed = self._service.delete(_named(id, tenant))
         self._tidy()
         return removed
 
     @property
     def other_columns(self) -> list[str]:
         """The data's columns that are no field of the rules: they can filter, but are not matched."""
-        with self._engine() as engine:
-            return engine.other_columns
+        return self._current().outline().other_columns
 
     def close(self) -> None:
         self._service.close()
 
     def __len__(self) -> int:
-        with self._engine() as engine:
-            return len(engine)
+        return self._current().outline().records
 
     def __enter__(self) -> Self:
         return self
@@ -122,12 +99,10 @@ class Matcher:
         with suppress(MatcherError):
             self._service.tidy()
 
-    @contextmanager
-    def _engine(self) -> Iterator[Engine]:
-        """The engine for this thread alone, with everything that others have written to the store."""
+    def _current(self) -> Service:
+        """The service, with everything that others have written to the store."""
         self._service.catch_up()
-        with self._service.lock:
-            yield self._service.engine
+        return self._service
 
 
 def _as_record(record: RecordLike) -> Record:
@@ -138,11 +113,8 @@ def _as_record(record: RecordLike) -> Record:
     return next(records_of(as_table([record])))
 
 
-def _key(engine: Engine, id: str, tenant: str | None) -> RecordKey:
-    """The stored record's key, which may have leading zeros that the caller left out."""
-    ids = engine.rulebook.mapping.possible_ids(str(id).strip())
-    keys = [RecordKey(engine.tenant(tenant), each) for each in ids]
-    return next((key for key in keys if engine.get(key) is not None), keys[0])
+def _named(id: str, tenant: str | None) -> RecordKey:
+    return RecordKey(tenant or "", str(id).strip())
 
 
 def _checked(options: LookupOptions) -> LookupOptions:

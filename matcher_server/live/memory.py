@@ -23,7 +23,7 @@ class MemoryService(Service):
         return self._engine
 
     def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
-        with self.lock:
+        with self._lock:
             package = self._accepted(records)
             for index, key in enumerate(package):
                 with placed(index, records):
@@ -36,12 +36,12 @@ class MemoryService(Service):
                 self._engine.upsert(prepared)
             return list(package)
 
-    def delete(self, key: RecordKey) -> bool:
-        with self.lock:
-            return self._engine.delete(key)
+    def delete(self, named: RecordKey) -> bool:
+        with self._lock:
+            return self._engine.delete(self._engine.find(named))
 
     def tidy(self) -> None:
-        with self.lock:
+        with self._lock:
             if self._engine.needs_compaction:
                 self._engine.compact()
 

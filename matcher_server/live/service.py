@@ -5,13 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self, Unpack
 
+from matcher_server.live.catalog import Prepared
 from matcher_server.live.duplicates import placed, refuse_duplicates
-from matcher_server.live.engine import Engine, Prepared
+from matcher_server.live.engine import Engine, LookupOptions
 from matcher_server.live.follower import Follower
 from matcher_server.model.errors import InputError, MatcherError
-from matcher_server.model.records import Record, RecordKey
+from matcher_server.model.records import ProfileName, Record, RecordKey
+from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.store import Store, is_store, open_store
 from matcher_server.store.rows import Rows
@@ -24,15 +26,23 @@ class ReadOnly(InputError):
     code = "read_only"
 
 
+class Outline(NamedTuple):
+    """What the data holds just now."""
+
+    records: int
+    tenants: list[str]
+    other_columns: list[str]
+
+
 class Service(ABC):
     """Data and its engine. What is written here holds for data that never changes.
 
-    Any thread may call any method. The engine itself serves one thread at a time, so a program
-    with several holds `lock` while it uses `engine`, and calls no other method meanwhile.
+    Any thread may call any method. The engine serves one at a time, so nothing outside this package uses it.
+    Reads answer from what has been taken in: ask `ready`, or `catch_up`, first.
     """
 
     def __init__(self, config: Path | None) -> None:
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
         self._config = config
         self._reloading = threading.Lock()
 
@@ -40,6 +50,49 @@ class Service(ABC):
     @abstractmethod
     def engine(self) -> Engine:
         """The current engine. A reload replaces it, so ask again for each request."""
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.engine.rulebook
+
+    @property
+    def snapshot(self) -> object:
+        """Stands for the records in memory. It becomes another object when they have been read afresh."""
+        return self.engine
+
+    def look_up(self, profile: ProfileName, record: Record, **options: Unpack[LookupOptions]) -> Result:
+        """A search, or a duplicate check."""
+        with self._lock:
+            return (self.engine.search if profile == "search" else self.engine.check)(record, **options)
+
+    def compare(
+        self, left: Record, right: Record, profile: ProfileName = "duplicate", tenant: str | None = None
+    ) -> Comparison:
+        with self._lock:
+            return self.engine.compare(left, right, profile, tenant=tenant)
+
+    def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:
+        with self._lock:
+            left, right = self.engine.find(left), self.engine.find(right)
+            return self.engine.explain(left.id, right.id, profile, tenant=left.tenant)
+
+    def get(self, named: RecordKey) -> Record | None:
+        with self._lock:
+            return self.engine.get(self.engine.find(named))
+
+    def outline(self) -> Outline:
+        with self._lock:
+            engine = self.engine
+            return Outline(len(engine), engine.tenants, engine.other_columns)
+
+    def with_tenant(self, records: Sequence[Record], tenant: str) -> list[Record]:
+        """A stored record carries its tenant, since its key is taken from it again at each start."""
+        with self._lock:
+            tenant = self.engine.tenant(tenant)
+        owns = [self.rulebook.mapping.fields(record).get("tenant") for record in records]
+        if other := next((own for own in owns if own not in (None, tenant)), None):
+            raise InputError(f"the request is for tenant {tenant!r}, but a record for tenant {other!r}")
+        return [each if own else {**each, "tenant": tenant} for each, own in zip(records, owns, strict=True)]
 
     def ready(self) -> bool:
         """Catch up if that is quick. False means that `catch_up` must run before the next answer."""
@@ -53,7 +106,7 @@ class Service(ABC):
         """Add or replace all of the records or none. They are durable and searchable on return."""
         raise ReadOnly(_READ_ONLY)
 
-    def delete(self, key: RecordKey) -> bool:
+    def delete(self, named: RecordKey) -> bool:
         """Remove a record, and say whether there was one."""
         raise ReadOnly(_READ_ONLY)
 
@@ -84,7 +137,7 @@ class Service(ABC):
         """The records by key, once the engine has found nothing wrong with any of them."""
         package: dict[RecordKey, Prepared] = {}
         for index, record in enumerate(records):
-            with placed(index, records), self.lock:
+            with placed(index, records), self._lock:
                 prepared = self.engine.prepare(record)
                 if prepared.key in package:
                     raise InputError(f"the id {prepared.key.id!r} occurs twice in the package")
@@ -109,7 +162,7 @@ class FileService(Service):
         if not self._path.is_file():
             raise InputError(f"a reload reads the data again, and {self._path} is not a file (any more)")
         engine = Engine(rulebook, read_table(self._path))
-        with self.lock:
+        with self._lock:
             self._engine = engine
 
 
@@ -119,7 +172,7 @@ class StoreService(Service):
     def __init__(self, store: Store, config: Path | None) -> None:
         super().__init__(config)
         self._store = store
-        self._follower = Follower(store, load_rulebook(config), self.lock)
+        self._follower = Follower(store, load_rulebook(config), self._lock)
 
     @property
     def engine(self) -> Engine:
@@ -140,15 +193,17 @@ class StoreService(Service):
         with self._store.writing() as writer:
             if unless_duplicate:
                 self.catch_up()
-                with self.lock:
+                with self._lock:
                     refuse_duplicates(self.engine, records)
             writer.put(rows)
         self._follower.after_own_write()
         return list(package)
 
-    def delete(self, key: RecordKey) -> bool:
-        with self.lock:
-            self.engine.get(key)  # Refuses a key that lacks its tenant.
+    def delete(self, named: RecordKey) -> bool:
+        with suppress(MatcherError):  # the record to delete may be what keeps the engine from catching up
+            self.catch_up()
+        with self._lock:
+            key = self.engine.find(named)
         with self._store.writing() as writer:
             removed = writer.remove(key)
         self._follower.after_own_write()

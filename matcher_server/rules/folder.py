@@ -65,8 +65,12 @@ def read_rules(folder: Path | None = None) -> Rules:
         windows=_read_file(folder / "window_keys.toml", WindowRules),
         fields={name: _read_file(folder / name / "fields.toml", FieldFile) for name in PROFILES},
         patterns={name: _read_file(folder / name / "patterns.toml", PatternFile) for name in PROFILES},
-        words={path.stem: read_text(path) for path in sorted((folder / "words").glob("*.txt"))},
+        words=read_word_lists(folder),
     )
+
+
+def read_word_lists(folder: Path = SHIPPED / "config") -> dict[str, str]:
+    return {path.stem: read_text(path) for path in sorted((folder / "words").glob("*.txt"))}
 
 
 def copy_shipped_rules(folder: Path) -> None:

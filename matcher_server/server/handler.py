@@ -56,7 +56,7 @@ class Handler:
                 caller.show(envelope["token"])
             call.op = parsing.operation(envelope, op)
             caller.right.require(REQUESTS[call.op].needs)
-            request = parsing.parse(call.op, envelope, body, self.service.engine.rulebook.mapping.fields)
+            request = parsing.parse(call.op, envelope, body, self.service.rulebook.mapping.fields)
             if call.op in operations.WRITES:
                 return self._later(self._writes, self._write, call, request)
             if call.op == "reload":
@@ -72,8 +72,7 @@ class Handler:
         return self._failed(_Call(caller, monotonic()), error)
 
     def count_records(self) -> int:
-        with self.service.lock:
-            return len(self.service.engine)
+        return self.service.outline().records
 
     def close(self) -> None:
         """Finish what has begun. What is still queued has no client left to hear of it."""
@@ -81,8 +80,7 @@ class Handler:
             thread.shutdown(cancel_futures=True)
 
     def _read(self, call: _Call, request: Request) -> Any:
-        with self.service.lock:
-            return operations.READS[call.op](self.service.engine, request)
+        return operations.READS[call.op](self.service, request)
 
     def _catch_up_and_read(self, call: _Call, request: Request) -> Any:
         self.service.catch_up()
@@ -96,8 +94,7 @@ class Handler:
 
     def _reload(self, call: _Call, request: Request) -> Any:
         self._reloader.reload_everywhere(asked_at=call.started)
-        with self.service.lock:
-            return operations.status(self.service.engine, request)
+        return operations.status(self.service, request)
 
     def _later(
         self, thread: ThreadPoolExecutor, work: Callable[[_Call, Request], Any], call: _Call, request: Request

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from matcher_server.live import Service
-from matcher_server.live.engine import Engine
-from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.model.results import Comparison, Result
 from matcher_server.server.requests import Check, Compare, Delete, Get, Request, Search, Upsert
@@ -35,8 +33,9 @@ class State:
     exits: list[str]
 
 
-def search(engine: Engine, request: Search) -> Result:
-    return (engine.check if type(request) is Check else engine.search)(
+def search(service: Service, request: Search) -> Result:
+    return service.look_up(
+        "duplicate" if type(request) is Check else "search",
         request.record,
         tenant=request.tenant or None,
         limit=request.limit,
@@ -46,50 +45,28 @@ def search(engine: Engine, request: Search) -> Result:
     )
 
 
-def compare(engine: Engine, request: Compare) -> Comparison:
-    return engine.compare(request.left, request.right, request.profile, tenant=request.tenant or None)
+def compare(service: Service, request: Compare) -> Comparison:
+    return service.compare(request.left, request.right, request.profile, tenant=request.tenant or None)
 
 
-def get(engine: Engine, request: Get) -> Fetched:
-    return Fetched(engine.get(_key(engine, request)))
+def get(service: Service, request: Get) -> Fetched:
+    return Fetched(service.get(RecordKey(request.tenant, request.id)))
 
 
-def status(engine: Engine, _request: Request) -> State:
-    return State(len(engine), engine.rulebook.version, engine.rulebook.exits)
+def status(service: Service, _request: Request) -> State:
+    return State(service.outline().records, service.rulebook.version, service.rulebook.exits)
 
 
 def upsert(service: Service, request: Upsert) -> Written:
-    records = request.records
-    if request.tenant:
-        with service.lock:
-            tenant = service.engine.tenant(request.tenant)
-        records = [_of_tenant(service.engine, record, tenant) for record in records]
+    records = service.with_tenant(request.records, request.tenant) if request.tenant else request.records
     return Written([key.id for key in service.upsert(records, request.unless_duplicate)])
 
 
 def delete(service: Service, request: Delete) -> Deleted:
-    if request.id_was_number:
-        service.catch_up()
-    with service.lock:
-        key = _key(service.engine, request)
-    return Deleted(service.delete(key))
+    return Deleted(service.delete(RecordKey(request.tenant, request.id)))
 
 
-def _key(engine: Engine, request: Get) -> RecordKey:
-    ids = engine.rulebook.mapping.possible_ids(request.id) if request.id_was_number else [request.id]
-    keys = [RecordKey(engine.tenant(request.tenant), id) for id in ids]
-    return next((key for key in keys if engine.get(key) is not None), keys[0])
-
-
-def _of_tenant(engine: Engine, record: Record, tenant: str) -> Record:
-    """A stored record carries its tenant, since its key is taken from it again at each start."""
-    own = engine.rulebook.mapping.fields(record).get("tenant")
-    if own not in (None, tenant):
-        raise InputError(f"the request is for tenant {tenant!r}, but a record for tenant {own!r}")
-    return record if own else {**record, "tenant": tenant}
-
-
-READS: dict[str, Callable[[Engine, Any], Any]] = {
+READS: dict[str, Callable[[Service, Any], Any]] = {
     "search": search,
     "check": search,
     "compare": compare,

@@ -76,5 +76,5 @@ class Reloader:
             raise
         finally:
             self._signal.attempted[self._worker] = began
-        version = self._service.engine.rulebook.version
+        version = self._service.rulebook.version
         log("reloaded", rules_version=version, seconds=round(monotonic() - began, 3))

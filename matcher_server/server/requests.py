@@ -8,7 +8,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ModelWrapValidatorHandler,
     WithJsonSchema,
     model_validator,
 )
@@ -156,19 +155,6 @@ class Get(Request):
     """Fetch a record by its id."""
 
     id: Key
-    _id_was_number: bool = False
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _note_number(cls, given: dict[str, Any], validate: ModelWrapValidatorHandler[Self]) -> Self:
-        request = validate(given)
-        request._id_was_number = type(given["id"]) is int
-        return request
-
-    @property
-    def id_was_number(self) -> bool:
-        """As a JSON number, an id has lost any leading zeros."""
-        return self._id_was_number
 
 
 class Delete(Get):

@@ -65,12 +65,12 @@ class _Memory:
         self._freeze()
 
     def free_replaced_engine(self) -> None:
-        if self._frozen() is not self._service.engine:
+        if self._frozen() is not self._service.snapshot:
             gc.unfreeze()
             self._freeze()
 
     def _freeze(self) -> None:
-        self._frozen = weakref.ref(self._service.engine)
+        self._frozen = weakref.ref(self._service.snapshot)
         gc.collect()
         gc.freeze()
         release_memory()

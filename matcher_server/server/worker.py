@@ -48,7 +48,7 @@ def run_worker(
             log(
                 "ready",
                 records=handler.count_records(),
-                rules_version=service.engine.rulebook.version,
+                rules_version=service.rulebook.version,
                 seconds=round(monotonic() - began, 3),
                 listening=addresses,
             )

@@ -26,24 +26,34 @@ class Dates:
         04/09/1981 is read month first. The `date` routine forgives swapped days and months, so that a file
         written the other way round matches as well.
         """
-        if _ISO(text):
-            return "" if text in _NO_DATE else text
+        date = text if _ISO(text) else self.as_written(text)
+        return "" if date in _NO_DATE or date.startswith("9999") else date
+
+    def as_written(self, text: str, day_first: bool | None = None) -> str:
+        """As `date`, but fillers such as 9999-12-31 stay. Without `day_first`, full stops say so."""
         text = _TIME.sub("", to_ascii(text).lower())
         if odata := _ODATA(text):
-            return self.date(f"{datetime(1970, 1, 1) + timedelta(milliseconds=int(odata[1])):%Y-%m-%d}")
+            return f"{datetime(1970, 1, 1) + timedelta(milliseconds=int(odata[1])):%Y-%m-%d}"
         parts = _PARTS.findall(text)
         numbers = [part for part in parts if part.isdigit()]
         months = [self._months[part] for part in parts if part in self._months and part.isalpha()]
         if months:
             year, month, day = _with_named_month(numbers, months[0])
         else:
-            year, month, day = _from_numbers(numbers, day_first="." in text)
-        if year == "9999" or not (year + month).strip("0"):
+            year, month, day = _from_numbers(numbers, _order(text, numbers, day_first))
+        if not (year + month).strip("0"):
             return ""
         if len(year) == 2:
             year = ("20" if year < _CENTURY_PIVOT else "19") + year
         date = f"{year:0>4}-{month:0>2}-{day:0>2}"
-        return "" if len(date) != 10 or date in _NO_DATE else date
+        return "" if len(date) != 10 else date
+
+
+def _order(text: str, numbers: list[str], day_first: bool | None) -> bool | None:
+    """Full stops put the day first, unless the second number cannot be a month."""
+    if "." not in text or len(numbers) != 3:
+        return day_first
+    return True if len(numbers[1]) <= 2 and int(numbers[1]) <= 12 else None
 
 
 def _with_named_month(numbers: list[str], month: str) -> tuple[str, str, str]:
@@ -62,7 +72,7 @@ def _ends_in_year(packed: str) -> bool:
     return packed[4:6] in ("19", "20") and (packed[:2] not in ("19", "20") or packed[2:4] <= "12")
 
 
-def _from_numbers(numbers: list[str], day_first: bool) -> tuple[str, str, str]:
+def _from_numbers(numbers: list[str], day_first: bool | None) -> tuple[str, str, str]:
     match numbers:
         case [packed] if len(packed) == 8 and _ends_in_year(packed):
             return _from_numbers([packed[:2], packed[2:4], packed[4:]], day_first=True)
@@ -75,7 +85,7 @@ def _from_numbers(numbers: list[str], day_first: bool) -> tuple[str, str, str]:
         case [year, month, day] if len(year) == 4:
             return year, month, day
         case [first, second, year] if len(first) <= 2 and len(second) <= 2:
-            swap = int(first) > 12 or (day_first and int(second) <= 12)
+            swap = int(first) > 12 if day_first is None else day_first
             return (year, second, first) if swap else (year, first, second)
     return "", "", ""
 

@@ -2,11 +2,14 @@
 
 import shutil
 import tempfile
+from bisect import bisect_left
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from matcher_server.batch.labels import SIDES, read_labels, tenant_column
+from matcher_server.clustering.linkage import join
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
 from matcher_server.tables import find_column, read_table, write_table
@@ -30,11 +33,11 @@ class Decisions:
             for left_tenant, left, right_tenant, right, same in read_labels(table).iter_rows()
         }
         """Of two decisions on one pair, the later holds."""
-        self._leaders: dict[RecordKey, RecordKey] = {}
-        for pair in (pair for pair, same in self.same.items() if same):
-            leader, follower = self._partners(pair)
-            if leader != follower:
-                self._leaders[follower] = leader
+        joined = [key for pair, same in self.same.items() if same for key in pair]
+        keys = sorted(set(joined))
+        ends = np.array([bisect_left(keys, key) for key in joined], np.intp)
+        leaders = join(len(keys), ends[::2], ends[1::2]).tolist()
+        self._leaders = {key: keys[leader] for key, leader in zip(keys, leaders, strict=True)}
         self._apart = {self._partners(pair) for pair, same in self.same.items() if not same}
 
     def settle(self, pair: Pair) -> bool:
@@ -46,12 +49,7 @@ class Decisions:
         return partners[0] == partners[1] or partners in self._apart
 
     def _partners(self, pair: Pair) -> Pair:
-        return pair_of(*map(self._leader, pair))
-
-    def _leader(self, key: RecordKey) -> RecordKey:
-        while key in self._leaders:
-            key = self._leaders[key]
-        return key
+        return pair_of(*map(self._leaders.get, pair, pair))
 
 
 class LabelsFile:

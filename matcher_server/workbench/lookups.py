@@ -1,7 +1,7 @@
 """What the Search and Why views ask for: the live engine's answers."""
 
 from matcher_server.live import Service
-from matcher_server.model.records import Fields
+from matcher_server.model.records import Fields, RecordKey
 from matcher_server.workbench.display import Json, show_explanation, show_hit
 
 _MOST_HITS = 20
@@ -9,27 +9,24 @@ _MOST_HITS = 20
 
 def outline(service: Service) -> Json:
     """What the forms are made from."""
-    with service.lock:
-        engine = service.engine
-        rulebook, profile = engine.rulebook, engine.rulebook.profiles["search"]
-        return {
-            "records": len(engine),
-            "tenants": engine.tenants,
-            "unmatched": engine.other_columns,
-            "fields": [
-                {"name": name, "makes_keys": name in profile.key_fields}
-                for name in rulebook.settings.fields
-                if name in profile.key_fields or name in profile.model.names
-            ],
-        }
+    data, rulebook = service.outline(), service.rulebook
+    profile = rulebook.profiles["search"]
+    return {
+        "records": data.records,
+        "tenants": data.tenants,
+        "unmatched": data.other_columns,
+        "fields": [
+            {"name": name, "makes_keys": name in profile.key_fields}
+            for name in rulebook.settings.fields
+            if name in profile.key_fields or name in profile.model.names
+        ],
+    }
 
 
 def search(service: Service, tenant: str, typed: Fields) -> Json:
-    with service.lock:
-        engine = service.engine
-        result = engine.search(typed, tenant=tenant, limit=_MOST_HITS + 1, explain=True)
+    result = service.look_up("search", typed, tenant=tenant, limit=_MOST_HITS + 1, explain=True)
     return {
-        "hits": [show_hit(engine.rulebook, hit, typed) for hit in result.matches[:_MOST_HITS]],
+        "hits": [show_hit(service.rulebook, hit, typed) for hit in result.matches[:_MOST_HITS]],
         "more": len(result.matches) > _MOST_HITS,
         "candidates": result.candidates,
         "truncated": result.truncated,
@@ -37,7 +34,5 @@ def search(service: Service, tenant: str, typed: Fields) -> Json:
 
 
 def why(service: Service, tenant: str, left: str, right: str) -> Json:
-    with service.lock:
-        engine = service.engine
-        explanation = engine.explain(left, right, tenant=tenant)
-    return show_explanation(engine.rulebook, explanation) | {"tenant": tenant, "left": left, "right": right}
+    explanation = service.explain(RecordKey(tenant, left), RecordKey(tenant, right))
+    return show_explanation(service.rulebook, explanation) | {"tenant": tenant, "left": left, "right": right}

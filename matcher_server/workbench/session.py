@@ -33,7 +33,7 @@ class ReviewSession:
         self._data = data
         self._labels = labels
         self._lock = threading.Lock()
-        self._pair_scan = PairScan(data, service.engine.rulebook)
+        self._pair_scan = PairScan(data, service.rulebook)
         self._skipped = Skipped()
         self._queue: Queue | None = None
         self._deciders: tuple[str, dict[Pair, str | None]] = "", {}
@@ -124,7 +124,7 @@ class ReviewSession:
 
     def save(self, pattern: str, probability: float) -> Json:
         with self._lock:
-            rules = self._service.engine.rulebook.rules
+            rules = self._service.rulebook.rules
             folder = changes.folder_to_save_in(rules, self._data)
             changes.save(rules, folder, pattern, probability)
             try:
@@ -137,16 +137,15 @@ class ReviewSession:
         }
 
     def _state(self) -> tuple[Rulebook, PatternFile, ScannedPairs]:
-        rulebook = self._service.engine.rulebook
+        rulebook = self._service.rulebook
         return rulebook, rulebook.rules.patterns["duplicate"], self._pair_scan.result(rulebook)
 
     def _records(self, pair: Pair) -> list[Record]:
         """Both, or none: a store's records come and go, and a labels file may name any."""
-        with self._service.lock:
-            engine = self._service.engine
-            if any(bool(key.tenant) != engine.has_tenants for key in pair):
-                return []
-            records = [record for key in pair if (record := engine.get(key)) is not None]
+        try:
+            records = [record for key in pair if (record := self._service.get(key)) is not None]
+        except InputError:  # a tenant, or its lack, that the data belies
+            return []
         return records if len(records) == len(pair) else []
 
     def _labelled(self, rulebook: Rulebook) -> Counter[tuple[str | None, bool]]:
@@ -156,8 +155,7 @@ class ReviewSession:
         deciders, same = self._deciders[1], self._labels.read().same
         for pair in same.keys() - deciders.keys():
             if pair[0].tenant == pair[1].tenant and (records := self._records(pair)):
-                with self._service.lock:
-                    deciders[pair] = self._service.engine.compare(records[0], records[1]).pattern
+                deciders[pair] = self._service.compare(records[0], records[1]).pattern
         return Counter((deciders[pair], same[pair]) for pair in same.keys() & deciders.keys())
 
 

@@ -9,6 +9,7 @@ import pytest
 from matcher_server import InputError
 from matcher_server.clustering.survivors import Survivors
 from matcher_server.tables import find_column
+from matcher_server.values.dates import Dates
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def survivor(shipped):
     def choose(rule, values, other=None):
         table = pl.DataFrame({"value": values, "other": other or values})
         rules = Survivors(
-            table, {"*": rule}, partial(find_column, table.columns), shipped.plugins.cleaners["date"]
+            table, {"*": rule}, partial(find_column, table.columns), Dates(shipped.vocabulary.lists)
         )
         return rules.of(np.zeros(len(values), np.int64), np.arange(len(values)), [])["value"].item()
 

@@ -65,12 +65,7 @@ def dedupe(
         partners, shared, largest = sizes.selectExpr(
             "count(*)", "count_if(cluster_size > 1)", "max(cluster_size)"
         ).collect()[0]
-        matching.summary.counts = {
-            "partners": partners,
-            "clusters of several rows": shared,
-            "rows in the largest": largest or 0,
-            "pairs to review": doubts.count(),
-        }
+        matching.summary.count_clusters(partners, shared, largest or 0, doubts.count())
         progress("Clustering", 1, 1)
         added = evidence.join(sizes, "cluster").select(sql.shiftright("row", 1).alias("number"), *EVIDENCE)
         table = batch_input.given(0, added, "inner", [free_name(name, data.columns) for name in EVIDENCE])

@@ -66,12 +66,9 @@ def link(
             batch_input.given(side, links.select(sql.shiftright(name, 1).alias("number")), "anti")
             for side, name in enumerate(SIDES)
         ]
-        matching.summary.counts = {
-            "links": links.count(),
-            "left rows unmatched": unmatched[0].count(),
-            "right rows unmatched": unmatched[1].count(),
-            "pairs to review": suspects.count(),
-        }
+        matching.summary.count_links(
+            links.count(), unmatched[0].count(), unmatched[1].count(), suspects.count()
+        )
         table, review = matching.pair_table(links, False), matching.pair_table(suspects, True)
         return SparkLinking(table, review, unmatched[0], unmatched[1], matching.summary, matching.tuning)
 
