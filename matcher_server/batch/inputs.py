@@ -10,7 +10,8 @@ import polars as pl
 from matcher_server.batch.labels import locate, read_labels
 from matcher_server.columns.counterparts import read_tables
 from matcher_server.columns.guessing import IGNORE
-from matcher_server.columns.reading import Reading, sample_rows
+from matcher_server.columns.reading import Reading
+from matcher_server.columns.sampling import sample_rows
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.rules.models import RECORD_FIELDS

@@ -17,10 +17,11 @@ from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, score_pairs
-from matcher_server.pipeline.distinct_records import DistinctRecords, stable_digests
+from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Digests, Flags, Ints
 from matcher_server.runtime.bulk import bulk_work, sized_for
+from matcher_server.runtime.digests import digests
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders
 from matcher_server.tables import TableLike
@@ -161,9 +162,7 @@ def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, speci
     clean = rulebook.cleaning.table(table)
     special = special | ~clean.searchable
     salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
-    salts[special] += stable_digests(
-        keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series()
-    )
+    salts[special] += digests(keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series())
     return DistinctRecords.of(clean, salts)
 
 

@@ -37,10 +37,10 @@ def row_names(batch_input: BatchInput) -> pl.Series:
         return keys["tenant"] + ":" + keys["id"] if batch_input.has_tenants else keys["id"]
     copy = pl.int_range(1, pl.len() + 1).over("name")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
-    return row_digests(batch_input.table).to_frame("name").select(numbered).to_series()
+    return names_by_values(batch_input.table).to_frame("name").select(numbered).to_series()
 
 
-def row_digests(table: pl.DataFrame) -> pl.Series:
+def names_by_values(table: pl.DataFrame) -> pl.Series:
     texts = table.select(pl.concat_str(pl.all().fill_null(""), separator="\x1f").cast(pl.Binary)).to_series()
     return pl.Series(
         ["c" + blake2b(text, digest_size=8).hexdigest() for text in texts.to_list()], dtype=pl.String

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from matcher_server.columns.guessing import IGNORE, Guesser
+from matcher_server.columns.sampling import sample_rows
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
@@ -43,17 +44,6 @@ def read_columns(table: pl.DataFrame, base: Vocabulary, stated: Mapping[str, str
     for column in (column for column in table.columns if column not in stated):
         readings[column] = _in_company(readings[column], readings, sample)
     return [readings[column] for column in table.columns]
-
-
-def sample_rows(table: pl.DataFrame, count: int) -> pl.DataFrame:
-    """Some distinct rows, shuffled: the same ones in the same order, in whatever order the table has them."""
-    if table.is_empty():
-        return table
-    hashed = pl.DataFrame({"key": table.hash_rows(seed=1)}).with_row_index()
-    lowest = hashed.bottom_k(count, by="key").unique("key")
-    if lowest.height < count * 0.9:  # only copies that crowd others out are worth a search of all the rows
-        lowest = hashed.unique("key").bottom_k(count, by="key")
-    return table[lowest.sort("key")["index"]]
 
 
 def _as_stated(base: Vocabulary, stated: Mapping[str, str]) -> Readings:

@@ -12,10 +12,10 @@ from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column
 from matcher_server.runtime.bulk import in_threads, release_memory
+from matcher_server.runtime.digests import digest
 from matcher_server.scoring.model import Statistics
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
-from matcher_server.windows.keys import digest
 
 _WIDE_FACTOR = 25
 """A full query tries only a wide key's rare values. Narrowing the others would repeat the other keys."""

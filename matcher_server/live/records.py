@@ -11,7 +11,8 @@ import polars as pl
 from matcher_server.columns.mapping import Mapping
 from matcher_server.model.column_names import column_key
 from matcher_server.model.records import Fields, Record
-from matcher_server.runtime.arrays import Column, Flags, Ints, digests
+from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.digests import digests
 
 
 class Records:

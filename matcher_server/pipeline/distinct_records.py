@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, runs, sort_digests
 from matcher_server.runtime.bulk import in_threads
-from matcher_server.windows.keys import MIXER
+from matcher_server.runtime.digests import MIXER, digests
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +35,9 @@ class DistinctRecords:
     def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
         """Rows with different salts are never folded together."""
         fingerprints = clean.searchable.astype(np.uint64) if salts is None else salts + clean.searchable
-        for digests in in_threads(_row_digests, clean.columns):
+        for of_column in in_threads(_row_digests, clean.columns):
             fingerprints *= np.uint64(MIXER)
-            fingerprints += digests
+            fingerprints += of_column
         fingerprints, order = sort_digests(fingerprints)
         starts, copies = runs(fingerprints)
         first_rows = order[starts]
@@ -80,11 +79,6 @@ class DistinctRecords:
 def _row_digests(column: Column) -> Digests | np.uint64:
     if column.is_blank:
         return np.uint64(0)
-    digests = stable_digests(pl.Series(column.values))
-    digests[0] = 0
-    return digests.take(column.codes)
-
-
-def stable_digests(texts: pl.Series) -> Digests:
-    """The same in every process, unlike Python's own hash."""
-    return texts.hash(seed=1).to_numpy(writable=True)
+    of_values = digests(column.values)
+    of_values[0] = 0
+    return of_values.take(column.codes)

@@ -1,6 +1,6 @@
 """One field of many records, held as integer codes into its distinct values."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -66,11 +66,6 @@ class Column:
         merged = Column.of(self.values + filling.values)
         codes = np.where(self.codes > 0, self.codes, filling.codes + len(self.values))
         return Column(merged.values, merged.codes[codes])
-
-
-def digests(texts: Iterable[str]) -> Digests:
-    """Python's 64-bit hash of each text. It differs between processes, so no result may follow its order."""
-    return np.fromiter(map(hash, texts), np.int64).view(np.uint64)
 
 
 def flatten(groups: Sequence[Sequence[str]]) -> tuple[list[str], Ints]:

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Digests, Ints, digests, flatten
+from matcher_server.runtime.arrays import Digests, Ints, flatten
+from matcher_server.runtime.digests import digests
 from matcher_server.values.spelling import no_clues
 
 _BLOCK = 10_000  # values at a time, as each character takes eight bytes meanwhile

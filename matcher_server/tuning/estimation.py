@@ -78,7 +78,7 @@ def estimate(
     sample: Sample,
 ) -> Weights:
     """The weights of these fields, which are given with their cleaners, and the priors."""
-    pairs = np.random.default_rng(1).integers(len(distinct), size=(2, _RANDOM_PAIRS))
+    pairs = np.random.RandomState(1).randint(len(distinct), size=(2, _RANDOM_PAIRS))
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = with_repeats(
         start, {each.name: distinct.columns[each.position] for each in model.fields if each.name in fields}

@@ -14,10 +14,10 @@ from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
 from matcher_server.runtime.arrays import Digests, Flags, count_pairs
+from matcher_server.runtime.digests import MIXER
 from matcher_server.tables import free_name
 from matcher_server.tuning.roles import ADDRESS
 from matcher_server.windows.cutting import Cutter
-from matcher_server.windows.keys import MIXER
 
 _SAMPLE = 20_000
 _IMAGINED = 8_000
@@ -75,8 +75,8 @@ def choose_keys(
 def _pieces(rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str], size: int) -> list[Piece]:
     """Every field whole, and names by their beginning and words too; the most telling first."""
     cutter = Cutter([column.take(slice(size)) for column in distinct.columns], distinct.searchable[:size])
-    random = np.random.default_rng(1)
-    records, others = random.integers(max(size, 1), size=(2, _IMAGINED))
+    random = np.random.RandomState(1)  # unlike numpy's newer generators, its numbers never change
+    records, others = random.randint(max(size, 1), size=(2, _IMAGINED))
     carelessness = random.beta(
         1.3, 3.5, _IMAGINED
     )  # the chance of a slip in each field: a quarter, on average

@@ -1,6 +1,6 @@
 """Makes the window keys of whole columns, by cutting each part once per distinct value."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import itemgetter
@@ -9,11 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, digests, flatten, sort_digests, spans
-from matcher_server.windows.keys import MIXER, Key
+from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, flatten, sort_digests, spans
+from matcher_server.runtime.digests import MIXER, digests
+from matcher_server.windows.keys import Key
 from matcher_server.windows.parts import Part
-
-Hasher = Callable[[Iterable[str]], Digests]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +52,7 @@ class Postings:
 class Cutter:
     """Cuts keys from the rows of some columns, and remembers the parts that keys share."""
 
-    def __init__(self, columns: Sequence[Column], searchable: Flags, hasher: Hasher = digests) -> None:
-        """Keys that are to meet those of another process need a `hasher` that is the same there."""
-        self._hasher = hasher
+    def __init__(self, columns: Sequence[Column], searchable: Flags) -> None:
         self._columns = columns
         self._searchable = searchable
         self._sources: dict[tuple[int, ...], Column] = {}
@@ -100,14 +97,14 @@ class Cutter:
     def _cut(self, part: Part) -> Lists:
         """The digests of the part's values, for each value of its source."""
         if part.pick is None:
-            return _cut_each(part, self._source(part).values, self._hasher)
+            return _cut_each(part, self._source(part).values)
         source = self._filled(part), part.words
         if source not in self._picks:
             picked, sizes = flatten([(), *map(part.pick, self._source(part).values[1:])])
             picks = Column.of(picked)
             self._picks[source] = picks.values, Lists(picks.codes, sizes)
         words, words_of_value = self._picks[source]
-        hashes, sizes = _cut_each(part, words, self._hasher).spread(words_of_value.items)
+        hashes, sizes = _cut_each(part, words).spread(words_of_value.items)
         ends = np.r_[0, np.cumsum(sizes)][np.cumsum(words_of_value.sizes)]
         return Lists(hashes, np.diff(ends, prepend=0).astype(np.int32))
 
@@ -131,10 +128,10 @@ class Cutter:
         return tuple(at for at in part.fields if not self._columns[at].is_blank) or part.fields
 
 
-def _cut_each(part: Part, values: list[str], hasher: Hasher) -> Lists:
+def _cut_each(part: Part, values: list[str]) -> Lists:
     results: list[Any] = ["", *map(part.code, values[1:])]
     if set(map(type, results)) == {str}:  # as with every built-in code; it spares a call per value
         codes = map(itemgetter(slice(part.length)), filter(None, results))
-        return Lists(hasher(codes), np.fromiter(map(bool, results), np.int32, len(results)))
+        return Lists(digests(codes), np.fromiter(map(bool, results), np.int32, len(results)))
     several, sizes = flatten([(), *map(part.cut, values[1:])])
-    return Lists(hasher(several), sizes)
+    return Lists(digests(several), sizes)

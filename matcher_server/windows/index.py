@@ -8,8 +8,9 @@ import numpy as np
 
 from matcher_server.runtime.arrays import Digests, Ints, spans
 from matcher_server.runtime.bulk import in_threads, release_memory
+from matcher_server.runtime.digests import digest
 from matcher_server.windows.cutting import Cutter, Postings
-from matcher_server.windows.keys import Key, digest
+from matcher_server.windows.keys import Key
 from matcher_server.windows.parts import Part
 
 Window = Sequence[int]

@@ -9,10 +9,6 @@ from matcher_server.model.records import WindowKey
 from matcher_server.rules.models import KeyPart, KeyRule
 from matcher_server.windows.parts import Part
 
-MIXER = 0x9E3779B97F4A7C15
-"""A key's digest is its parts' hashes, folded together by this odd number in 64 bits."""
-_MASK = (1 << 64) - 1
-
 
 class Key(NamedTuple):
     name: str
@@ -66,10 +62,3 @@ class KeySet:
 def _ways(part: KeyPart) -> list[KeyPart]:
     own = part.model_copy(update={"also": []})
     return [own, *(own.model_copy(update={"field": field, "substitutes": []}) for field in part.also)]
-
-
-def digest(parts: Iterable[str]) -> int:
-    total = 0
-    for part in parts:
-        total = total * MIXER + hash(part)
-    return total & _MASK

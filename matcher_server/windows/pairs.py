@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from matcher_server.runtime.arrays import Digests, Ints, runs, spans
+from matcher_server.runtime.digests import MIXER
 from matcher_server.windows.cutting import Postings
-from matcher_server.windows.keys import MIXER
 
 CROWDED_REACH = 5
 

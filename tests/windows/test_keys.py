@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from matcher_server.pipeline.cleaning import records_of
 from matcher_server.rules.models import KeyRule
+from matcher_server.runtime.digests import digest
 from matcher_server.windows.cutting import Cutter
-from matcher_server.windows.keys import KeySet, digest
+from matcher_server.windows.keys import KeySet
 from tests.small_rules import seeded
 
 CODES = {

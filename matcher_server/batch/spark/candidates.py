@@ -1,6 +1,6 @@
 """The candidate pairs on Spark: members are grouped by window, and each is paired as on one machine."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial, reduce
 
 import numpy as np
@@ -12,11 +12,10 @@ from matcher_server.batch.spark.frames import numbered, on_batches, on_groups, s
 from matcher_server.batch.spark.members import columns_of
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
-from matcher_server.pipeline.distinct_records import stable_digests
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Column, Digests, Ints, runs
+from matcher_server.runtime.arrays import Column, Ints, runs
+from matcher_server.runtime.digests import MIXER
 from matcher_server.windows.cutting import Cutter, Postings
-from matcher_server.windows.keys import MIXER
 from matcher_server.windows.pairs import CROWDED_REACH, KeyReport, Pairing, pairs_within, unpack
 
 LARGEST_GROUP = 200_000
@@ -65,14 +64,9 @@ def _sized(postings: DataFrame) -> DataFrame:
     return settled(postings.join(postings.groupBy(*_WINDOW).agg(sql.count("*").alias("size")), _WINDOW))
 
 
-def _hashes(texts: Iterable[str]) -> Digests:
-    """Python's own hash differs between executors, so equal keys would not meet."""
-    return stable_digests(pl.Series(list(texts), dtype=pl.String))
-
-
 def _postings(shipment: Shipment, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
-    cutter = Cutter(columns_of(members["values"], rulebook), members["searchable"].to_numpy(), _hashes)
+    cutter = Cutter(columns_of(members["values"], rulebook), members["searchable"].to_numpy())
     for number, key in enumerate(rulebook.profiles["duplicate"].keys.keys):
         postings = cutter.postings(key)
         rows = members.select("scope", "member", key=number)[postings.rows]
@@ -80,7 +74,7 @@ def _postings(shipment: Shipment, members: pl.DataFrame) -> Iterator[pl.DataFram
 
 
 def _cutter(columns: list[Column]) -> Cutter:
-    return Cutter(columns, np.ones(len(columns[0].codes), bool), _hashes)
+    return Cutter(columns, np.ones(len(columns[0].codes), bool))
 
 
 def _narrowed(shipment: Shipment, level: int, postings: pl.DataFrame) -> Iterator[pl.DataFrame]:

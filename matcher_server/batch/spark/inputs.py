@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
@@ -12,7 +13,7 @@ from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
 from matcher_server.batch.inputs import BatchInput, check_lengths, check_something_to_match, rules_for
 from matcher_server.batch.matching import partner_names
-from matcher_server.batch.results import row_digests, row_names
+from matcher_server.batch.results import names_by_values, row_names
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import (
     as_lists,
@@ -27,6 +28,7 @@ from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.columns.reading import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.digests import row_digests
 from matcher_server.tables import as_table
 
 _SAMPLE = 20_000  # rows of each table, to recognise its columns by
@@ -113,7 +115,7 @@ def _sample(table: DataFrame, names: list[str]) -> pl.DataFrame:
 
     def hashed(batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
         text = _text(batch, names)
-        hashes = (text.hash_rows(seed=1) // 2).cast(pl.Int64)
+        hashes = (row_digests(text) >> 1).astype(np.int64)
         yield pl.DataFrame({"hash": hashes, "cells": as_lists(text.get_columns())})
 
     def lowest(frame: DataFrame, count: int) -> pl.DataFrame:
@@ -139,7 +141,9 @@ def _read(layout: Layout, shipment: Shipment, side: int, batch: pl.DataFrame) ->
         keys = keys.with_columns(id=numbers.cast(pl.String))
     table = pl.concat([pl.DataFrame(schema=dict.fromkeys(layout.headings, pl.String)), table], how="diagonal")
     yield keys.with_columns(
-        name=row_names(layout.batch_input(table, keys, rulebook)) if layout.has_ids else row_digests(table),
+        name=row_names(layout.batch_input(table, keys, rulebook))
+        if layout.has_ids
+        else names_by_values(table),
         partner=partner_names(rulebook, table, keys),
         cells=as_lists(table.get_columns()),
     )

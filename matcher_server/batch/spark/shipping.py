@@ -12,7 +12,6 @@ from matcher_server.model.errors import MatcherError, RulesError
 from matcher_server.pipeline.rulebook import Rulebook
 
 _MOST_BYTES = 64 << 20
-_MUST_AGREE = ("matcher-server", "polars")  # digests are Polars' own, and may change with its version
 _opened: dict[str, Rulebook] = {}
 
 
@@ -62,4 +61,4 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _software(rulebook: Rulebook) -> str:
-    return ", ".join([*(f"{name} {version(name)}" for name in _MUST_AGREE), f"the exits {rulebook.exits}"])
+    return f"matcher-server {version('matcher-server')}, the exits {rulebook.exits}"
