@@ -12,7 +12,8 @@ from matcher_server.pipeline import built_ins
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.plugins.loading import as_plugin, load_exits
 from matcher_server.plugins.manager import Plugins
-from matcher_server.rules.folder import Rules, read_rules
+from matcher_server.rules.contents import Rules
+from matcher_server.rules.folder import read_rules
 from matcher_server.rules.models import ExitRule
 from matcher_server.tables import TableLike
 from matcher_server.values.word_lists import WordLists

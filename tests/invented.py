@@ -1,5 +1,6 @@
 """Seeded, invented partners with known duplicates, households and sister companies."""
 
+import json
 import random
 from datetime import date, timedelta
 from itertools import combinations
@@ -76,3 +77,48 @@ def _entered_again(dice, row):
         if dice.random() < 0.2:
             row[column] = None
     return row
+
+
+def crowded(count, seed):
+    """Few names, addresses and identifiers, mixed at random: windows are large, and many fields lists."""
+    dice = random.Random(seed)
+
+    def some(values, blank=0.3, several=0.0):
+        if dice.random() < several:
+            return json.dumps(dice.sample(values, 2))
+        value = dice.choice(values)
+        at = dice.randrange(len(value))
+        return (
+            None if dice.random() < blank else value[:at] + value[at + 1 :] if dice.random() < 0.1 else value
+        )
+
+    def record(number):
+        names = dice.choice(
+            [
+                {"company": some(["Velora Optics GmbH", "Velora Optics AG", "Nordwerk Logistik"], 0, 0.1)},
+                {
+                    "first_name": some(["Ida", "Robert", "Bob"], 0.1, 0.05),
+                    "last_name": some(["Hale", "Roe"], 0),
+                },
+                {"name": some(["Ida Hale", "Velora Optics"], 0.2)},
+            ]
+        )
+        return {
+            "id": str(number),
+            **dict.fromkeys(["company", "first_name", "last_name", "name"]),
+            **names,
+            "street": some(
+                [f"{street} {house}" for street in ("Amselweg", "Dock Road") for house in range(1, 9)]
+            ),
+            "postcode": some(["10115", "20457", "97301", "02110", "50667"]),
+            "city": some(["Berlin", "Hamburg", "Salem"]),
+            "phone": some([f"0307{each * 7919:06}" for each in range(1, 9)], 0.5, 0.1),
+            "email": some(
+                [f"{each}@velora.example" for each in ("ida", "post", "einkauf", "b.roe")], 0.7, 0.1
+            ),
+            "STCEG": some(["DE204060801", "DE811907980", "FR83404833048"], 0.9),
+            "STCD1": some(["22/815/08154", "40483304800022", "40483304800030"], 0.9),
+            "iban": some([f"DE8937040044053201{each * 37:04}" for each in range(40)], 0.8, 0.05),
+        }
+
+    return pl.DataFrame(list(map(record, range(count))), infer_schema_length=None).cast(pl.String)

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 from hypothesis import settings
 
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.rules.contents import SHIPPED
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import EVIDENCE, BatchInput, open_input
+from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.survivors import Survivors
+from matcher_server.columns.files import EVIDENCE
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.runtime.arrays import Ints
@@ -72,12 +73,15 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     )
     golden = None
     if chooser:
-        key_columns = [reading.column for reading in batch_input.readings if reading.field in RECORD_FIELDS]
+        key_columns = [
+            reading.column for reading in batch_input.layout.shown if reading.field in RECORD_FIELDS
+        ]
         name_and_size = [column[np.flatnonzero(sizes)] for column in evidence[:2]]
         golden = chooser.of(leaders, name_ranks, key_columns).hstack(name_and_size)
-    return Deduplication(
-        batch_input.table.hstack(evidence), review, golden, matching.summary, matching.tuning
-    )
+    table = batch_input.table
+    if joined := batch_input.joined_rows[0]:
+        table, evidence = joined[0], [column.gather(joined[1]) for column in evidence]
+    return Deduplication(table.hstack(evidence), review, golden, matching.summary, matching.tuning)
 
 
 def cluster_tenants(matching: Matching, name_ranks: Ints, progress: Progress) -> RowClusters:
@@ -109,7 +113,7 @@ def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.
         pl.Series(sizes),
         why["probability"],
         pattern_ids(matching.rulebook, why["pattern"]),
-        batch_input.keys["id"].gather(why["right"]),
+        batch_input.ids().gather(why["right"]),
     ]
     names = (free_name(name, batch_input.table.columns) for name in EVIDENCE)
     return list(map(pl.Series.alias, columns, names))

@@ -8,45 +8,101 @@ from pathlib import Path
 import polars as pl
 
 from matcher_server.batch.labels import locate, read_labels
-from matcher_server.columns.counterparts import read_tables
-from matcher_server.columns.guessing import IGNORE
-from matcher_server.columns.reading import Reading
+from matcher_server.columns.files import as_read, recognise
+from matcher_server.columns.mapped_table import MappedTable, always, distinct_values
+from matcher_server.columns.mapping import Mapping as ColumnMapping
+from matcher_server.columns.readings import BLANK, OTHER_KINDS, Reading, corrected
 from matcher_server.columns.sampling import sample_rows
+from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.errors import InputError
+from matcher_server.model.records import NO_SOURCE
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
-from matcher_server.rules.models import RECORD_FIELDS
+from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table
 from matcher_server.tuning.draft import draft_rules
 
-EVIDENCE = ("cluster", "cluster_size", "probability", "pattern", "matched_id")
-"""The columns that `dedupe` adds."""
 _SAMPLE = 3000
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What the tables of a run have in their columns."""
+
+    readings: list[list[Reading]]
+    """Each table's own."""
+    is_tuned: bool
+    """Whether the rules have been drafted to read them so, with a field for each column of another kind."""
+
+    @property
+    def columns(self) -> list[list[str]]:
+        return [[each.column for each in own] for own in self.readings]
+
+    @property
+    def headings(self) -> list[str]:
+        return list(dict.fromkeys(chain(*self.columns)))
+
+    @property
+    def has_ids(self) -> bool:
+        return all(any(each.field == "id" for each in own) for own in self.readings)
+
+    @property
+    def shown(self) -> list[Reading]:
+        return list(dict.fromkeys(chain(*self.readings)))
+
+    def matched_columns(self) -> list[str]:
+        matched = (
+            each for each in self.shown if each.is_matched and (self.is_tuned or each.kind not in OTHER_KINDS)
+        )
+        return list(dict.fromkeys(each.column for each in matched))
+
+    def mapping(self, rulebook: Rulebook) -> ColumnMapping:
+        """For the fields of all the tables. Each one's keys are read by its own readings."""
+        return rulebook.mapping if self.is_tuned else corrected(rulebook.mapping, _unanimous(self.readings))
 
 
 @dataclass(frozen=True, slots=True)
 class BatchInput:
     table: pl.DataFrame
-    """The tables' rows, one table after the other."""
+    """The tables' records, one table after the other."""
     keys: pl.DataFrame
-    """Each row's `tenant`, `id`, `side` (its table's number) and `row`."""
-    columns: list[list[str]]
-    """Each table's own."""
-    has_ids: bool
+    """Each record's `tenant`, `source`, `id`, `side` (its table's number), `partner` and `row`."""
+    layout: Layout
     rulebook: Rulebook
-    readings: list[Reading]
-    labels: pl.DataFrame | None
+    labels: pl.DataFrame | None = None
     """The rows `left` and `right`, and whether they are the `same`."""
     labels_given: int = 0
     """With those whose records are not there."""
+    joined_rows: tuple[tuple[pl.DataFrame, Ints] | None, ...] = (None, None)
+    """For a table that repeats records: its rows as given, and each one's place among its records."""
+    mappings: SourceMappings | None = None
+    """Where each source has its columns read in its own way."""
 
     @property
     def has_tenants(self) -> bool:
         return bool((self.keys["tenant"] != "").any())
 
-    def matched_columns(self) -> list[str]:
-        return list(
-            dict.fromkeys(each.column for each in self.readings if each.field not in ("", *RECORD_FIELDS))
+    @property
+    def records(self) -> MappedTable:
+        return MappedTable(
+            self.table,
+            self.keys,
+            self.mappings.of if self.mappings else always(self.layout.mapping(self.rulebook)),
         )
+
+    def ids(self) -> pl.Series:
+        return shown_ids(self.keys, has_sources(self.keys))
+
+
+def has_sources(keys: pl.DataFrame) -> bool:
+    """Whether an id alone may not say which record of a table is meant."""
+    return any(len(distinct_values(keys["source"].filter(keys["side"] == side))) > 1 for side in (0, 1))
+
+
+def shown_ids(keys: pl.DataFrame, has_sources: bool) -> pl.Series:
+    """As `source:id` where a table has several sources."""
+    return (
+        (keys["source"].replace("", NO_SOURCE) + ":" + keys["id"]).alias("id") if has_sources else keys["id"]
+    )
 
 
 def open_input(
@@ -57,54 +113,79 @@ def open_input(
     labels: TableLike | None = None,
 ) -> BatchInput:
     tables = [as_table(each) for each in data]
-    rulebook, readings = rules_for(tables, config, tuning, columns)
-    table = pl.concat(tables, how="diagonal")
-    sides = [
-        rulebook.mapping.keys(each).with_columns(side=pl.lit(side, pl.UInt8))
-        for side, each in enumerate(tables)
-    ]
+    base = load_rulebook(config)
+    rulebook, layout = rules_for(tables, base, tuning, columns)
+    files = [as_read(table, own, base.mapping) for table, own in zip(tables, layout.readings, strict=True)]
+    for table in tables:
+        check_something_to_match(table, layout)
+        check_lengths(table, layout, rulebook)
+    sides = [keys_with_partners(file.records, side) for side, file in enumerate(files)]
     keys = pl.concat(sides).with_row_index("row")
+    if tenant := only_tenant(keys):
+        keys = keys.with_columns(tenant=pl.lit(tenant))
     given = None if labels is None else read_labels(labels)
-    located = None if given is None else locate(given, keys.filter(side=0), keys.filter(side=len(tables) - 1))
-    has_ids = all(rulebook.mapping.has_column(each.columns, "id") for each in tables)
-    batch_input = BatchInput(
-        table,
+    return BatchInput(
+        pl.concat([file.records.table for file in files], how="diagonal"),
         keys,
-        [each.columns for each in tables],
-        has_ids,
+        layout,
         rulebook,
-        readings,
-        located,
+        None if given is None else locate(given, keys.filter(side=0), keys.filter(side=len(tables) - 1)),
         0 if given is None else given.height,
+        tuple(
+            None if file.record_of_row is None else (table, file.record_of_row)
+            for table, file in zip(tables, files, strict=True)
+        ),
     )
-    for each in tables:
-        check_something_to_match(each, batch_input)
-        check_lengths(each, batch_input)
-    return batch_input
+
+
+def input_of(records: MappedTable, mappings: SourceMappings, rulebook: Rulebook) -> BatchInput:
+    """Of records that have been read already, as a store's have."""
+    readings = list(dict.fromkeys(chain(*mappings.readings.values())))
+    keys = keys_with_partners(records, 0).with_row_index("row")
+    return BatchInput(records.table, keys, Layout([readings], False), rulebook, mappings=mappings)
+
+
+def keys_with_partners(records: MappedTable, side: int) -> pl.DataFrame:
+    """`partner` is a text that the rows of one partner in one table have in common, or null."""
+    partners = records.partners()
+    partner = (
+        pl.lit(None, pl.String)
+        if partners is None
+        else f"{side}:" + pl.col("tenant") + ":" + pl.lit(partners)
+    )
+    return records.keys.with_columns(side=pl.lit(side, pl.UInt8), partner=partner)
+
+
+def only_tenant(keys: pl.DataFrame) -> str | None:
+    """A table without tenants is taken to be of the other table's, if that has just one."""
+    tenants = distinct_values(keys["tenant"])
+    return tenants[1] if len(tenants) == 2 and not tenants[0] else None
 
 
 def rules_for(
-    tables: Sequence[pl.DataFrame], config: Path | str | None, tuning: bool, columns: Mapping[str, str] | None
-) -> tuple[Rulebook, list[Reading]]:
-    """When `tuning`, the columns are recognised; otherwise the rules' own mapping reads them."""
-    rulebook = load_rulebook(config)
+    tables: Sequence[pl.DataFrame], base: Rulebook, tuning: bool, columns: Mapping[str, str] | None
+) -> tuple[Rulebook, Layout]:
+    """When `tuning`, the rules are drafted for the tables; otherwise they stay as they are."""
+    layout = Layout(recognise(tables, base.vocabulary, columns, guess=tuning), tuning)
+    rulebook = base
     if tuning:
-        ignored = dict.fromkeys(EVIDENCE, IGNORE) if set(EVIDENCE) <= set(tables[0].columns) else {}
-        readings = read_tables(tables, rulebook.vocabulary, {**ignored, **(columns or {})})
         sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
-        rulebook = Rulebook(draft_rules(rulebook, readings, sample))
-    elif columns:
-        raise InputError("column kinds are for tuning; with a config, list the columns in its matcher.toml")
-    else:
-        readings = [reading for table in tables for reading in _mapped(table, rulebook)]
+        rulebook = Rulebook(draft_rules(base, _unanimous(layout.readings), sample))
     if len(tables) > 1 and all(table.height for table in tables):
-        _check_common_field(tables, rulebook)
-    return rulebook, list(dict.fromkeys(readings))
+        _check_common_field(layout, rulebook)
+    return rulebook, layout
 
 
-def _check_common_field(tables: Sequence[pl.DataFrame], rulebook: Rulebook) -> None:
+def _unanimous(readings: Sequence[Sequence[Reading]]) -> list[Reading]:
+    """One reading per column. Where one table matches a column and the other does not, it is matched."""
+    ordered = sorted(chain(*reversed(readings)), key=lambda each: (each.is_matched, bool(each.field)))
+    chosen = {each.column: each for each in ordered}
+    return [chosen[column] for column in dict.fromkeys(each.column for each in chain(*readings))]
+
+
+def _check_common_field(layout: Layout, rulebook: Rulebook) -> None:
     """Or a link would look as if it had found no match."""
-    lefts, rights = (_comparable_fields(table, rulebook) for table in tables)
+    lefts, rights = (_comparable_fields(own, rulebook) for own in layout.readings)
     if lefts and rights and lefts.isdisjoint(rights):
         raise InputError(
             f"the tables have no field in common: one has {', '.join(sorted(lefts))}, and the other "
@@ -112,39 +193,38 @@ def _check_common_field(tables: Sequence[pl.DataFrame], rulebook: Rulebook) -> N
         )
 
 
-def _comparable_fields(table: pl.DataFrame, rulebook: Rulebook) -> set[str]:
-    """Those of its columns, and the fields that can stand in for them."""
-    given = {source.field for source in rulebook.mapping.sources(tuple(table.columns))}
+def _comparable_fields(readings: Sequence[Reading], rulebook: Rulebook) -> set[str]:
+    """Those of a table's columns, and the fields that can stand in for them."""
+    given = {each.field for each in readings}
     rules = rulebook.rules.fields["duplicate"].fields
     return {name for name, rule in rules.items() if not given.isdisjoint(chain([name], *rule.stands_in_for))}
 
 
-def _mapped(table: pl.DataFrame, rulebook: Rulebook) -> list[Reading]:
-    sources = reversed(rulebook.mapping.sources(tuple(table.columns)))
-    fields = {column: source.field for source in sources for column in source.columns}
-    return [
-        Reading(name, fields[name], fields[name], "by the rules")
-        if name in fields
-        else Reading(name, "", IGNORE, "not in the rules")
-        for name in table.columns
-    ]
-
-
-def check_something_to_match(table: pl.DataFrame, batch_input: BatchInput) -> None:
+def check_something_to_match(table: pl.DataFrame, layout: Layout) -> None:
     """Or the run would look as if it had found no duplicates."""
-    used = [name for name in batch_input.matched_columns() if name in table.columns]
+    used = [name for name in layout.matched_columns() if name in table.columns]
     if table.height and not any(table[name].str.len_bytes().max() for name in used):
         reasons = "; ".join(
-            f"{each.column}: {each.reason}"
-            for each in batch_input.readings
+            f"{each.column}: {_why_unused(each, used)}"
+            for each in layout.shown
             if each.column in table.columns and each.field != "id"
         )
         raise InputError(f"no column has anything to match ({reasons or 'there is only an id'})")
 
 
-def check_lengths(table: pl.DataFrame, batch_input: BatchInput) -> None:
-    most = batch_input.rulebook.settings.max_field_length
-    for name in (name for name in batch_input.matched_columns() if name in table.columns):
+def _why_unused(reading: Reading, used: Sequence[str]) -> str:
+    return (
+        BLANK
+        if reading.column in used
+        else "not in the rules"
+        if reading.kind in OTHER_KINDS
+        else reading.reason
+    )
+
+
+def check_lengths(table: pl.DataFrame, layout: Layout, rulebook: Rulebook) -> None:
+    most = rulebook.settings.max_field_length
+    for name in (name for name in layout.matched_columns() if name in table.columns):
         if (too_long := table[name].str.len_bytes() > most).any() and (
             too_long := table[name].str.len_chars() > most
         ).any():

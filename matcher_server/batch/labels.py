@@ -3,8 +3,10 @@
 import numpy as np
 import polars as pl
 
+from matcher_server.columns.mapped_table import distinct_values
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
+from matcher_server.model.records import NO_SOURCE
 from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table, find_column
 from matcher_server.windows.pairs import pack
@@ -17,6 +19,7 @@ SIDES = ("left", "right")
 def read_labels(labels: TableLike) -> pl.DataFrame:
     """The decided pairs: `left_tenant`, `left_id`, `right_tenant`, `right_id` and `same`.
 
+    An id that comes with its source is given as `source:id`.
     A row with a blank label is skipped, so a review file can be handed back half done.
     """
     table = as_table(labels)
@@ -29,9 +32,10 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
 
     columns = {}
     for side in SIDES:
-        tenant = tenant_column(table.columns, side)
+        tenant, source = (key_column(table.columns, side, name) for name in ("tenant", "source"))
         columns[f"{side}_tenant"] = text(tenant) if tenant else pl.repeat("", table.height, eager=True)
-        columns[f"{side}_id"] = text(f"{side}_id")
+        ids = text(f"{side}_id")
+        columns[f"{side}_id"] = (text(source).replace("", None) + ":" + ids).fill_null(ids) if source else ids
     label = text("label").str.to_lowercase()
     if (strange := ~label.is_in(["", "skip", *_SAME, *_DIFFERENT])).any():
         row = strange.arg_true()[0]
@@ -41,10 +45,10 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
     return pl.DataFrame(columns).with_columns(same=label.is_in(_SAME)).filter(label.is_in(_SAME + _DIFFERENT))
 
 
-def tenant_column(columns: list[str], side: str) -> str | None:
-    """The column of a labels file that has this side's tenant: its own, or one for both sides."""
+def key_column(columns: list[str], side: str, name: str) -> str | None:
+    """The column of a labels file that has this side's tenant or source. One tenant may serve both sides."""
     present = {column_key(name): name for name in columns}
-    return present.get(f"{side}tenant") or present.get("tenant")
+    return present.get(side + name) or (present.get(name) if name == "tenant" else None)
 
 
 def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:
@@ -64,14 +68,32 @@ def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFra
 
 
 def find_rows(named: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
-    """The `row` of the key that each row names, or null. A spreadsheet may have dropped leading zeros."""
-    rows = named.join(keys, on=named.columns, how="left", maintain_order="left")["row"]
-    if not rows.has_nulls():
-        return rows
-    unpadded = pl.col(named.columns).str.replace(r"^0+(\d+)$", "${1}")
-    unmistakable = keys.select(unpadded, "row").unique(named.columns, keep="none")
-    found = named.select(unpadded).join(unmistakable, on=named.columns, how="left", maintain_order="left")
-    return rows.fill_null(found["row"])
+    """The `row` of the key that each row names by `id`, and perhaps by `tenant`, or null.
+
+    An id may be spelt `source:id`, and a spreadsheet may have dropped leading zeros.
+    """
+    if "tenant" in named and len(tenants := distinct_values(keys["tenant"])) == 1:
+        named = named.with_columns(named["tenant"].replace("", tenants[0]))
+    on, rows = named.columns, pl.repeat(None, named.height, dtype=keys["row"].dtype, eager=True)
+    qualified = keys.with_columns(id=pl.col("source").replace("", NO_SOURCE) + ":" + pl.col("id"))
+    for spelling in (pl.col(on), pl.col(on).str.replace(r"(^|:)0+(\d+)$", "${1}${2}")):
+        wanted = named.select(spelling).with_row_index("place").filter(rows.is_null())
+        for known in (keys, qualified) if wanted.height else ():
+            found = wanted.join(known.select(spelling, "source", "row"), on=on)
+            _refuse_ambiguous(found)
+            found = found.unique("place", keep="none")
+            rows = rows.fill_null(rows.clear(len(rows)).scatter(found["place"], found["row"]))
+    return rows.alias("row")
+
+
+def _refuse_ambiguous(found: pl.DataFrame) -> None:
+    unclear = found.filter(pl.col("source").n_unique().over("place") > 1).sort("place", "source")
+    if unclear.height:
+        sources = unclear.filter(place=unclear["place"][0])["source"].replace("", NO_SOURCE)
+        raise InputError(
+            f"the id {unclear['id'][0]!r} is in the sources {' and '.join(map(repr, sources))}; "
+            "spell it SOURCE:ID, or add the columns left_source and right_source"
+        )
 
 
 def decided_pairs(left: Ints, right: Ints, same: pl.Series) -> tuple[Ints, Ints]:

@@ -60,7 +60,11 @@ def check_common_tenant(keys: pl.DataFrame) -> None:
     """Or the run would look as if it had found no match."""
     lefts, rights = (set(keys.filter(side=side)["tenant"].unique()) for side in (0, 1))
     if lefts and rights and lefts.isdisjoint(rights):
-        cause = "only one of the tables has tenants" if "" in lefts | rights else "the tables share no tenant"
+        cause = (
+            "only one of the tables has tenants, and it has several"
+            if "" in lefts | rights
+            else "the tables share no tenant"
+        )
         raise InputError(f"{cause}, so no rows would meet; link them across tenants (--across-tenants)")
 
 
@@ -98,4 +102,8 @@ def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Lin
 def _unmatched(batch_input: BatchInput, side: int, linked: pl.Series) -> pl.DataFrame:
     is_unmatched = batch_input.keys["side"].to_numpy() == side
     is_unmatched[linked.to_numpy()] = False
-    return pl.DataFrame([batch_input.table[name] for name in batch_input.columns[side]]).filter(is_unmatched)
+    if joined := batch_input.joined_rows[side]:
+        return joined[0].filter(is_unmatched[batch_input.keys["side"].to_numpy() == side][joined[1]])
+    return pl.DataFrame([batch_input.table[name] for name in batch_input.layout.columns[side]]).filter(
+        is_unmatched
+    )

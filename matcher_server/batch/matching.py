@@ -12,8 +12,8 @@ from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import Constraints
-from matcher_server.columns.mapping import rows_by_tenant
-from matcher_server.columns.reading import Reading
+from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
+from matcher_server.columns.readings import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, score_pairs
@@ -79,10 +79,11 @@ class Matching:
         self.batch_input = batch_input
         self.rulebook = batch_input.rulebook
         self.summary = Summary(
-            batch_input.readings, exits_left_out=batch_input.rulebook.plugins.request_exits()
+            batch_input.layout.shown, exits_left_out=batch_input.rulebook.plugins.request_exits()
         )
         self.summary.labels = batch_input.labels_given
         self.tuning: Tuning | None = None
+        self._records = batch_input.records
         self._tune = tune
         self._own_patterns = own_patterns
         self._across_tenants = across_tenants
@@ -104,7 +105,7 @@ class Matching:
         tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, distinct)
         with graders_meanwhile(self.rulebook, distinct) as finished_graders:
             if tuning_now:
-                self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.columns)
+                self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.layout.columns)
             candidates = find_candidates(self.rulebook, distinct, self._progress)
             graders = finished_graders()
         if tuning_now:
@@ -122,18 +123,19 @@ class Matching:
         sample = draw_sample(graders, distinct, candidates.pairs, constraints)
         self.rulebook, notes = tune_weights(self.rulebook, distinct, graders, sample, self._own_patterns)
         self.summary.tuning = notes
-        self.tuning = Tuning(self.rulebook, self.batch_input.readings, notes, self.summary)
+        self.tuning = Tuning(self.rulebook, self.batch_input.layout.shown, notes, self.summary)
         self._progress("Fitting weights", 1, 1)
 
     def _distinct_records(self, rows: slice | pl.Series, fold: bool) -> tuple[DistinctRecords, Constraints]:
-        table, keys = self.batch_input.table[rows], self.batch_input.keys[rows]
-        partners = self._shared_partners(table, keys)
+        records = self._records[rows]
+        keys = records.keys
+        partners = _shared_partners(keys["partner"])
         left, right, same = self._labels_among(keys["row"])
         self.summary.labels_used += len(same)
         # Rows that something is known of, beyond their values, are not folded into their copies.
         special = np.full(len(keys), not fold) | (partners > 0)
         special[left] = special[right] = True
-        distinct = fold_rows(self.rulebook, table, keys, special)
+        distinct = fold_rows(self.rulebook, records, special)
         members = distinct.member_of_row
         partner_of_member = np.zeros(len(distinct), np.int32)
         partner_of_member[members] = partners
@@ -148,30 +150,23 @@ class Matching:
         left, right = (rows.search_sorted(labels[side]).to_numpy() for side in SIDES)
         return left, right, labels["same"]
 
-    def _shared_partners(self, table: pl.DataFrame, keys: pl.DataFrame) -> Ints:
-        """A number for each row's partner, if other rows have that partner too; else 0."""
-        if (names := partner_names(self.rulebook, table, keys)) is None:
-            return np.zeros(table.height, np.int32)
-        partners = Column.of(names)
-        shared: Ints = partners.codes * (partners.counts()[partners.codes] > 1)
-        return shared
+
+def _shared_partners(names: pl.Series) -> Ints:
+    """A number for each row's partner, if other rows have that partner too; else 0."""
+    if names.null_count() == len(names):
+        return np.zeros(len(names), np.int32)
+    partners = Column.of(names)
+    shared: Ints = partners.codes * (partners.counts()[partners.codes] > 1)
+    return shared
 
 
-def fold_rows(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame, special: Flags) -> DistinctRecords:
+def fold_rows(rulebook: Rulebook, records: MappedTable, special: Flags) -> DistinctRecords:
     """The rows, cleaned. Each `special` one is a member by itself."""
-    clean = rulebook.cleaning.table(table)
+    clean, keys = rulebook.cleaning.table(records), records.keys
     special = special | ~clean.searchable
     salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
-    salts[special] += digests(keys.filter(special).select(pl.col("tenant") + ":" + pl.col("id")).to_series())
+    salts[special] += digests(keys.filter(special).select(pl.concat_str(KEY, separator=":")).to_series())
     return DistinctRecords.of(clean, salts)
-
-
-def partner_names(rulebook: Rulebook, table: pl.DataFrame, keys: pl.DataFrame) -> pl.Series | None:
-    """A text that the rows of one partner have in common; None if the table has no partner ids."""
-    found = rulebook.mapping.table_fields(table, ["partner_id"])
-    if not found.width:
-        return None
-    return keys["side"].cast(pl.String) + keys["tenant"] + ":" + found.to_series().str.to_lowercase()
 
 
 def tune(

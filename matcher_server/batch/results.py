@@ -5,8 +5,9 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import BatchInput
+from matcher_server.batch.inputs import BatchInput, has_sources
 from matcher_server.batch.labels import SIDES
+from matcher_server.model.records import NO_SOURCE
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.scoring.batch_scorer import Verdicts
@@ -33,11 +34,15 @@ def verdict_rows(
 def row_names(batch_input: BatchInput) -> pl.Series:
     """What a cluster is called if this row comes first in it: its id, or else a digest of its values."""
     keys = batch_input.keys
-    if batch_input.has_ids:
-        return keys["tenant"] + ":" + keys["id"] if batch_input.has_tenants else keys["id"]
+    if batch_input.layout.has_ids:
+        return cluster_names(keys["tenant"], batch_input.ids())
     copy = pl.int_range(1, pl.len() + 1).over("name")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
     return names_by_values(batch_input.table).to_frame("name").select(numbered).to_series()
+
+
+def cluster_names(tenants: pl.Series, ids: pl.Series) -> pl.Series:
+    return tenants + ":" + ids if (tenants != "").any() else ids
 
 
 def names_by_values(table: pl.DataFrame) -> pl.Series:
@@ -68,7 +73,11 @@ def pattern_ids(rulebook: Rulebook, numbers: pl.Series) -> pl.Series:
 
 
 def pair_table(
-    batch_input: BatchInput, rulebook: Rulebook, verdicts: pl.DataFrame, name_ranks: Ints, for_review: bool
+    batch_input: BatchInput,
+    rulebook: Rulebook,
+    verdicts: pl.DataFrame,
+    name_ranks: Ints,
+    for_review: bool,
 ) -> pl.DataFrame:
     """Pairs of rows side by side. For review, the likeliest come first, and each has a blank label."""
     if for_review:
@@ -81,11 +90,16 @@ def pair_table(
         columns += [
             batch_input.keys["tenant"].gather(verdicts[side]).alias(f"{side}_tenant") for side in SIDES
         ]
+    if has_sources(batch_input.keys):
+        sources = batch_input.keys["source"].replace("", NO_SOURCE)
+        columns += [sources.gather(verdicts[side]).alias(f"{side}_source") for side in SIDES]
     columns += [verdicts["probability"], pattern_ids(rulebook, verdicts["pattern"])]
     if for_review:
         columns.append(pl.repeat(None, verdicts.height, dtype=pl.String, eager=True).alias("label"))
-    for name in batch_input.matched_columns():
-        for side, own in zip(SIDES, (batch_input.columns[0], batch_input.columns[-1]), strict=True):
+    for name in batch_input.layout.matched_columns():
+        for side, own in zip(
+            SIDES, (batch_input.layout.columns[0], batch_input.layout.columns[-1]), strict=True
+        ):
             if name in own:
                 heading = free_name(f"{side}_{name}", [column.name for column in columns])
                 columns.append(batch_input.table[name].gather(verdicts[side]).alias(heading))

@@ -43,7 +43,9 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     )
     apart = clusters[judged.left] != clusters[judged.right]
     undecided = ~np.isin(pack(judged.left, judged.right), constraints.different)
-    suspect_copies = with_itself[scattered[with_itself.left] & (with_itself.probability >= rules.suspect_at)]
+    # Rows without a window key hold too little to be worth a look, as a check on them would say.
+    is_doubtful = (scattered & run.candidates.has_key)[with_itself.left]
+    suspect_copies = with_itself[is_doubtful & (with_itself.probability >= rules.suspect_at)]
     doubts = [
         rows.between_representatives(judged[apart & undecided]),
         rows.copies_to_representatives(suspect_copies),

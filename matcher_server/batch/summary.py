@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from matcher_server.columns.reading import Reading
+from matcher_server.columns.readings import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.all_pairs import Candidates
 from matcher_server.pipeline.distinct_records import DistinctRecords

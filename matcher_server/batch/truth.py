@@ -87,11 +87,17 @@ def read_truth(truth: TableLike, keys: pl.DataFrame) -> Truth:
 
 def _entities(table: pl.DataFrame, keys: pl.DataFrame) -> Entities:
     on = ["tenant", "id"] if "tenant" in map(column_key, table.columns) else ["id"]
-    if keys.select(on).is_duplicated().any():
+    if keys.select(*on, "source").is_duplicated().any():
         raise InputError("some ids occur in several tenants, so the truth needs a `tenant` column")
     known = pl.DataFrame(
         {name: table[column].str.strip_chars() for name, column in _columns(table, on).items()}
     )
+    if source := next(
+        (name for name in table.columns if column_key(name) == "source" and table.width > len(on) + 1), None
+    ):
+        known = known.with_columns(
+            id=(table[source].str.strip_chars() + ":" + known["id"]).fill_null(known["id"])
+        )
     if (repeated := known.filter(known.select(on).is_duplicated())).height:
         raise InputError(f"the truth has the id {repeated['id'][0]!r} more than once")
     found = known.with_columns(find_rows(known.select(on), keys)).drop_nulls(["row", "entity"])

@@ -1,32 +1,16 @@
 """The commands that match whole files: dedupe, link, tune and evaluate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from matcher_server.cli.options import PATH, config_option, output_option
+from matcher_server.cli.options import PATH, assignments, columns_option, config_option, output_option
 from matcher_server.model.errors import InputError
-
-
-def _assignments(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
-    for each in given:
-        if "=" not in each:
-            raise click.BadParameter(f"{each!r} is not of the form {option.metavar}")
-    return {name: value for name, _, value in (each.partition("=") for each in given)}
-
 
 labels_option = click.option(
     "--labels", type=PATH, metavar="FILE", help="Decided pairs: left_id, right_id, label."
-)
-columns_option = click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=_assignments,
-    metavar="NAME=KIND",
-    help="Correct a guess: a field's name, or text, code, category, date or ignore. Repeatable.",
 )
 
 
@@ -42,7 +26,7 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
     spark = click.option(
         "--spark",
         multiple=True,
-        callback=_assignments,
+        callback=assignments,
         metavar="NAME=VALUE",
         help="A setting for --engine spark, such as spark.master=yarn. Repeatable.",
     )
@@ -65,7 +49,7 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
 @click.option(
     "--keep",
     multiple=True,
-    callback=_assignments,
+    callback=assignments,
     metavar="COLUMN=RULE",
     help="most-common (default), longest, latest:COLUMN or source:COLUMN=BEST,NEXT. * is every other column.",
 )

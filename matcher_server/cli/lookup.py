@@ -1,5 +1,6 @@
 """The commands that ask about single partners: search, check and explain."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from matcher_server.cli.options import config_option, output_option
+from matcher_server.cli.options import columns_option, config_option, output_option, show_columns_option
 from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.model.errors import InputError, InsufficientInput
 
@@ -21,7 +22,9 @@ Command = Callable[..., None]
 def shared_options(command: Command) -> Command:
     tenant = click.option("--tenant", metavar="TENANT", help="Required if the data has tenants.")
     as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the server replies.")
-    return click.argument("data")(tenant(config_option(as_json(output_option(command)))))
+    return click.argument("data")(
+        tenant(config_option(columns_option(show_columns_option(as_json(output_option(command))))))
+    )
 
 
 def query_options(command: Command) -> Command:
@@ -63,6 +66,7 @@ def search(**options: Any) -> None:
 
 @click.command()
 @query_options
+@click.option("--source", metavar="NAME", help="The source that the given id belongs to.")
 def check(**options: Any) -> None:
     """Find the duplicates that a partner has in DATA.
 
@@ -88,13 +92,18 @@ def explain(
     profile: "ProfileName",
     tenant: str | None,
     config: Path | None,
+    columns: dict[str, str],
+    show_columns: bool,
     as_json: bool,
     output: Path | None,
 ) -> None:
-    """Show why one record of DATA finds another, or the step at which it is lost."""
+    """Show why one record of DATA finds another, or the step at which it is lost.
+
+    An ID that several sources have is given as SOURCE:ID.
+    """
     from matcher_server.cli import rendering
 
-    with _opened(data, config, output) as matcher:
+    with _opened(data, config, columns, show_columns, output) as matcher:
         explanation = matcher.explain(left, right, profile, tenant=tenant)
     if as_json:
         rendering.write_json(explanation, output)
@@ -108,6 +117,8 @@ def _look_up(
     fields: Sequence[str],
     filters: Sequence[str],
     config: Path | None,
+    columns: dict[str, str],
+    show_columns: bool,
     as_json: bool,
     output: Path | None,
     **options: Any,
@@ -116,7 +127,7 @@ def _look_up(
 
     record, options["filter"] = _record(fields), _grouped(filters, "COLUMN=VALUE")
     try:
-        with _opened(data, config, output) as matcher:
+        with _opened(data, config, columns, show_columns, output) as matcher:
             result = (matcher.search if profile == "search" else matcher.check)(record, **options)
             other_columns = matcher.other_columns
     except InsufficientInput as error:
@@ -131,20 +142,24 @@ def _look_up(
 
 
 @contextmanager
-def _opened(data: str, config: Path | None, output: Path | None) -> Iterator["Matcher"]:
+def _opened(
+    data: str, config: Path | None, columns: dict[str, str], show_columns: bool, output: Path | None
+) -> Iterator["Matcher"]:
+    from matcher_server.cli.terminal import print_columns
     from matcher_server.live.matcher import Matcher
     from matcher_server.tables import check_outputs
 
     check_outputs([output], [data])
-    with prints_to_stderr(), Matcher(data, config) as matcher:
+    with prints_to_stderr(), Matcher(data, config, columns=columns) as matcher:
+        if show_columns:
+            print_columns(matcher.columns)
         yield matcher
 
 
 def _record(arguments: Sequence[str]) -> dict[str, str]:
+    """A field that is given more than once has several values."""
     grouped = _grouped(arguments, "FIELD=VALUE")
-    if repeated := [name for name, values in grouped.items() if len(values) > 1]:
-        raise InputError(f"the field {repeated[0]!r} is given twice")
-    return {name: values[0] for name, values in grouped.items()}
+    return {name: values[0] if len(values) == 1 else json.dumps(values) for name, values in grouped.items()}
 
 
 def _grouped(arguments: Sequence[str], form: str) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from matcher_server.cli.terminal import UNSAFE, plain, show, text_table, write_text
+from matcher_server.columns.lists import with_lists
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
@@ -19,6 +20,8 @@ _COLOURS = {"pass": "green", "suspect": "yellow", "fail": "red"}
 
 
 def write_json(content: Result | Explanation | MatcherError, output: Path | None) -> None:
+    for hit in content.matches if isinstance(content, Result) else ():
+        hit.record = with_lists(hit.record)
     reply = replies.failure(content) if isinstance(content, MatcherError) else replies.success(content)
     line = UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", reply.line.decode().rstrip("\n"))
     write_text(f"{line}\n", output)
@@ -82,7 +85,16 @@ def _match_table(hits: Sequence[Hit]) -> Table:
     rows: list[list[str | Text]] = []
     for hit in hits:
         values = (value.strip() for value in hit.record.values() if value.strip() not in ("", hit.id))
-        rows.append([hit.id, _verdict(hit), ", ".join(values), _grades(hit), hit.pattern or ""])
+        id = f"{hit.source}:{hit.id}" if hit.source else hit.id
+        rows.append(
+            [
+                id if len({each.source for each in hits}) > 1 else hit.id,
+                _verdict(hit),
+                ", ".join(values),
+                _grades(hit),
+                hit.pattern or "",
+            ]
+        )
     table = text_table(["id", "match", "record", "grades", "pattern"], rows)
     for column in table.columns[:2]:
         column.no_wrap = max(len(hit.id) for hit in hits) <= 20
@@ -117,6 +129,8 @@ def _data_frame(hits: Sequence[Hit]) -> pl.DataFrame:
         "pattern": [hit.pattern for hit in hits],
         "grades": [_grades(hit) for hit in hits],
     }
+    if any(hit.source for hit in hits):
+        evidence["match_source"] = [hit.source for hit in hits]
     for name, values in evidence.items():
         columns[free_name(name, columns)] = values
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))

@@ -8,19 +8,18 @@ from rich.console import RenderableType
 
 from matcher_server.batch import Evaluation, Summary
 from matcher_server.batch.evaluation import Scores
-from matcher_server.cli.terminal import plain, rendered, show, text_table
+from matcher_server.cli.terminal import column_table, plain, rendered, show, text_table
 from matcher_server.tuning.saving import describe_proposal
 from matcher_server.tuning.tuner import Notes
 
 
 def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
-    columns = [[each.column, each.kind, each.reason] for each in summary.columns]
     keys = [
         [key.name, f"{key.pairs:,}", f"{key.largest_window:,}", key.largest_value[:40], f"{key.narrowed:,}"]
         for key in summary.keys.values()
     ]
     lines = [*_findings(summary), *(f"{what}: {path}" for what, path in written.items() if path)]
-    parts: list[RenderableType] = [text_table(["column", "used as", "why"], columns)]
+    parts: list[RenderableType] = [column_table(summary.columns)]
     if keys:
         parts.append(text_table(["window key", "pairs", "largest window", "its value", "narrowed"], keys))
     parts.append(plain("").join(plain(line).append("\n") for line in lines))
@@ -31,6 +30,10 @@ def _findings(summary: Summary) -> list[str]:
     lines = [
         f"{summary.records:,} records, {summary.without_key:,} with no key; {summary.pairs:,} pairs compared."
     ]
+    if narrowed := sum(key.narrowed for key in summary.keys.values()):
+        lines.append(
+            f"{narrowed:,} windows were too large to compare whole, so duplicates in them may be missing."
+        )
     if crowded := sum(key.crowded for key in summary.keys.values()):
         lines.append(f"{crowded:,} windows stayed too large; each row met only those that sort next to it.")
     if summary.exits_left_out:

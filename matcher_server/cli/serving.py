@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from matcher_server.cli.options import PATH, config_option
+from matcher_server.cli.options import PATH, columns_option, config_option, show_columns_option
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.server import limits
 
@@ -14,25 +14,41 @@ from matcher_server.server import limits
 @click.command()
 @click.argument("file")
 @click.option("--store", required=True, metavar="STORE", help="A SQLite file, or a postgresql:// URL.")
+@click.option("--source", metavar="NAME", help="The system or table that the file's ids belong to.")
 @click.option("--assign-ids", is_flag=True, help="Store each row of a file without ids as a new record.")
 @config_option
-def load(file: str, store: str, assign_ids: bool, config: Path | None) -> None:
+@columns_option
+@show_columns_option
+def load(file: str, store: str, config: Path | None, show_columns: bool, **options: Any) -> None:
     """Create or update a store from a table file, or from another store.
 
-    All rows are written, or none. A row replaces the record with its id, and other records stay.
+    All rows are written, or none. A row replaces the record with its source and id, and other records stay.
     Servers on the store see the change without a restart.
     """
     from matcher_server.cli.progress import progress_bars
-    from matcher_server.live import load_table, read_data
+    from matcher_server.cli.terminal import print_columns
+    from matcher_server.live import copy_store, load_table
     from matcher_server.pipeline.rulebook import load_rulebook
+    from matcher_server.store import is_store
+    from matcher_server.tables import read_table
 
     with progress_bars() as progress:
         rulebook = load_rulebook(config)
-        progress("Reading", 0, 1)
-        table = read_data(file)
-        progress("Reading", 1, 1)
-        records, changed = load_table(table, store, rulebook, assign_ids=assign_ids, progress=progress)
-    click.echo(f"Loaded {records:,} records: {changed:,} new or changed.", err=True)
+        if not is_store(file):
+            progress("Reading", 0, 1)
+            table = read_table(file)
+            progress("Reading", 1, 1)
+            loaded = load_table(table, store, rulebook, progress=progress, **options)
+        elif any(options.values()):
+            raise InputError(
+                "a store's records keep their ids, sources and columns; leave out the options for those"
+            )
+        else:
+            loaded = copy_store(file, store, rulebook, progress)
+    if show_columns:
+        print_columns(loaded.columns)
+    sources = f" Sources: {', '.join(named)}." if (named := list(filter(None, loaded.sources))[:10]) else ""
+    click.echo(f"Loaded {loaded.records:,} records: {loaded.changed:,} new or changed.{sources}", err=True)
 
 
 @click.command()
@@ -42,6 +58,8 @@ def load(file: str, store: str, assign_ids: bool, config: Path | None) -> None:
 @click.option("--unix", type=PATH, metavar="PATH", help="Answer JSON lines on a Unix socket.")
 @click.option("--http", metavar="HOST:PORT", help="Answer POST /v1/OP.")
 @config_option
+@columns_option
+@show_columns_option
 @click.option(
     "--tls-cert", type=PATH, metavar="FILE", help="A PEM certificate chain, for --socket and --http."
 )

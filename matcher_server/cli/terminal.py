@@ -10,6 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from matcher_server.columns.readings import Reading
 from matcher_server.tables import whole_file
 
 # What a terminal would obey rather than show: control characters, and marks that reverse the text.
@@ -23,6 +24,16 @@ def text_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) ->
     for row in rows:
         table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
     return table
+
+
+def column_table(readings: Iterable[Reading]) -> Table:
+    return text_table(
+        ["column", "used as", "why"], ([each.column, each.kind, each.reason] for each in readings)
+    )
+
+
+def print_columns(readings: Iterable[Reading]) -> None:
+    sys.stderr.write(rendered([column_table(readings)], on_screen=sys.stderr.isatty()) + "\n")
 
 
 def plain(value: str) -> Text:

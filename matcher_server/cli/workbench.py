@@ -7,19 +7,29 @@ from pathlib import Path
 
 import click
 
-from matcher_server.cli.options import PATH, config_option
+from matcher_server.cli.options import PATH, columns_option, config_option, show_columns_option
 from matcher_server.model.errors import InputError, MatcherError
 
 
 @click.command()
 @click.argument("data")
 @config_option
+@columns_option
+@show_columns_option
 @click.option(
     "--labels", type=PATH, metavar="FILE", help="Keep decisions here; NAME.labels.csv beside DATA by default."
 )
 @click.option("--http", default="127.0.0.1:7710", show_default=True, metavar="HOST:PORT", help="Listen here.")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-def workbench(data: str, config: Path | None, labels: Path | None, http: str, no_browser: bool) -> None:
+def workbench(
+    data: str,
+    config: Path | None,
+    columns: dict[str, str],
+    show_columns: bool,
+    labels: Path | None,
+    http: str,
+    no_browser: bool,
+) -> None:
     """Open a page to search DATA, see why, review suspects and try a rule change.
 
     The access rules are those of `matcher serve`. A browser gives the token as the password.
@@ -44,8 +54,10 @@ def workbench(data: str, config: Path | None, labels: Path | None, http: str, no
         if sys.stderr.isatty() and not no_browser:
             threading.Thread(target=click.launch, args=(url,), daemon=True).start()
 
-    routes = partial(workbench_routes, data=data, labels=LabelsFile(labels))
-    supervisor.serve(ServerSettings(data, config, http=http, routes=routes, on_ready=announce))
+    routes = partial(workbench_routes, data=data, columns=columns, labels=LabelsFile(labels))
+    supervisor.serve(
+        ServerSettings(data, config, columns, show_columns, http=http, routes=routes, on_ready=announce)
+    )
 
 
 COMMANDS: list[click.Command] = [workbench]

@@ -10,8 +10,8 @@ from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.runtime.arrays import Flags, Floats, Ints
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
-from matcher_server.scoring.model import DECIMALS
 from matcher_server.scoring.pattern_masks import NO_PATTERN
+from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
 
 _CONTRARY_BELOW = 0.05
@@ -66,7 +66,12 @@ def with_decisions(judged: Verdicts, constraints: Constraints, pattern: int) -> 
     )
     ones = np.ones(len(constraints.same))
     certain = Verdicts(
-        *unpack(constraints.same), ones, np.full(len(ones), pattern, np.int16), ones * np.inf, ones * 0
+        *unpack(constraints.same),
+        ones,
+        np.full(len(ones), pattern, np.int16),
+        ones * np.inf,
+        ones * 0,
+        ones == 0,
     )
     return Verdicts.joined([judged[undecided], certain])
 
@@ -104,7 +109,7 @@ class MergeCheck:
             return np.add.reduceat(numbers * counted, cross.starts, dtype=np.float64) / sizes
 
         likely = mean(verdicts.probability).round(9) >= (rules.cluster_at or rules.pass_at)
-        vetoed = mean(self._scorer.is_veto[verdicts.pattern]) > 0
+        vetoed = mean(verdicts.vetoed) > 0
         holding: Flags = likely & ~vetoed & (mean(self._is_contrary(verdicts)) <= _MOST_CONTRARY)
         return holding
 

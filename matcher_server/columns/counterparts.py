@@ -6,8 +6,8 @@ from itertools import product
 
 import polars as pl
 
-from matcher_server.columns.guessing import IGNORE
-from matcher_server.columns.reading import OTHER_KINDS, Reading, read_columns
+from matcher_server.columns.readings import IGNORE, OTHER_KINDS, Reading
+from matcher_server.columns.recognising import as_stated, read_columns
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
 from matcher_server.rules.models import RECORD_FIELDS
@@ -17,24 +17,28 @@ _LEAST_OVERLAP = 0.2
 
 
 def read_tables(
-    tables: Sequence[pl.DataFrame], base: Vocabulary, corrections: Mapping[str, str]
-) -> list[Reading]:
+    tables: Sequence[pl.DataFrame],
+    base: Vocabulary,
+    corrections: Mapping[str, str],
+    remembered: Sequence[Reading] = (),
+    guess: bool = True,
+) -> list[list[Reading]]:
     """The readings of one table's columns, or of two tables' that are to be linked."""
     everything = list(dict.fromkeys(column for table in tables for column in table.columns))
-    stated = {find_column(everything, column): kind for column, kind in corrections.items()}
-
-    def read(table: pl.DataFrame, kinds: Mapping[str, str]) -> list[Reading]:
-        return read_columns(
-            table, base, {name: kind for name, kind in kinds.items() if name in table.columns}
-        )
-
-    lefts = _with_free_fields(read(tables[0], stated), base)
+    stated = as_stated(base, {find_column(everything, column): kind for column, kind in corrections.items()})
+    known = {column_key(each.column): each for each in remembered}
+    settled = {
+        name: replace(known[key], column=name) for name in everything if (key := column_key(name)) in known
+    }
+    guess = guess or base.settings.guess_columns
+    lefts = _with_free_fields(read_columns(tables[0], base, settled | stated, guess), base)
     if len(tables) == 1:
-        return lefts
-    # A column name that both tables have means the same in both.
-    matched = {each.column: each for each in lefts if each.field}
-    rights = read(tables[1], stated | {name: each.kind for name, each in matched.items()})
-    return _pair_up(lefts, [matched.get(each.column, each) for each in rights], tables)
+        return [lefts]
+    # A column name that both tables have means the same in both, though each has a key of its own.
+    matched = {each.column: each for each in lefts if each.is_matched}
+    rights = read_columns(tables[1], base, stated | matched, guess)
+    paired = _pair_up(lefts, rights, tables)
+    return [[paired.get(each, each) for each in side] for side in (lefts, rights)]
 
 
 def _with_free_fields(readings: Sequence[Reading], base: Vocabulary) -> list[Reading]:
@@ -49,7 +53,9 @@ def _with_free_fields(readings: Sequence[Reading], base: Vocabulary) -> list[Rea
     return freed
 
 
-def _pair_up(lefts: list[Reading], rights: list[Reading], tables: Sequence[pl.DataFrame]) -> list[Reading]:
+def _pair_up(
+    lefts: list[Reading], rights: list[Reading], tables: Sequence[pl.DataFrame]
+) -> dict[Reading, Reading]:
     """A column of no known kind is read as the other table's column with the same name or values."""
     lone_lefts, lone_rights = _lone(lefts, rights), _lone(rights, lefts)
     values = {
@@ -67,22 +73,26 @@ def _pair_up(lefts: list[Reading], rights: list[Reading], tables: Sequence[pl.Da
         for left, right in product(lone_lefts, lone_rights)
         if _is_unknown(left) or _is_unknown(right)
     }
-    readings = {each.column: each for each in (*lefts, *rights)}
+    readings = {}
     unpaired = {*lone_lefts, *lone_rights}
     for left, right in sorted(likeness, key=likeness.__getitem__, reverse=True):
         if likeness[left, right] >= _LEAST_OVERLAP and {left, right} <= unpaired:
             known, other = (left, right) if _is_unknown(right) else (right, left)
-            readings[other.column] = replace(known, column=other.column, reason=f"it is like {known.column}")
+            readings[other] = replace(known, column=other.column, reason=f"it is like {known.column}")
             unpaired -= {left, right}
     for lone in filter(_is_unknown, unpaired):
-        readings[lone.column] = Reading(lone.column, "", IGNORE, "the other table has nothing like it")
-    return list(readings.values())
+        readings[lone] = Reading(lone.column, "", IGNORE, "the other table has nothing like it")
+    return readings
 
 
 def _lone(ours: list[Reading], theirs: list[Reading]) -> list[Reading]:
     """Our matched columns that have no counterpart yet."""
-    settled = {"", *RECORD_FIELDS, *(each.field for each in theirs if not _is_unknown(each))}
-    return [each for each in ours if each not in theirs and (_is_unknown(each) or each.field not in settled)]
+    settled = {each.field for each in theirs if not _is_unknown(each)}
+    return [
+        each
+        for each in ours
+        if each.is_matched and each not in theirs and (_is_unknown(each) or each.field not in settled)
+    ]
 
 
 def _likeness(ours: pl.Series, theirs: pl.Series) -> float:

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from matcher_server.columns.readings import BLANK, IGNORE
 from matcher_server.columns.vocabulary import Vocabulary
-from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.values.folding import digits, words
 from matcher_server.values.persons import known_given_names
-
-IGNORE = "ignore"
-BLANK = "it is blank"
 
 Test = Callable[[str], object]
 
@@ -27,6 +25,9 @@ _MONEY_OR_TIME = re.compile(r"-?[\d,.]*[.,]\d{1,2}|-?\d+\.\d{4,}|.*\d\d:\d\d:\d\
 _NAME_PIECES = re.compile(r"[A-ZÄÖÜ]?[a-zäöüß]+|[A-ZÄÖÜ]+(?![a-z])|\d+")
 _COMPOUND_END = re.compile(r"(?<=\w{3})(?=(?:nummer|nr)$)")  # Kundennummer, Telefonnr
 _KEY_WORDS = frozenset(["id", "key", "no", "nr", "number", "nummer", "row", "ref", "code"])
+_PARTNERS = frozenset(
+    ["vendor", "supplier", "customer", "cust", "account", "partner", "kunden", "lieferanten"]
+)
 _BIRTH_WORDS = ("birth", "born", "geb", "dob")
 _ENTRY_WORDS = (
     "creat",
@@ -44,6 +45,26 @@ _ENTRY_WORDS = (
 _ABOUT = frozenset(
     ["type", "flag", "verified", "status", "id", "count", "date", "source", "valid", "birth", "of"]
 )
+_ABOUT_ONLY = frozenset(["type", "flag", "verified", "status", "valid"])
+# A second column of phones is the partner's too, but not "Sales Rep Phone" or "Bank Phone".
+_OTHERS = frozenset(
+    [
+        "owner",
+        "rep",
+        "clerk",
+        "agent",
+        "buyer",
+        "manager",
+        "bank",
+        "parent",
+        "assistant",
+        "asst",
+        "fax",
+        "user",
+        "by",
+    ]
+)
+_WHOLE_NAMES = frozenset(["company", "name"])
 
 
 class Guess(NamedTuple):
@@ -59,7 +80,11 @@ class Guesser:
         self._fields = base.settings.fields
         lists = base.lists
         self._generic, self._street_types = lists["generic_words"].words, lists["street_types"].words
-        self._countries, self._given_names = lists["countries"].words, known_given_names(lists)
+        self._countries, self._lists = lists["countries"].words, lists
+
+    @cached_property
+    def _given_names(self) -> set[str]:
+        return known_given_names(self._lists)
 
     def guess(self, column: pl.Series, values: Sequence[str], taken: set[str], is_first: bool) -> Guess:
         """`values` are a sample of the column's, and `taken` the fields that other columns feed."""
@@ -70,13 +95,28 @@ class Guesser:
             return Guess(IGNORE, "its values are too long")
         if _share(self._is_date, values) > 0.8:
             return self._guess_date(pieces, taken)
-        if (field := self._named_in(pieces)) and field not in taken:
+        field = self._named_in(pieces)
+        if field and not _ABOUT.isdisjoint(pieces):
+            if len(set(values)) <= _MOST_CATEGORIES and not _ABOUT_ONLY.isdisjoint(pieces):
+                return Guess(IGNORE, f"it only describes the {field}")
+        elif field and (field not in taken or (self._fields[field].several and _OTHERS.isdisjoint(pieces))):
             return Guess(field, "by a part of its name")
         if _share(_MONEY_OR_TIME.fullmatch, values) > 0.8:
             return Guess(IGNORE, "amounts and times identify nobody")
         is_code = _share(_is_code, values) > 0.8
-        if is_code and (is_first or len(values) >= _LEAST_KEYS) and _is_key(column, values, pieces):
+        is_numbered = pieces[-1:] == ["id"] or (
+            _KEY_WORDS.intersection(pieces[-1:]) and _PARTNERS.intersection(pieces)
+        )
+        if (
+            is_code
+            and (is_first or is_numbered or len(values) >= _LEAST_KEYS)
+            and _is_key(column, values, pieces)
+        ):
             return Guess(IGNORE if "id" in taken else "id", "every row has its own")
+        if not taken.isdisjoint(_WHOLE_NAMES):  # a second name is a parent's, a bank's or an owner's
+            taken = taken | _WHOLE_NAMES
+        if "fax" in column.name.lower():
+            taken = taken | {"phone"}
         for field, (test, least) in self._tests().items():
             if field in self._fields and field not in taken and _share(test, values) >= least:
                 return Guess(field, "by its values")
@@ -120,13 +160,11 @@ class Guesser:
 
     def _named_in(self, pieces: list[str]) -> str | None:
         """The field that some run of the name's words names, as in "Billing Zip Code"."""
-        if not _ABOUT.isdisjoint(pieces):
-            return None
         for size in range(len(pieces) - 1, 0, -1):
             for start in range(len(pieces) - size, -1, -1):
-                sources = self._mapping.sources(("".join(pieces[start : start + size]),))
-                if sources and sources[0].field not in (*RECORD_FIELDS, "name"):
-                    return sources[0].field
+                feeds = self._mapping.feeds(("".join(pieces[start : start + size]),))
+                if feeds and feeds[0].field not in (*self._mapping.key_fields, "name"):
+                    return feeds[0].field
         return None
 
 

@@ -1,152 +1,149 @@
-"""Maps the column names of files and requests to the rules' fields."""
+"""From one record's columns to the rules' fields, its key and its partner.
 
-from collections.abc import Iterable, Sequence
+`mapped_table` does the same for a whole table at once.
+"""
+
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
-import polars as pl
-
+from matcher_server.columns.feeds import CONTACT, Feed, FeedFinder
+from matcher_server.columns.lists import listed, versions
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
-from matcher_server.model.records import Fields, Record, RecordKey
+from matcher_server.model.records import SEVERAL, Fields, Record, RecordKey
 from matcher_server.rules.models import RECORD_FIELDS, Settings
+from matcher_server.values.several import singles
 
-_MOST_NAMED = 10
-
-
-class FieldColumns(NamedTuple):
-    """Where a field's value may come from. Of a field's sources, the first with a value counts."""
-
-    field: str
-    columns: tuple[str, ...]
-    """More than one are joined with spaces."""
-    width: int
-    """A number gets its leading zeros back, up to this many digits."""
+CONTACT_JOINT = "/"
+"""A contact's id is its company's id, this, and its own number."""
 
 
 class Mapping:
     def __init__(self, settings: Settings) -> None:
-        listed = {name: getattr(settings.record, name) for name in RECORD_FIELDS}
-        listed |= {name: field.columns for name, field in settings.fields.items()}
-        taken = {column_key(column) for columns in listed.values() for column in columns}
-        ignored = {column_key(column) for column in settings.ignored_columns}
-        self._names: dict[str, list[str]] = {}
-        for name, columns in listed.items():
-            own = [] if column_key(name) in taken else [name]  # a listed column outranks a field of its name
-            self._names[name] = [key for key in map(column_key, own + columns) if key not in ignored]
-        self._joined = {
-            name: list(map(column_key, field.joined_columns)) for name, field in settings.fields.items()
-        }
-        self._widths = {column_key(column): width for column, width in settings.record.zero_padded.items()}
-        self.sources = lru_cache(maxsize=256)(self._sources)
+        self.settings = settings
+        self._finder = FeedFinder(settings)
+        self.key_fields = {*RECORD_FIELDS, CONTACT} - settings.fields.keys()
+        """What names a record, and is not matched."""
+        self.feeds = lru_cache(maxsize=256)(self._finder.feeds)
         self.unmapped = lru_cache(maxsize=256)(self._unmapped)
-
-    def _sources(self, columns: tuple[str, ...]) -> list[FieldColumns]:
-        spellings: dict[str, list[str]] = {}
-        for column in sorted(columns):
-            spellings.setdefault(column_key(column), []).append(column)
-        sources = []
-        for field, keys in self._names.items():
-            for key in dict.fromkeys(keys):
-                sources += [
-                    FieldColumns(field, (column,), self._widths.get(key, 0))
-                    for column in spellings.get(key, ())
-                ]
-            if joined := [column for key in self._joined.get(field, ()) for column in spellings.get(key, ())]:
-                sources.append(FieldColumns(field, tuple(joined), 0))
-        return sources
+        self._plans = lru_cache(maxsize=256)(self._plan)
 
     def _unmapped(self, columns: tuple[str, ...]) -> list[str]:
-        mapped = {column for source in self.sources(columns) for column in source.columns}
+        mapped = {column for feed in self.feeds(columns) for column in feed.all_columns}
         return [column for column in columns if column not in mapped]
 
-    def has_column(self, columns: Iterable[str], field: str) -> bool:
-        return any(source.field == field for source in self.sources(tuple(columns)))
-
-    def check_some_field(self, columns: Sequence[str]) -> None:
-        """Or every query of these records would look as if it had found no match."""
-        others = self.unmapped(tuple(columns))
-        if others and all(source.field in RECORD_FIELDS for source in self.sources(tuple(columns))):
-            raise InputError(
-                f"no column is a field of the rules, so nothing could be found: {_some(pl.Series(others))}. "
-                "If these are the headings, list them in matcher.toml, or have `matcher tune FILE -o DIR` "
-                "recognise them, and pass --config DIR"
+    def _plan(self, columns: tuple[str, ...]) -> list[tuple[str, str | None, bool, Feed]]:
+        """Each feed, with its column if the cell's text is all there is to it, as it nearly always is."""
+        return [
+            (
+                feed.field,
+                feed.columns[0] if feed == Feed(feed.field, feed.columns[:1], adds=feed.adds) else None,
+                feed.adds,
+                feed,
             )
+            for feed in self.feeds(columns)
+        ]
+
+    def is_listed(self, column: str) -> bool:
+        """Whether the rules know the name, if only to ignore it."""
+        return column_key(column) in map(column_key, self.settings.ignored_columns) or not self.unmapped(
+            (column,)
+        )
+
+    def has_column(self, columns: Iterable[str], field: str) -> bool:
+        return any(feed.field == field for feed in self.feeds(tuple(columns)))
 
     def fields(self, record: Record) -> Fields:
         """The record's values under the fields' names, trimmed."""
+        if "[" not in "".join(record.values()):
+            return self._plain_fields(record)
+        found: dict[str, dict[str, None]] = {}
+        for version in versions(record):
+            for field, value in self._plain_fields(version).items():
+                found.setdefault(field, {}).update(dict.fromkeys(singles(value)))
+        return {field: SEVERAL.join(values) for field, values in found.items()}
+
+    def _plain_fields(self, record: Record) -> Fields:
         fields: Fields = {}
-        for field, columns, width in self.sources(tuple(record)):
-            if len(columns) == 1:
-                value = record[columns[0]].strip()
-            else:
-                value = " ".join(filter(None, (record[column].strip() for column in columns)))
-            if width and value.isdecimal():  # zero is SAP's blank, but for the client 000
-                value = value.zfill(width) if value.strip("0") or field == "tenant" else ""
-            if value and field not in fields:
+        for field, column, adds, feed in self._plans(tuple(record)):
+            if not (value := record[column].strip() if column else self._value(feed, record)):
+                continue
+            if field in fields:
+                if adds:
+                    fields[field] += SEVERAL + value
+            elif not feed.is_further:
                 fields[field] = value
         return fields
 
-    def table_fields(self, table: pl.DataFrame, wanted: Sequence[str]) -> pl.DataFrame:
-        """`fields` for every row of a table. Blank is null; a field with no column is left out."""
-        options: dict[str, list[pl.Expr]] = {}
-        for field, columns, width in self.sources(tuple(table.columns)):
-            if field in wanted:
-                parts = [
-                    pl.nth(table.columns.index(name)).str.strip_chars().replace("", None) for name in columns
-                ]
-                value = parts[0]
-                if len(parts) > 1:
-                    value = pl.concat_str(parts, separator=" ", ignore_nulls=True).replace("", None)
-                if width:
-                    value = (
-                        pl.when(value.str.contains(r"^\d+$")).then(value.str.zfill(width)).otherwise(value)
-                    )
-                if width and field != "tenant":
-                    value = pl.when(value.str.strip_chars("0") != "").then(value)
-                options.setdefault(field, []).append(value)
-        return table.select(pl.coalesce(values).alias(field) for field, values in options.items())
+    def _value(self, feed: Feed, record: Record) -> str:
+        value = " ".join(filter(None, (record[column].strip() for column in feed.columns)))
+        if feed.shape and bool(feed.shape.search(value)) != (feed.field in self.key_fields):
+            return ""
+        if feed.width and value.isdecimal():  # zero is SAP's blank, but for the client 000
+            value = value.zfill(feed.width) if value.strip("0") or feed.field == "tenant" else ""
+        scheme = record[feed.scheme_column].strip() if feed.scheme_column else feed.scheme
+        return f"{scheme}: {value}" if scheme and value else value
 
-    def key(self, record: Record) -> RecordKey:
-        fields = self.fields(record)
-        if "id" not in fields:
-            raise InputError("the record has no id")
-        return RecordKey(fields.get("tenant", ""), fields["id"])
+    def key(self, record: Record, source: str | None = None) -> RecordKey:
+        """The record's key. Without a `source` it is the record's own, or that of its id's column."""
+        if key := self.key_if_any(record, source):
+            return key
+        raise InputError("the record has no id")
+
+    def key_if_any(self, record: Record, source: str | None = None) -> RecordKey | None:
+        source = source or self.own_source(record)
+        if not (ids := self._numbers(record, "id")):
+            return None
+        id, kind = next(
+            (each for each in ids if each[1] == source and self._are_linked(ids[0], each)), ids[0]
+        )
+        if contact := self._first(record, CONTACT):
+            id, kind = id + CONTACT_JOINT + contact, CONTACT
+        return RecordKey(self._first(record, "tenant"), id, source or kind)
+
+    def own_source(self, record: Record) -> str:
+        return self._first(record, "source")
+
+    def partner(self, record: Record, key: RecordKey | None) -> tuple[str, str] | None:
+        """The kind and number of the partner whose address the record is. A contact is its own partner."""
+        if contact := self._first(record, CONTACT):
+            return CONTACT, contact
+        numbers = self._numbers(record, "partner_id")
+        own = [each for each in numbers if key and each[0] == key.id]
+        by_source = [each for each in own if key and each[1] == key.source]
+        return next(((kind, number) for number, kind in by_source + own + numbers), None)
+
+    def partner_kinds(self, columns: Iterable[str]) -> set[str]:
+        """Those that `partner` may give for records with these columns."""
+        feeds = (feed for feed in self.feeds(tuple(columns)) if feed.field in self.key_fields)
+        return {
+            feed.source if feed.field == "partner_id" else CONTACT
+            for feed in feeds
+            if feed.field in ("partner_id", CONTACT)
+        }
+
+    def system(self, source: str) -> str:
+        """The rules' own sources are tables of one system. Any other is a system by itself."""
+        return "" if source == CONTACT or source in self.settings.record.sources else source
 
     def possible_ids(self, id: str) -> list[str]:
         """The id as it is given, then with the leading zeros that an id column's numbers have."""
-        widths = {self._widths.get(key, 0) for key in self._names["id"]} if id.isdecimal() else set()
-        return list(dict.fromkeys(id.zfill(width) for width in (0, *sorted(widths))))
+        widths = self._finder.id_widths() if id.isdecimal() else []
+        return list(dict.fromkeys(id.zfill(width) for width in (0, *widths)))
 
-    def keys(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Each row's `tenant` and `id`. Without an id column, rows are numbered from 1."""
-        found = self.table_fields(table, ("tenant", "id"))
-        ids = found["id"] if "id" in found else pl.int_range(1, table.height + 1, eager=True).cast(pl.String)
-        tenants = found["tenant"] if "tenant" in found else pl.repeat("", table.height, eager=True)
-        keys = pl.DataFrame({"tenant": tenants, "id": ids})
-        if ids.has_nulls():
-            raise InputError(f"no id in {_rows(ids.is_null())}")
-        if 0 < tenants.null_count() < table.height:
-            raise InputError(f"no tenant in {_rows(tenants.is_null())}, though other rows have one")
-        if ids.hash().n_unique() < table.height and (repeated := keys.filter(keys.is_duplicated())).height:
-            names = repeated["id"].unique(maintain_order=True)
-            raise InputError(f"repeated ids: {_some(names)}; each record needs an id of its own")
-        return keys.fill_null("")
+    def _are_linked(self, *numbers: tuple[str, str]) -> bool:
+        return all(kind in self.settings.record.linked for _, kind in numbers)
 
+    def _first(self, record: Record, field: str) -> str:
+        return next((number for number, _ in self._numbers(record, field)), "")
 
-def rows_by_tenant(keys: pl.DataFrame) -> dict[str, slice | pl.Series]:
-    """What to index a table with for each tenant's rows. A lone tenant's is a slice, which copies nothing."""
-    tenants = keys["tenant"]
-    if tenants.is_empty() or (tenants == tenants.first()).all():
-        return dict.fromkeys(tenants.head(1), slice(None))
-    groups = keys.select("tenant").with_row_index().partition_by("tenant", as_dict=True)
-    return {str(tenant): own["index"] for (tenant,), own in sorted(groups.items())}
-
-
-def _rows(marked: pl.Series) -> str:
-    return f"data row {_some(marked.arg_true() + 1)}"
-
-
-def _some(items: pl.Series) -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return ", ".join(map(str, items.head(_MOST_NAMED))) + more
+    def _numbers(self, record: Record, field: str) -> list[tuple[str, str]]:
+        """The values that the record has for one of the key's fields, each with its column's source."""
+        numbers = []
+        for feed in self.feeds(tuple(record)) if field in self.key_fields else ():
+            if feed.field == field and (value := self._value(feed, record)):
+                if listed(value) is None:
+                    numbers.append((value, feed.source))
+                elif not numbers:
+                    raise InputError(f"{feed.columns[0]} is a list, but a record has only one {field}")
+        return numbers

@@ -1,7 +1,7 @@
 """Records held in memory for requests: the engine, the service that keeps it current, and `Matcher`."""
 
 from matcher_server.live.duplicates import DuplicateFound, IncompleteCheck
-from matcher_server.live.loading import Loaded, load_table, read_data
+from matcher_server.live.loading import Loaded, copy_store, load_table, read_data
 from matcher_server.live.memory import MemoryService
 from matcher_server.live.service import ReadOnly, Service, open_service
 
@@ -12,6 +12,7 @@ __all__ = [
     "MemoryService",
     "ReadOnly",
     "Service",
+    "copy_store",
     "load_table",
     "open_service",
     "read_data",

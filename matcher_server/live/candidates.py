@@ -1,47 +1,70 @@
-"""Picks a query's candidates from its windows: first the filters, then the cap."""
+"""Picks a query's candidates from its windows: first the filters, then narrowing, then the cap."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from matcher_server.live.catalog import Catalog
-from matcher_server.runtime.arrays import Ints, runs
+from matcher_server.live.filters import Filter
+from matcher_server.runtime.arrays import Flags, Ints, runs
 from matcher_server.windows.index import Window
 
+_CROWD = 20
+"""More candidates than this are quicker to narrow than to score."""
+_LARGEST_CROWD = 50_000  # narrowing as many takes some 30 ms
 
-class Filter(NamedTuple):
-    name: str
-    is_field: bool
-    values: Sequence[str]
-    keep: bool = True
-    """Whether the records with one of the values stay, or the others."""
+
+class Narrower(NamedTuple):
+    hopeful: Callable[[Ints], Flags]
+    also: int | None = None
+    """For a search: how many of the others to score too. To leave out the rest is to truncate."""
 
 
 def pick_candidates(
-    catalog: Catalog, windows: Sequence[Window], filters: Sequence[Filter], own_row: int | None, cap: int
+    catalog: Catalog,
+    windows: Sequence[Window],
+    filters: Sequence[Filter],
+    own_row: int | None,
+    cap: int,
+    narrower: Callable[[], Narrower] | None,
 ) -> tuple[list[int], bool]:
-    """The rows to score, and whether the cap left any out."""
+    """The rows to score, and whether any was left out that might have been a match."""
     if not windows:
         return [], False
-    if not filters and max(map(len, windows)) <= cap:  # the usual case, for which numpy is too slow to start
+    most = min(cap, _CROWD) if narrower else cap
+    if not filters and max(map(len, windows)) <= most:  # the usual case, for which numpy is too slow to start
         few = set().union(*windows)
         few.discard(own_row)
-        if len(few) <= cap:
+        if len(few) <= most:
             return list(few), False
     rows, merits = _merits(windows, catalog.statistics.records)
     wanted = rows != (-1 if own_row is None else own_row)  # numpy would compare None row by row
-    for name, is_field, values, keep in filters:
-        wanted &= catalog.records.having(rows, name, is_field, values) == keep
+    for aspect, values, keep in filters:
+        wanted &= catalog.labels.having(rows, aspect, values) == keep
     rows, merits = rows[wanted], merits[wanted]
-    if len(rows) <= cap:
-        return rows.tolist(), False
-    if not cap:
-        return [], True
-    least = np.partition(merits, -cap)[-cap]
-    sure = rows[merits > least].tolist()
-    return sure + catalog.records.first_by_id(rows[merits == least], cap - len(sure)), True
+    if not narrower or len(rows) <= most:
+        return _best(catalog, rows, merits, cap), len(rows) > cap
+    is_too_large = len(rows) > _LARGEST_CROWD
+    if is_too_large:
+        kept = np.isin(rows, _best(catalog, rows, merits, _LARGEST_CROWD))
+        rows, merits = rows[kept], merits[kept]
+    is_hopeful, also = narrower()
+    hopeful = is_hopeful(rows)
+    chosen = _best(catalog, rows[hopeful], merits[hopeful], cap)
+    if also is None:
+        return chosen, is_too_large or len(chosen) < int(hopeful.sum())
+    chosen += _best(catalog, rows[~hopeful], merits[~hopeful], min(also, cap) - len(chosen))
+    return chosen, len(chosen) < len(rows)
+
+
+def _best(catalog: Catalog, rows: Ints, merits: Ints, count: int) -> list[int]:
+    if len(rows) <= count or count <= 0:
+        return list(rows[: max(count, 0)].tolist())
+    least = np.partition(merits, -count)[-count]
+    sure: list[int] = rows[merits > least].tolist()
+    return sure + catalog.records.first_by_id(rows[merits == least], count - len(sure))
 
 
 def _merits(windows: Sequence[Window], records: int) -> tuple[Ints, Ints]:

@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 
+from matcher_server.columns.mapped_table import MappedTable
+from matcher_server.columns.sources import SourceMappings
+from matcher_server.live.filters import RowLabels
 from matcher_server.live.records import Records
 from matcher_server.model.records import Record, RecordKey, WindowKey
-from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column
-from matcher_server.runtime.bulk import in_threads, release_memory
+from matcher_server.runtime.bulk import release_memory
 from matcher_server.runtime.digests import digest
+from matcher_server.scoring.crowds import StoredSketches
 from matcher_server.scoring.model import Statistics
+from matcher_server.values.several import singles
 from matcher_server.windows.cutting import Cutter
-from matcher_server.windows.index import KeyIndex, Narrower, Window, index_keys
+from matcher_server.windows.index import Window, index_keys
 
-_WIDE_FACTOR = 25
-"""A full query tries only a wide key's rare values. Narrowing the others would repeat the other keys."""
+_RARE = 175
+"""A full search tries only the windows of a wide key that have at most so many rows."""
+_MANY_LOADED, _MANY_ADDED = 5000, 200  # rows; so many take a few milliseconds to sketch
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,33 +33,45 @@ class Prepared:
     key: RecordKey
     record: Record
     values: list[str]
+    searchable: bool
     window_keys: list[WindowKey]
-    partner: str
+    partner_kind: tuple[str, str] | None
 
 
 class Catalog:
-    def __init__(self, rulebook: Rulebook, table: pl.DataFrame, ids: pl.Series) -> None:
+    def __init__(
+        self, rulebook: Rulebook, loaded: MappedTable, mappings: SourceMappings, tenant: str
+    ) -> None:
         self._rulebook = rulebook
-        self._max_window = rulebook.rules.windows.max_window
-        self.records = Records(table, ids, rulebook.mapping)
-        self.has_partners = rulebook.mapping.has_column(table.columns, "partner_id")
-        clean = rulebook.cleaning.table(table)
-        release_memory(table.height)
-        self._indexes, self._narrowers = _index(rulebook, clean)
-        release_memory(table.height)
+        self.records = Records(loaded, mappings, tenant)
+        self.labels = RowLabels(self.records, mappings)
+        self.partner_kinds = {
+            (mapping.system(source), kind)
+            for source in self.records.sources
+            for mapping in [mappings.of(source)]
+            for kind in mapping.partner_kinds(loaded.table.columns)
+        }
+        """The systems and kinds that the records' partners may be of."""
+        clean = rulebook.cleaning.table(loaded)
+        release_memory(len(loaded))
+        self._indexes = index_keys(rulebook.keys.keys, Cutter(clean.columns, clean.searchable))
+        release_memory(len(loaded))
         self._searchable = bytearray(clean.searchable.tobytes())
+        self._in_index = int(clean.searchable.sum())
         self._counted = {
             position for profile in rulebook.profiles.values() for position in profile.model.counted
         }
         counts = [_count(column) if at in self._counted else {} for at, column in enumerate(clean.columns)]
-        self.statistics = Statistics(table.height, counts)
-        self._loaded = table.height
+        self.statistics = Statistics(len(loaded), counts)
+        self._loaded = len(loaded)
         filled = {position: column for position, column in enumerate(clean.columns) if not column.is_blank}
         self._columns = [(position, column.values) for position, column in filled.items()]
         # Row by row, so that one record's codes take one trip to memory.
         self._codes = np.column_stack([column.codes for column in filled.values() or clean.columns[:1]])
         self._added: list[list[str]] = []
         self._blank = [""] * len(clean.columns)
+        del clean, filled
+        self._sketch_if_large()
 
     def values(self, row: int) -> list[str]:
         """A row's cleaned values."""
@@ -68,64 +85,80 @@ class Catalog:
     def keys(self, row: int) -> list[WindowKey]:
         return self._rulebook.keys.of(self.values(row)) if self._searchable[row] else []
 
-    def windows(self, keys: Sequence[WindowKey], values: Sequence[str], is_partial: bool) -> list[Window]:
-        """The rows under each key that has any. A large window is narrowed, unless it is wanted wide."""
+    def has_key(self, name: str) -> bool:
+        """Whether any record has a key of this name."""
+        return self._indexes[name].size > 0
+
+    def has_searchable_records(self) -> bool:
+        """Whether any record is left that no exit keeps out of the index."""
+        return self._in_index > 0
+
+    def windows(self, keys: Sequence[WindowKey], only_rare: bool) -> list[Window]:
+        """The rows under each key that has any."""
         windows = []
         for name, parts in keys:
             index = self._indexes[name]
-            window = index.window(digest(parts))
-            if len(window) > self._max_window and not (is_partial and index.wide):
-                if index.wide and len(window) > _WIDE_FACTOR * self._max_window:
-                    continue
-                for narrower in self._narrowers:
-                    window = narrower.narrow(window, values)
-                    if len(window) <= self._max_window:
-                        break
-            if window:
+            if (window := index.window(digest(parts))) and not (
+                only_rare and index.wide and len(window) > _RARE
+            ):
                 windows.append(window)
         return windows
 
+    @cached_property
+    def sketches(self) -> StoredSketches:
+        columns = {position: Column(values, np.empty(0, np.int32)) for position, values in self._columns}
+        model = self._rulebook.profiles["duplicate"].model
+        sketches = StoredSketches(columns, self._codes, len(self._blank), model)
+        for values in self._added:
+            sketches.add(values)
+        return sketches
+
     def upsert(self, prepared: Prepared) -> None:
-        self.delete(prepared.key.id)
-        row = self.records.add(prepared.key.id, prepared.record)
-        self.has_partners |= bool(prepared.partner)
+        self.delete(prepared.key)
+        row = self.records.add(prepared.key, prepared.record)
+        if prepared.partner_kind:
+            self.partner_kinds.add(prepared.partner_kind)
+        if "sketches" in self.__dict__:
+            self.sketches.add(prepared.values)
         self._added.append(prepared.values)
-        self._searchable.append(bool(prepared.window_keys))
-        for narrower in self._narrowers:
-            narrower.append(prepared.values)
+        self._sketch_if_large()
+        self._searchable.append(prepared.searchable)
+        self._in_index += prepared.searchable
         for name, parts in prepared.window_keys:
             self._indexes[name].add(digest(parts), row)
         self._recount(prepared.values, +1)
 
-    def delete(self, id: str) -> bool:
-        row = self.records.row(id)
+    def delete(self, key: RecordKey) -> bool:
+        row = self.records.row(key)
         if row is None:
             return False
         for name, parts in self.keys(row):
             self._indexes[name].remove(digest(parts), row)
         self._recount(self.values(row), -1)
-        self.records.remove(id, row)
+        self.records.remove(key, row)
+        self._in_index -= self._searchable[row]
         if row >= self._loaded:
             self._added[row - self._loaded] = self._blank
         return True
 
+    def _sketch_if_large(self) -> None:
+        """A small tenant's sketches wait for its first crowd, which may never come."""
+        if self._loaded > _MANY_LOADED or len(self._added) > _MANY_ADDED:
+            self.sketches  # noqa: B018
+
     def _recount(self, values: Sequence[str], change: int) -> None:
         self.statistics.records += change
         for position in self._counted:
-            if value := values[position]:
-                counts = self.statistics.counts[position]
+            counts = self.statistics.counts[position]
+            for value in filter(None, singles(values[position])):
                 if count := counts.get(value, 0) + change:
                     counts[value] = count
                 else:
                     del counts[value]
 
 
-def _index(rulebook: Rulebook, clean: CleanTable) -> tuple[dict[str, KeyIndex], list[Narrower]]:
-    cutter = Cutter(clean.columns, clean.searchable)
-    narrowers = in_threads(lambda part: Narrower(part, cutter), rulebook.narrowers)
-    return index_keys(rulebook.keys.keys, cutter), list(narrowers)
-
-
 def _count(column: Column) -> dict[str, int]:
-    counts = column.counts().tolist()
-    return {value: count for value, count in zip(column.values, counts, strict=True) if count and value}
+    column, counts = column.counted()
+    return {
+        value: count for value, count in zip(column.values, counts.tolist(), strict=True) if count and value
+    }

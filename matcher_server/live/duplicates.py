@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from matcher_server.live.catalog import Prepared
 from matcher_server.live.engine import Engine
 from matcher_server.model.errors import MatcherError
-from matcher_server.model.records import Record
 from matcher_server.model.results import Hit, Result
 
 
@@ -36,12 +36,11 @@ def placed(index: int, package: Sequence[object]) -> Iterator[None]:
         raise
 
 
-def refuse_duplicates(engine: Engine, records: Sequence[Record]) -> None:
+def refuse_duplicates(engine: Engine, package: Sequence[Prepared]) -> None:
     """Judge each record as if those before it were stored. The engine is left as it was."""
-    package = [engine.prepare(record) for record in records]
     # Nothing is judged against the last one, so a single record never touches the engine.
     tried = package[:-1]
-    replaced = [engine.prepare(old) for new in tried if (old := engine.get(new.key)) is not None]
+    replaced = [engine.prepare(old, new.key) for new in tried if (old := engine.get(new.key)) is not None]
     try:
         for index, prepared in enumerate(package):
             with placed(index, package):
@@ -57,7 +56,7 @@ def refuse_duplicates(engine: Engine, records: Sequence[Record]) -> None:
 
 def _require_none(result: Result) -> None:
     if result.matches:
-        ids = ", ".join(hit.id for hit in result.matches)
+        ids = ", ".join(f"{hit.source} {hit.id}" if hit.source else hit.id for hit in result.matches)
         raise DuplicateFound(f"nothing was written: the record is a duplicate of {ids}", result.matches)
     if result.truncated:
         raise IncompleteCheck(

@@ -1,22 +1,29 @@
 """The live engine: searches, checks and compares against records held in memory, tenant by tenant."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from dataclasses import replace
+from typing import Self, TypedDict
 
 import polars as pl
 
-from matcher_server.columns.mapping import rows_by_tenant
-from matcher_server.live.candidates import Filter
+from matcher_server.columns.feeds import CONTACT
+from matcher_server.columns.files import read_partners
+from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
+from matcher_server.columns.readings import Reading, by_names
+from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog, Prepared
 from matcher_server.live.explaining import explain
+from matcher_server.live.filters import PARTNER, Aspect, Filter
 from matcher_server.live.lookup import Lookup
+from matcher_server.live.naming import key_meant, key_of_record, partner_meant
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
-from matcher_server.model.records import Fields, ProfileName, Record, RecordKey
+from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
 from matcher_server.scoring.query_scorer import QueryScorer
+from matcher_server.values.several import singles
 
 Filters = Mapping[str, str | Sequence[str]]
 """For each field or other column, the value that a hit must have, or several to choose from."""
@@ -25,6 +32,8 @@ _LEAST_WRITES_TO_COMPACT = 20_000  # writes
 
 
 class LookupOptions(TypedDict, total=False):
+    source: str | None
+    """In a check, the source that the record's id belongs to."""
     tenant: str | None
     """Required if the data has tenants."""
     limit: int
@@ -40,20 +49,32 @@ class LookupOptions(TypedDict, total=False):
 class Engine:
     """A snapshot of some records under one rulebook, which follows writes. It is not thread-safe."""
 
-    def __init__(self, rulebook: Rulebook, table: pl.DataFrame) -> None:
+    def __init__(self, rulebook: Rulebook, records: MappedTable, mappings: SourceMappings) -> None:
         self.rulebook = rulebook
-        self._other_columns = {column_key(name) for name in rulebook.mapping.unmapped(tuple(table.columns))}
-        if table.height:
-            rulebook.mapping.check_some_field(table.columns)
-        self._nobody = self._new_catalog()
+        self.mappings = mappings
+        self._columns = dict.fromkeys(records.table.columns)
+        self._other_columns = {
+            column_key(name)
+            for mapping in {mappings.any_source, *map(mappings.of, mappings.readings)}
+            for name in mapping.unmapped(tuple(self._columns))
+            if mappings.any_source.unmapped((name,))
+        }
+        self._nobody = self._new_catalog("")
         self._catalogs: dict[str, Catalog] = {}
-        keys = rulebook.mapping.keys(table)
         with bulk_work():
-            for tenant, rows in rows_by_tenant(keys).items():
-                ids = keys["id"][rows]
-                with sized_for(len(ids)):
-                    self._catalogs[tenant] = Catalog(rulebook, table[rows], ids)
+            for tenant, rows in rows_by_tenant(records.keys).items():
+                with sized_for(len(own := records[rows])):
+                    self._catalogs[tenant] = Catalog(rulebook, own, mappings, tenant)
         release_memory()
+
+    @classmethod
+    def of_table(
+        cls, rulebook: Rulebook, table: pl.DataFrame, columns: Mapping[str, str] | None = None
+    ) -> Self:
+        file = read_partners(table, rulebook.vocabulary, columns)
+        file.check_some_field()
+        mappings = SourceMappings(rulebook.mapping, file.readings_by_source)
+        return cls(rulebook, replace(file.records, mapping_of=mappings.of), mappings)
 
     def __len__(self) -> int:
         return sum(catalog.statistics.records for catalog in self._catalogs.values())
@@ -65,6 +86,20 @@ class Engine:
     @property
     def tenants(self) -> list[str]:
         return sorted(name for name, catalog in self._catalogs.items() if name and catalog.statistics.records)
+
+    @property
+    def sources(self) -> list[str]:
+        return sorted({source for catalog in self._catalogs.values() for source in catalog.records.sources})
+
+    @property
+    def columns(self) -> list[Reading]:
+        """What each of the records' columns is taken for."""
+        read = dict.fromkeys(each for own in self.mappings.readings.values() for each in own)
+        known = {each.column for each in read}
+        return [
+            *read,
+            *by_names([name for name in self._columns if name not in known], self.mappings.any_source),
+        ]
 
     @property
     def other_columns(self) -> list[str]:
@@ -83,7 +118,9 @@ class Engine:
         with bulk_work():
             for tenant, catalog in self._catalogs.items():
                 if catalog.records.writes:
-                    self._catalogs[tenant] = Catalog(self.rulebook, *catalog.records.present())
+                    self._catalogs[tenant] = Catalog(
+                        self.rulebook, catalog.records.present(), self.mappings, tenant
+                    )
 
     def tenant(self, name: str | None) -> str:
         """The tenant as the records spell it. As a number, 001 arrives without its zeros."""
@@ -91,37 +128,28 @@ class Engine:
             return name or ""
         return next((own for own in self.tenants if own.lstrip("0") == name.lstrip("0")), name)
 
-    def search(
+    def look_up(
         self,
+        profile: ProfileName,
         record: Record,
         *,
         tenant: str | None = None,
+        source: str | None = None,
         limit: int = 10,
         threshold: float | None = None,
         filter: Filters | None = None,
         explain: bool = False,
     ) -> Result:
-        """The partners that fit what was typed, best first."""
-        self._refuse_unknown_fields(record, others_allowed=False)
-        return self._lookup("search", record, tenant, filter).run(limit, threshold, explain)
-
-    def check(
-        self,
-        record: Record,
-        *,
-        tenant: str | None = None,
-        limit: int = 10,
-        threshold: float | None = None,
-        filter: Filters | None = None,
-        explain: bool = False,
-    ) -> Result:
-        """The stored partners that are, or may be, the same as this one."""
-        self._refuse_unknown_fields(record)
-        return self._lookup("duplicate", record, tenant, filter).run(limit, threshold, explain)
+        """The partners that fit what was typed or, for `duplicate`, that may be the same as this one."""
+        if source and profile == "search":
+            raise InputError('a search looks in all sources; to choose some, use the filter {"source": ...}')
+        self._refuse_unknown_fields(record, source, others_allowed=profile != "search")
+        return self._lookup(profile, record, tenant, source, filter).run(limit, threshold, explain)
 
     def duplicates(self, prepared: Prepared, limit: int = 10) -> Result:
         """`check` for a record that is about to be stored, and so may bring new columns."""
-        return self._lookup("duplicate", prepared.record, None, None).run(limit, None, explain=False)
+        lookup = self._lookup("duplicate", prepared.record, None, prepared.key.source, None, prepared.key)
+        return lookup.run(limit, None, explain=False)
 
     def compare(
         self, left: Record, right: Record, profile: ProfileName = "duplicate", *, tenant: str | None = None
@@ -129,59 +157,68 @@ class Engine:
         """Judge two records, stored or not. In the `search` profile the left one is the query."""
         sides = []
         for record in (left, right):
-            self._refuse_unknown_fields(record)
-            fields = self._fields(record)
+            self._refuse_unknown_fields(record, None)
+            fields = self._fields(record, None)
             tenant = self._one_tenant(tenant, fields)
             sides.append(self.rulebook.cleaning.record(record, fields)[0])
         statistics = self._catalog(tenant or "").statistics
         return QueryScorer(self.rulebook.profiles[profile].model, sides[0], statistics).compare(sides[1])
 
-    def explain(
-        self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None
-    ) -> Explanation:
+    def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:
         """Why asking for one stored record finds the other, or the step at which it is lost."""
-        catalog = self._catalog(self.tenant(tenant))
-        rows = []
-        for id in (left_id, right_id):
-            if (row := catalog.records.row(id)) is None:
-                raise InputError(f"no record has the id {id!r}")
+        records, rows = self._catalog(left.tenant).records, []
+        for key in (left, right):
+            if (row := records.row(key)) is None:
+                raise InputError(f"no record has the id {key.id!r}")
             rows.append(row)
-        lookup = self._lookup(profile, catalog.records.record(rows[0]), tenant, None)
-        lookup.fields["id"] = left_id  # a file without an id column is numbered by row
-        return explain(lookup, rows[0], rows[1])
+        return explain(
+            self._lookup(profile, records.record(rows[0]), left.tenant, left.source, None, left), *rows
+        )
 
     def find(self, named: RecordKey) -> RecordKey:
-        """The key of the stored record that is meant. Tenant and id may have lost their leading zeros."""
-        keys = [
-            RecordKey(self.tenant(named.tenant), id) for id in self.rulebook.mapping.possible_ids(named.id)
-        ]
-        return next((key for key in keys if self.get(key) is not None), keys[0])
+        """The key of the stored record that a request means."""
+        tenant = self.tenant(named.tenant)
+        return key_meant(named._replace(tenant=tenant), self._catalog(tenant), self.mappings)
 
     def get(self, key: RecordKey) -> Record | None:
         records = self._catalog(key.tenant).records
-        row = records.row(key.id)
+        row = records.row(key)
         return None if row is None else records.record(row)
 
-    def prepare(self, record: Record) -> Prepared:
-        """Do all that can fail in storing a record, and change nothing."""
-        key, fields = self.rulebook.mapping.key(record), self._fields(record)
+    def key_for(self, record: Record, source: str | None) -> RecordKey:
+        """The key under which a record is to be written."""
+        key = self._key(record, source, None)
+        if key is None:
+            raise InputError("the record has no id")
         if (known := self.tenant(key.tenant)) != key.tenant:
             raise InputError(f"the record's tenant {key.tenant!r} is spelt {known!r} in the stored records")
-        values, searchable = self.rulebook.cleaning.record(record, fields)
+        return key
+
+    def prepare(self, record: Record, key: RecordKey) -> Prepared:
+        """Do all that can fail in storing a record, and change nothing."""
+        values, searchable = self.rulebook.cleaning.record(record, self._fields(record, key.source))
         window_keys = self.rulebook.keys.of(values) if searchable else []
-        return Prepared(key, dict(record), values, window_keys, fields.get("partner_id", ""))
+        mapping = self.mappings.of(key.source)
+        partner = mapping.partner(record, key)
+        partner_kind = (mapping.system(key.source), partner[0]) if partner else None
+        return Prepared(key, dict(record), values, searchable, window_keys, partner_kind)
 
     def upsert(self, prepared: Prepared) -> None:
-        if prepared.key.tenant not in self._catalogs:
-            self._catalogs[prepared.key.tenant] = self._new_catalog()
-        self._catalogs[prepared.key.tenant].upsert(prepared)
-        self._other_columns.update(map(column_key, self.rulebook.mapping.unmapped(tuple(prepared.record))))
+        tenant, _, source = prepared.key
+        if tenant not in self._catalogs:
+            self._catalogs[tenant] = self._new_catalog(tenant)
+        self._catalogs[tenant].upsert(prepared)
+        self._columns.update(dict.fromkeys(prepared.record))
+        self._other_columns.update(map(column_key, self.mappings.of(source).unmapped(tuple(prepared.record))))
 
     def delete(self, key: RecordKey) -> bool:
-        return self._catalogs.get(key.tenant, self._nobody).delete(key.id)
+        return self._catalogs.get(key.tenant, self._nobody).delete(key)
 
-    def _new_catalog(self) -> Catalog:
-        return Catalog(self.rulebook, pl.DataFrame(), pl.Series(dtype=pl.String))
+    def _new_catalog(self, tenant: str) -> Catalog:
+        nothing = MappedTable(
+            pl.DataFrame(), pl.DataFrame(schema=dict.fromkeys(KEY, pl.String)), self.mappings.of
+        )
+        return Catalog(self.rulebook, nothing, self.mappings, tenant)
 
     def _catalog(self, tenant: str) -> Catalog:
         catalog = self._catalogs.get(tenant, self._nobody)
@@ -191,46 +228,78 @@ class Engine:
             raise InputError(f"the request names the tenant {tenant!r}, but these records have no tenants")
         return catalog
 
+    def _key(self, record: Record, source: str | None, tenant: str | None) -> RecordKey | None:
+        mapping = self.mappings.of(source)
+        if not (read := mapping.key_if_any(record, source)):
+            return None
+        read = read if tenant is None else read._replace(tenant=tenant)
+        catalog = self._catalogs.get(read.tenant, self._nobody)
+        return key_of_record(read, bool(source or mapping.own_source(record)), catalog, self.mappings)
+
     def _lookup(
-        self, profile: ProfileName, record: Record, tenant: str | None, filters: Filters | None
+        self,
+        profile: ProfileName,
+        record: Record,
+        tenant: str | None,
+        source: str | None,
+        filters: Filters | None,
+        key: RecordKey | None = None,
     ) -> Lookup:
-        rulebook, fields = self.rulebook, self._fields(record)
+        rulebook, fields = self.rulebook, self._fields(record, source)
         tenant = self._one_tenant(tenant, fields)
+        catalog, own_row = self._catalog(tenant), None
         values, _ = rulebook.cleaning.record(record, fields)
         checked = [self._filter(*item) for item in filters.items()] if filters else []
+        if profile == "duplicate" and (key or "id" in fields or "partner_id" in fields):
+            key = key or self._key(record, source, tenant)
+            own_row = catalog.records.row(key) if key else None
+            if catalog.partner_kinds and (partner := partner_meant(record, key, catalog, self.mappings)):
+                checked.append(Filter(PARTNER, [partner], keep=False))
         return Lookup(
-            rulebook,
-            rulebook.profiles[profile],
-            self._catalog(tenant),
-            tenant,
-            record,
-            fields,
-            values,
-            checked,
+            rulebook, rulebook.profiles[profile], catalog, tenant, record, fields, values, checked, own_row
         )
 
-    def _fields(self, record: Record) -> Fields:
-        fields, most = self.rulebook.mapping.fields(record), self.rulebook.settings.max_field_length
+    def _fields(self, record: Record, source: str | None) -> Fields:
+        fields, most = self.mappings.of(source).fields(record), self.rulebook.settings.max_field_length
         if fields and max(map(len, fields.values())) > most:
-            name = max(fields, key=lambda name: len(fields[name]))
-            raise InputError(f"{name} is longer than {most} characters (max_field_length in matcher.toml)")
+            for name in (name for name, text in fields.items() if max(map(len, singles(text))) > most):
+                raise InputError(
+                    f"{name} is longer than {most} characters (max_field_length in matcher.toml)"
+                )
         return fields
 
     def _filter(self, name: str, wanted: str | Sequence[str]) -> Filter:
         values = [wanted] if isinstance(wanted, str) else wanted
-        mapping = self.rulebook.mapping
-        if sources := mapping.sources((name,)):
-            field = sources[-1].field
-            return Filter(field, True, [mapping.fields({name: value}).get(field, "") for value in values])
-        if column_key(name) not in self._other_columns:
+        mapping = self.mappings.any_source
+        if column_key(name) in self._other_columns:
+            return Filter(Aspect("column", column_key(name)), values)
+        fields = [feed.field for feed in mapping.feeds((name,))]
+        if "source" in mapping.key_fields and "source" in (*fields, column_key(name)):
+            return Filter(Aspect("key", "source"), [self._known_source(value.strip()) for value in values])
+        if not fields:
             raise InputError(
                 unknown("filter column", name, [*self.rulebook.settings.fields, *self._other_columns])
             )
-        return Filter(column_key(name), False, values)
+        given = [mapping.fields({name: value}) for value in values]
+        field = next(
+            (field for field in reversed(fields) if any(field in each for each in given)), fields[-1]
+        )
+        return Filter(
+            Aspect("key" if field == "id" else "field", field), [each.get(field, "") for each in given]
+        )
 
-    def _refuse_unknown_fields(self, record: Record, others_allowed: bool = True) -> None:
-        for name in self.rulebook.mapping.unmapped(tuple(record)):
-            if column_key(name) not in self._other_columns:
+    def _known_source(self, name: str) -> str:
+        """A misspelt one would look like "no duplicates"."""
+        known = [*self.sources, *self.rulebook.settings.record.sources, CONTACT]
+        if name in ("", NO_SOURCE):
+            return ""
+        if len(self) and name.casefold() not in map(str.casefold, known):
+            raise InputError(unknown("source", name, (source or NO_SOURCE for source in self.sources)))
+        return name
+
+    def _refuse_unknown_fields(self, record: Record, source: str | None, others_allowed: bool = True) -> None:
+        for name in self.mappings.of(source).unmapped(tuple(record)):
+            if column_key(name) not in self._other_columns and not self.rulebook.mapping.is_listed(name):
                 raise InputError(unknown("field", name, self.rulebook.settings.fields))
             if not others_allowed and record[name].strip():
                 raise InputError(

@@ -40,24 +40,27 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
         return "window keys: the second record has none, or an exit keeps it out of the index"
     if not shared:
         return "window keys: the records have none in common"
-    if not any(key in query.keys for key in shared):
+    if not any(key in query.keys for key in shared) or not any(row in window for window in windows):
         return (
             "window keys: those in common are wide keys that this query does not use, or an exit dropped them"
         )
-    if not any(row in window for window in windows):
-        return "narrowing: their windows are too large, and the records differ in a part that narrows them"
-    if row not in lookup.pick(query, windows)[0]:
-        return (
-            "the cap" if lookup.pick(query, [[row]])[0] or query.cap == 0 else "they are one partner already"
-        )
+    model = lookup.profile.model
+    scorer, least = QueryScorer(model, lookup.values, lookup.catalog.statistics), model.rules.suspect_at
+    most = lookup.rulebook.settings.max_candidates
+    if not lookup.pick(query, [[row]], scorer, 0, most)[0] and query.cap != 0:
+        return "they are one partner already"
+    is_a_match = scorer.against(lookup.catalog.values(row)).probability >= least
+    if is_a_match and row not in lookup.pick(query, windows, scorer, least, most)[0]:
+        return "the cap"
     if row not in dict(lookup.revise_candidates(query, [row])):
         return "an exit dropped the candidate"
     return None
 
 
 def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
-    id = lookup.catalog.records.id(row)
-    if any(hit.id == id for hit in lookup.run(lookup.rulebook.settings.max_candidates, None, False).matches):
+    _, id, source = lookup.catalog.records.key(row)
+    hits = lookup.run(lookup.rulebook.settings.max_candidates, None, False).matches
+    if any((hit.id, hit.source or "") == (id, source) for hit in hits):
         return None
     if comparison.outcome != "fail":
         return "another address of the partner is the better hit, or an exit dropped this one"

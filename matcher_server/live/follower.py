@@ -5,9 +5,13 @@ from __future__ import annotations
 import math
 import threading
 import time
+from functools import partial
+from typing import NamedTuple
 
+from matcher_server.columns.mapped_table import MappedTable
+from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.engine import Engine
-from matcher_server.live.keys import check_keys
+from matcher_server.live.keys import check_keys, with_sources
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
@@ -21,8 +25,14 @@ _MANY_CHANGES = 50_000
 """More than this are quicker to read afresh."""
 
 
-class Follower:
+class _Snapshot(NamedTuple):
     engine: Engine
+    readings: Remembered
+    is_old: bool
+
+
+class Follower:
+    _snapshot: _Snapshot
     _position: int
     _current_at: float
     """When the engine last had every change."""
@@ -35,6 +45,10 @@ class Follower:
         self._engine_lock = engine_lock
         self._failure: tuple[int, MatcherError] | None = None
         self.rebuild(rulebook)
+
+    @property
+    def engine(self) -> Engine:
+        return self._snapshot.engine
 
     def ready(self) -> bool:
         """Whether the engine may answer now. If not, `catch_up` has work that takes a while."""
@@ -95,21 +109,24 @@ class Follower:
 
     def _try_rebuild(self, rulebook: Rulebook) -> bool:
         """Fails only if changes that cannot be followed arrived during the build."""
-        table, position, samples = self._store.read()
-        check_keys(samples, rulebook)
-        engine = Engine(rulebook, table)
+        contents = self._store.read(partial(with_sources, rulebook.mapping))
+        mappings = SourceMappings(rulebook.mapping, contents.readings)
+        check_keys(contents.samples, mappings)
+        engine = Engine(rulebook, MappedTable(contents.table, contents.keys, mappings.of), mappings)
+        snapshot, position = _Snapshot(engine, contents.readings, contents.is_old), contents.position
+        del contents
         # The first round takes what piled up during the build, so that the second holds nobody up.
         unshared = threading.RLock()
-        reached = self._advance(engine, position, _MANY_CHANGES, unshared)
+        reached = self._advance(snapshot, position, _MANY_CHANGES, unshared)
         with self._following:
             asked_at = time.monotonic()
             if (
                 reached is None
-                or (reached := self._advance(engine, reached, _MANY_CHANGES, unshared)) is None
+                or (reached := self._advance(snapshot, reached, _MANY_CHANGES, unshared)) is None
             ):
                 return False
             with self._engine_lock:
-                self.engine, self._position, self._current_at = engine, reached, asked_at
+                self._snapshot, self._position, self._current_at = snapshot, reached, asked_at
         return True
 
     def _follow_in_turn(self) -> bool:
@@ -121,30 +138,40 @@ class Follower:
 
     def _follow(self, most: int) -> bool:
         asked_at = time.monotonic()
-        reached = self._advance(self.engine, self._position, most, self._engine_lock)
+        reached = self._advance(self._snapshot, self._position, most, self._engine_lock)
         if reached is None:
             return False
         self._position, self._current_at = reached, asked_at
         return True
 
-    def _advance(self, engine: Engine, position: int, most: int, lock: threading.RLock) -> int | None:
+    def _advance(self, snapshot: _Snapshot, position: int, most: int, lock: threading.RLock) -> int | None:
         """Apply all changes after a position and give the new one; or apply none and give None."""
+        if snapshot.is_old:
+            return position if self._store.position() == position else None
         changes = self._store.changes(position, most + 1)
         if not changes:
             return position
-        if len(changes) > most or not _apply(changes, engine, lock):
+        if (
+            len(changes) > most
+            or not self._reads_alike(snapshot)
+            or not _apply(changes, snapshot.engine, lock)
+        ):
             return None
         return changes[-1].position
+
+    def _reads_alike(self, snapshot: _Snapshot) -> bool:
+        """A load may have changed how a source's columns are read, and so what its stored records hold."""
+        return self._store.readings() == snapshot.readings
 
 
 def _apply(changes: list[Change], engine: Engine, lock: threading.RLock) -> bool:
     try:
-        check_keys(changes, engine.rulebook)
+        check_keys(changes, engine.mappings)
         written = []
         for change in changes:
             if change.record is not None:
                 with lock:
-                    written.append(engine.prepare(change.record))
+                    written.append(engine.prepare(change.record, change.key))
     except MatcherError:
         # `load` accepts more than a request does. A fresh engine takes the record, or says why not.
         return False

@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+from matcher_server.columns.mapped_table import records_of
+from matcher_server.columns.readings import Reading
 from matcher_server.live import MemoryService, Service, open_service
 from matcher_server.live.engine import LookupOptions
 from matcher_server.model.errors import InputError, MatcherError, unknown
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
-from matcher_server.pipeline.cleaning import records_of
 from matcher_server.pipeline.rulebook import load_rulebook
 from matcher_server.rules.models import PROFILES
 from matcher_server.tables import TableLike, as_table
@@ -24,14 +25,21 @@ class Matcher:
 
     `data` is a table file (read-only), a store, or a table in memory: Polars, pandas, Arrow or a list of
     dicts. Writes to a table in memory last as long as the matcher, and leave the table itself as it was.
-    `config` is a folder of rules; without it the shipped ones apply.
+    `config` is a folder of rules; without it the shipped ones apply. `columns` says what some
+    of a table's columns hold, where the guess is wrong.
     """
 
-    def __init__(self, data: TableLike = (), config: Path | str | None = None) -> None:
+    def __init__(
+        self,
+        data: TableLike = (),
+        config: Path | str | None = None,
+        *,
+        columns: Mapping[str, str] | None = None,
+    ) -> None:
         if isinstance(data, str | Path):
-            self._service = open_service(data, Path(config) if config else None)
+            self._service = open_service(data, Path(config) if config else None, columns)
         else:
-            self._service = MemoryService(load_rulebook(config), data)
+            self._service = MemoryService(load_rulebook(config), data, columns)
 
     def search(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
         """The partners that fit these fields, best first. Too little to look up raises InsufficientInput."""
@@ -55,25 +63,30 @@ class Matcher:
     def explain(
         self, left_id: str, right_id: str, profile: ProfileName = "duplicate", *, tenant: str | None = None
     ) -> Explanation:
-        """Why asking for one stored record finds the other, or the step at which it is lost."""
+        """Why asking for one stored record finds the other, or the step at which it is lost.
+
+        An id that several sources have is given as `source:id`.
+        """
         return self._current().explain(_named(left_id, tenant), _named(right_id, tenant), _known(profile))
 
-    def get(self, id: str, *, tenant: str | None = None) -> Record | None:
+    def get(self, id: str, *, tenant: str | None = None, source: str | None = None) -> Record | None:
         """The record as it was given, or None."""
-        return self._current().get(_named(id, tenant))
+        return self._current().get(_named(id, tenant, source))
 
-    def upsert(self, *records: RecordLike, unless_duplicate: bool = False) -> list[str]:
+    def upsert(
+        self, *records: RecordLike, unless_duplicate: bool = False, source: str | None = None
+    ) -> list[str]:
         """Add or replace all of the records or none, and give their ids. Each carries its own id and tenant.
 
         With `unless_duplicate`, raises DuplicateFound or IncompleteCheck unless a full check finds nothing.
         """
-        keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate)
+        keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate, source)
         self._tidy()
         return [key.id for key in keys]
 
-    def delete(self, id: str, *, tenant: str | None = None) -> bool:
+    def delete(self, id: str, *, tenant: str | None = None, source: str | None = None) -> bool:
         """Remove a record, and say whether there was one."""
-        removed = self._service.delete(_named(id, tenant))
+        removed = self._service.delete(_named(id, tenant, source))
         self._tidy()
         return removed
 
@@ -82,11 +95,16 @@ class Matcher:
         """The data's columns that are no field of the rules: they can filter, but are not matched."""
         return self._current().outline().other_columns
 
+    @property
+    def columns(self) -> list[Reading]:
+        """What each of the data's columns is taken for, and why."""
+        return self._current().outline().columns
+
     def close(self) -> None:
         self._service.close()
 
     def __len__(self) -> int:
-        return self._current().outline().records
+        return self._current().count()
 
     def __enter__(self) -> Self:
         return self
@@ -113,8 +131,8 @@ def _as_record(record: RecordLike) -> Record:
     return next(records_of(as_table([record])))
 
 
-def _named(id: str, tenant: str | None) -> RecordKey:
-    return RecordKey(tenant or "", str(id).strip())
+def _named(id: str, tenant: str | None, source: str | None = None) -> RecordKey:
+    return RecordKey(tenant or "", str(id).strip(), source or "")
 
 
 def _checked(options: LookupOptions) -> LookupOptions:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matcher_server.live.duplicates import placed, refuse_duplicates
 from matcher_server.live.engine import Engine
-from matcher_server.live.service import Service
+from matcher_server.live.service import Columns, Service
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
@@ -14,24 +14,26 @@ from matcher_server.tables import TableLike, as_table
 class MemoryService(Service):
     """Records that only the engine holds."""
 
-    def __init__(self, rulebook: Rulebook, data: TableLike) -> None:
+    def __init__(self, rulebook: Rulebook, data: TableLike, columns: Columns = None) -> None:
         super().__init__(rulebook.rules.folder)
-        self._engine = Engine(rulebook, as_table(data))
+        self._engine = Engine.of_table(rulebook, as_table(data), columns)
 
     @property
     def engine(self) -> Engine:
         return self._engine
 
-    def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
+    def upsert(
+        self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
+    ) -> list[RecordKey]:
         with self._lock:
-            package = self._accepted(records)
+            package = self._accepted(records, source)
             for index, key in enumerate(package):
                 with placed(index, records):
                     self._engine.get(key)  # Refuses a tenant, or its lack, that the data belies.
             if len({bool(key.tenant) for key in package}) > 1:
                 raise InputError("some of the records name a tenant, so all of them must")
             if unless_duplicate:
-                refuse_duplicates(self._engine, records)
+                refuse_duplicates(self._engine, list(package.values()))
             for prepared in package.values():
                 self._engine.upsert(prepared)
             return list(package)

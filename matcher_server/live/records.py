@@ -1,127 +1,123 @@
-"""One tenant's records as they were given, by row number and by id."""
+"""One tenant's records as they were given, by row number and by key."""
 
-from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
 
-from matcher_server.columns.mapping import Mapping
-from matcher_server.model.column_names import column_key
-from matcher_server.model.records import Fields, Record
-from matcher_server.runtime.arrays import Column, Flags, Ints
-from matcher_server.runtime.digests import digests
+from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_values
+from matcher_server.columns.sources import SourceMappings
+from matcher_server.model.records import Record, RecordKey
+from matcher_server.runtime.arrays import Ints
 
 
 class Records:
     """The loaded rows stay in their table. A write adds a row, and leaves any old one behind unused."""
 
-    def __init__(self, table: pl.DataFrame, ids: pl.Series, mapping: Mapping) -> None:
-        self._table = table
+    def __init__(self, loaded: MappedTable, mappings: SourceMappings, tenant: str) -> None:
+        table, self.tenant = loaded.table, tenant
         self._columns = table.columns
         # Polars finds a row by walking through the table's chunks. Bisecting them ourselves is quicker.
         self._starts = [0, *accumulate(table.to_series().chunk_lengths() if table.width else ())]
         self._chunks = [table[start:end] for start, end in pairwise(self._starts)]
-        self._ids = ids = ids.rechunk()
-        self._mapping = mapping
-        self._loaded = table.height
-        self._by_id = ids.arg_sort().to_numpy()
-        self._id_ranks = np.empty(self._loaded, np.int32)
-        self._id_ranks[self._by_id] = np.arange(self._loaded)
-        self._added: list[tuple[str, Record]] = []
-        self._moved: dict[str, int | None] = {}
-        """The present row of each id that a write has touched."""
-        self._labels: dict[tuple[str, bool], array[int]] = {}
+        self._ids = loaded.keys["id"].rechunk()
+        self.sources = distinct_values(loaded.keys["source"])
+        """Those that any row has, or has had."""
+        self._source_codes = loaded.keys["source"].cast(pl.Enum(self.sources)).to_physical().to_numpy().data
+        self._own_numbers = {
+            source: column
+            for source in self.sources
+            if (column := mappings.overtaken_id(source, table.columns))
+        }
+        self._loaded = replace(loaded, keys=pl.DataFrame())
+        self.loaded_rows = len(loaded)
+        order = ["id", "source"] if len(self.sources) > 1 else ["id"]
+        self._by_id = loaded.keys.select(pl.arg_sort_by(order)).to_series().to_numpy()
+        self._id_ranks = np.empty(self.loaded_rows, np.int32)
+        self._id_ranks[self._by_id] = np.arange(self.loaded_rows)
+        self.added: list[tuple[RecordKey, Record]] = []
+        self._moved: dict[str, dict[str, int]] = {}
+        """The present rows of each id that a write has touched, by source."""
         self.writes = 0
 
+    def loaded(self) -> MappedTable:
+        """The rows that it started with, in use or not."""
+        sources = pl.Series(self.sources, dtype=pl.String).gather(np.asarray(self._source_codes))
+        tenants = pl.repeat(self.tenant, self.loaded_rows, dtype=pl.String, eager=True)
+        return replace(self._loaded, keys=pl.DataFrame([tenants, sources, self._ids], KEY, orient="col"))
+
     def id(self, row: int) -> str:
-        return self._ids[row] if row < self._loaded else self._added[row - self._loaded][0]
+        return self._ids[row] if row < self.loaded_rows else self.added[row - self.loaded_rows][0].id
+
+    def source(self, row: int) -> str:
+        if row < self.loaded_rows:
+            return self.sources[self._source_codes[row]]
+        return self.added[row - self.loaded_rows][0].source
+
+    def key(self, row: int) -> RecordKey:
+        return RecordKey(self.tenant, self.id(row), self.source(row))
 
     def record(self, row: int) -> Record:
-        if row >= self._loaded:
-            return dict(self._added[row - self._loaded][1])
+        if row >= self.loaded_rows:
+            return dict(self.added[row - self.loaded_rows][1])
         chunk = bisect_right(self._starts, row) - 1
         cells = self._chunks[chunk].row(row - self._starts[chunk])
-        return {name: value for name, value in zip(self._columns, cells) if value is not None}  # noqa: B905
+        record = {name: value for name, value in zip(self._columns, cells) if value is not None}  # noqa: B905
+        if self._own_numbers and (own := self._own_numbers.get(self.source(row))) in record:
+            return {own: record[own]} | record  # so that it is the same record if it is written back
+        return record
 
-    def row(self, id: str) -> int | None:
+    def rows(self, id: str) -> dict[str, int]:
+        """The row of each source that has this id."""
         if id in self._moved:
             return self._moved[id]
         place = bisect_left(self._by_id.data, id, key=self._ids.__getitem__)
-        return (
-            int(self._by_id[place])
-            if place < self._loaded and self.id(int(self._by_id[place])) == id
-            else None
-        )
+        near = self._by_id[place : place + len(self.sources)].tolist()
+        return {self.source(row): row for row in near if self._ids[row] == id}
 
-    def add(self, id: str, record: Record) -> int:
-        row = self._moved[id] = self._loaded + len(self._added)
-        self._added.append((id, record))
-        for (name, is_field), labels in self._labels.items():
-            labels.append(self._label_of(record, name, is_field))
+    def row(self, key: RecordKey) -> int | None:
+        return self.rows(key.id).get(key.source)
+
+    def add(self, key: RecordKey, record: Record) -> int:
+        row = self.loaded_rows + len(self.added)
+        self._moved[key.id] = self.rows(key.id) | {key.source: row}
+        self.added.append((key, record))
+        if key.source not in self.sources:
+            self.sources.append(key.source)
         self.writes += 1
         return row
 
-    def remove(self, id: str, row: int) -> None:
-        self._moved[id] = None
-        if row >= self._loaded:
-            self._added[row - self._loaded] = (id, {})
+    def remove(self, key: RecordKey, row: int) -> None:
+        self._moved[key.id] = {source: each for source, each in self.rows(key.id).items() if each != row}
+        if row >= self.loaded_rows:
+            self.added[row - self.loaded_rows] = (key, {})
         self.writes += 1
 
-    def present(self) -> tuple[pl.DataFrame, pl.Series]:
-        """The rows that are in use, and their ids."""
-        kept = ~self._ids.is_in(list(self._moved))
-        added = [self._added[row - self._loaded] for row in self._moved.values() if row is not None]
-        names = dict.fromkeys(name for _, record in added for name in record)
+    def present(self) -> MappedTable:
+        """The rows that are in use."""
+        loaded, kept = self.loaded(), ~self._ids.is_in(list(self._moved))
+        rows = [row for by_source in self._moved.values() for row in by_source.values()]
+        keys, records = list(map(self.key, rows)), list(map(self.record, rows))
+        names = dict.fromkeys(name for record in records for name in record)
         written = pl.DataFrame(
-            [pl.Series(name, [record.get(name) for _, record in added], pl.String) for name in names]
+            [pl.Series(name, [each.get(name) for each in records], pl.String) for name in names]
         )
-        ids = pl.concat(
-            [self._ids.filter(kept), pl.Series(self._ids.name, [id for id, _ in added], pl.String)]
+        their_keys = pl.DataFrame(
+            [pl.Series(name, [getattr(key, name) for key in keys], pl.String) for name in KEY]
         )
-        return pl.concat([self._table.filter(kept), written], how="diagonal", rechunk=True), ids
+        return replace(
+            loaded,
+            table=pl.concat([loaded.table.filter(kept), written], how="diagonal", rechunk=True),
+            keys=pl.concat([loaded.keys.filter(kept), their_keys]),
+        )
 
     def first_by_id(self, rows: Ints, count: int) -> list[int]:
         """The rows with the lowest ids, so that no choice follows the order of loading."""
-        loaded, added = rows[rows < self._loaded], rows[rows >= self._loaded]
+        loaded, added = rows[rows < self.loaded_rows], rows[rows >= self.loaded_rows]
         if len(loaded) > count:
             loaded = loaded[np.argpartition(self._id_ranks[loaded], count)[:count]]
         if not len(added):
             return loaded.tolist()  # type: ignore[no-any-return]
-        return sorted([*loaded.tolist(), *added.tolist()], key=self.id)[:count]
-
-    def having(self, rows: Ints, name: str, is_field: bool, wanted: Sequence[str]) -> Flags:
-        """Which rows have one of these values in a field or another column, whatever its case and padding."""
-        if (name, is_field) not in self._labels:
-            self._labels[name, is_field] = self._label_all(name, is_field)
-        labels = np.asarray(self._labels[name, is_field])[rows]
-        return np.isin(labels, digests(map(_label, wanted)))
-
-    def _label_all(self, name: str, is_field: bool) -> "array[int]":
-        """A digest of every row's value, made when a filter first names the column."""
-        if is_field:
-            found = self._mapping.table_fields(self._table, [name]).get_columns()
-        else:
-            found = [
-                self._table[column].replace("", None)
-                for column in sorted(self._columns)
-                if column_key(column) == name
-            ]
-        column = Column.of(pl.select(pl.coalesce(found)).to_series()) if found else Column.blank(self._loaded)
-        labels = array("Q", digests(map(_label, column.values))[column.codes].tobytes())
-        labels.extend(self._label_of(record, name, is_field) for _, record in self._added)
-        return labels
-
-    def _label_of(self, record: Record, name: str, is_field: bool) -> int:
-        fields: Fields = self._mapping.fields(record)
-        if not is_field:
-            fields = {
-                column_key(column): value for column, value in sorted(record.items(), reverse=True) if value
-            }
-        return int(digests([_label(fields.get(name, ""))])[0])
-
-
-def _label(value: str) -> str:
-    return value.strip().casefold()
+        return sorted([*loaded.tolist(), *added.tolist()], key=self.key)[:count]

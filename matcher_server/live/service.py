@@ -2,22 +2,32 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Mapping as ByName
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
 
+from matcher_server.columns.mapping import Mapping
+from matcher_server.columns.readings import Reading
 from matcher_server.live.catalog import Prepared
 from matcher_server.live.duplicates import placed, refuse_duplicates
 from matcher_server.live.engine import Engine, LookupOptions
 from matcher_server.live.follower import Follower
+from matcher_server.live.keys import with_sources
+from matcher_server.live.loading import refuse_columns
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.store import Store, is_store, open_store
+from matcher_server.store.base import Writer
 from matcher_server.store.rows import Rows
 from matcher_server.tables import read_table
+
+Columns = ByName[str, str] | None
+"""What some of a file's columns hold, where that should not be guessed."""
 
 _READ_ONLY = "a table file is read-only, since writes to it would be lost; `matcher load` makes a store of it"
 
@@ -31,6 +41,8 @@ class Outline(NamedTuple):
 
     records: int
     tenants: list[str]
+    sources: list[str]
+    columns: list[Reading]
     other_columns: list[str]
 
 
@@ -63,7 +75,7 @@ class Service(ABC):
     def look_up(self, profile: ProfileName, record: Record, **options: Unpack[LookupOptions]) -> Result:
         """A search, or a duplicate check."""
         with self._lock:
-            return (self.engine.search if profile == "search" else self.engine.check)(record, **options)
+            return self.engine.look_up(profile, record, **options)
 
     def compare(
         self, left: Record, right: Record, profile: ProfileName = "duplicate", tenant: str | None = None
@@ -73,8 +85,7 @@ class Service(ABC):
 
     def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:
         with self._lock:
-            left, right = self.engine.find(left), self.engine.find(right)
-            return self.engine.explain(left.id, right.id, profile, tenant=left.tenant)
+            return self.engine.explain(self.engine.find(left), self.engine.find(right), profile)
 
     def get(self, named: RecordKey) -> Record | None:
         with self._lock:
@@ -83,13 +94,21 @@ class Service(ABC):
     def outline(self) -> Outline:
         with self._lock:
             engine = self.engine
-            return Outline(len(engine), engine.tenants, engine.other_columns)
+            return Outline(len(engine), engine.tenants, engine.sources, engine.columns, engine.other_columns)
+
+    def count(self) -> int:
+        with self._lock:
+            return len(self.engine)
+
+    def mapping(self, source: str | None = None) -> Mapping:
+        """How a record of that source, or of any, has its columns read."""
+        return self.engine.mappings.of(source)
 
     def with_tenant(self, records: Sequence[Record], tenant: str) -> list[Record]:
-        """A stored record carries its tenant, since its key is taken from it again at each start."""
+        """A stored record carries its tenant, as if it had come from a file."""
         with self._lock:
             tenant = self.engine.tenant(tenant)
-        owns = [self.rulebook.mapping.fields(record).get("tenant") for record in records]
+        owns = [self.mapping().fields(record).get("tenant") for record in records]
         if other := next((own for own in owns if own not in (None, tenant)), None):
             raise InputError(f"the request is for tenant {tenant!r}, but a record for tenant {other!r}")
         return [each if own else {**each, "tenant": tenant} for each, own in zip(records, owns, strict=True)]
@@ -102,7 +121,9 @@ class Service(ABC):
         """Take in what others have written."""
         return
 
-    def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
+    def upsert(
+        self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
+    ) -> list[RecordKey]:
         """Add or replace all of the records or none. They are durable and searchable on return."""
         raise ReadOnly(_READ_ONLY)
 
@@ -133,12 +154,12 @@ class Service(ABC):
     def __exit__(self, *_failure: object) -> None:
         self.close()
 
-    def _accepted(self, records: Sequence[Record]) -> dict[RecordKey, Prepared]:
+    def _accepted(self, records: Sequence[Record], source: str | None) -> dict[RecordKey, Prepared]:
         """The records by key, once the engine has found nothing wrong with any of them."""
         package: dict[RecordKey, Prepared] = {}
         for index, record in enumerate(records):
             with placed(index, records), self._lock:
-                prepared = self.engine.prepare(record)
+                prepared = self.engine.prepare(record, self.engine.key_for(record, source))
                 if prepared.key in package:
                     raise InputError(f"the id {prepared.key.id!r} occurs twice in the package")
             package[prepared.key] = prepared
@@ -149,10 +170,10 @@ class Service(ABC):
 
 
 class FileService(Service):
-    def __init__(self, path: Path, config: Path | None) -> None:
+    def __init__(self, path: Path, config: Path | None, columns: Columns) -> None:
         super().__init__(config)
-        self._path = path
-        self._engine = Engine(load_rulebook(config), read_table(path))
+        self._path, self._columns = path, columns
+        self._engine = Engine.of_table(load_rulebook(config), read_table(path), columns)
 
     @property
     def engine(self) -> Engine:
@@ -161,7 +182,7 @@ class FileService(Service):
     def _rebuild(self, rulebook: Rulebook) -> None:
         if not self._path.is_file():
             raise InputError(f"a reload reads the data again, and {self._path} is not a file (any more)")
-        engine = Engine(rulebook, read_table(self._path))
+        engine = Engine.of_table(rulebook, read_table(self._path), self._columns)
         with self._lock:
             self._engine = engine
 
@@ -184,27 +205,34 @@ class StoreService(Service):
     def catch_up(self) -> None:
         self._follower.catch_up()
 
-    def upsert(self, records: Sequence[Record], unless_duplicate: bool = False) -> list[RecordKey]:
-        package = self._accepted(records)
+    def upsert(
+        self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
+    ) -> list[RecordKey]:
+        with self._lock:
+            has_sources = any(self.engine.sources)
+        if has_sources and not source:  # which record an id alone means depends on what is stored
+            self._try_to_catch_up()
+        package = self._accepted(records, source)
         rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
         if unless_duplicate:
             # Whatever takes long is done before other writers have to wait.
             self.catch_up()
-        with self._store.writing() as writer:
+        with self._writing() as writer:
             if unless_duplicate:
                 self.catch_up()
                 with self._lock:
-                    refuse_duplicates(self.engine, records)
+                    refuse_duplicates(
+                        self.engine, [self.engine.prepare(each.record, key) for key, each in package.items()]
+                    )
             writer.put(rows)
         self._follower.after_own_write()
         return list(package)
 
     def delete(self, named: RecordKey) -> bool:
-        with suppress(MatcherError):  # the record to delete may be what keeps the engine from catching up
-            self.catch_up()
+        self._try_to_catch_up()
         with self._lock:
             key = self.engine.find(named)
-        with self._store.writing() as writer:
+        with self._writing() as writer:
             removed = writer.remove(key)
         self._follower.after_own_write()
         # The delete stands even so. `tidy` tries again, and reports.
@@ -222,11 +250,20 @@ class StoreService(Service):
     def _rebuild(self, rulebook: Rulebook) -> None:
         self._follower.rebuild(rulebook)
 
+    def _try_to_catch_up(self) -> None:
+        """The record to be replaced or deleted may be what keeps the engine from catching up."""
+        with suppress(MatcherError):
+            self.catch_up()
 
-def open_service(data: str | Path, config: Path | None = None) -> Service:
+    def _writing(self) -> AbstractContextManager[Writer]:
+        return self._store.writing(partial(with_sources, self.rulebook.mapping))
+
+
+def open_service(data: str | Path, config: Path | None = None, columns: Columns = None) -> Service:
     """Serve a table file (read-only), a SQLite store or a postgresql:// URL."""
     if not is_store(data):
-        return FileService(Path(data), config)
+        return FileService(Path(data), config, columns)
+    refuse_columns(columns)
     with ExitStack() as on_failure:
         service = StoreService(on_failure.enter_context(open_store(data)), config)
         on_failure.pop_all()

@@ -4,10 +4,16 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Record = dict[str, str]
-"""A record as its owner gave it: their column names, and values as typed."""
+"""A record as its owner gave it: their column names, and values as typed. A list is its JSON text."""
 
 Fields = dict[str, str]
 """Values under the rules' field names. A field that is not given is absent."""
+
+SEVERAL = "¦"
+"""Stands between a field's values where it has several, so that the usual single value is plain text."""
+
+NO_SOURCE = "-"
+"""Names the records without a source, where an id alone could also mean others."""
 
 ProfileName = Literal["search", "duplicate"]
 
@@ -16,6 +22,13 @@ class RecordKey(NamedTuple):
     tenant: str
     """Empty where the data has no tenants."""
     id: str
+    source: str = ""
+    """The system or table that the id belongs to; empty if none was named."""
+
+    @property
+    def qualified_id(self) -> str:
+        """Tells the record from those of other sources wherever an id is asked for."""
+        return f"{self.source or NO_SOURCE}:{self.id}"
 
 
 class WindowKey(NamedTuple):
@@ -50,6 +63,7 @@ class Candidate:
     record: Record
     values: Fields
     """The cleaned values that will be compared. A change holds for this request only."""
+    source: str | None = None
 
 
 @dataclass(slots=True)

@@ -48,6 +48,7 @@ class Hit:
     record: Record
     fields: dict[str, FieldComparison] | None = None
     """Only if the request asked to explain."""
+    source: str | None = None
 
 
 @dataclass(slots=True)

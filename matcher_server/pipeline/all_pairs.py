@@ -18,7 +18,7 @@ from matcher_server.scoring.model import Statistics
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import Key
-from matcher_server.windows.pairs import KeyReport, Pairing, unpack
+from matcher_server.windows.pairs import KeyReport, Pairing, key_budget, largest_whole, unpack
 
 _CHUNK = 30_000  # pairs; their arrays stay in the processor's cache, and memory does not grow with the file
 
@@ -42,13 +42,18 @@ def find_candidates(
     def pairs_of(key: Key) -> tuple[Ints, KeyReport]:
         postings, report = cutter.postings(key), KeyReport(key.name)
         has_key[postings.rows] = True
+        starts, sizes = runs(postings.digests)
+        windows = np.bincount(sizes)
+        occurring = np.flatnonzero(windows)
+        largest = largest_whole(
+            occurring, windows[occurring], key_budget(distinct.records), pairing.max_window
+        )
         if len(postings.rows):
-            starts, sizes = runs(postings.digests)
             member = int(postings.rows[starts[sizes == sizes.max()]].min())
             own = rulebook.profiles["duplicate"].keys.of(distinct.values(member))
             report.largest_window = int(sizes.max())
             report.largest_value = ", ".join(" ".join(parts) for name, parts in own if name == key.name)
-        return pairing.pairs(postings, report), report
+        return pairing.pairs(postings, largest, report), report
 
     keys = rulebook.profiles["duplicate"].keys.keys
     found: list[Ints] = [np.empty(0, np.int64)]
@@ -58,6 +63,14 @@ def find_candidates(
         reports.append(report)
         progress("Building window keys", len(reports), len(keys))
     return Candidates(sorted_distinct(np.concatenate(found)), reports, has_key)
+
+
+def having_keys(rulebook: Rulebook, distinct: DistinctRecords) -> Flags:
+    """What `find_candidates` says of each member, where the pairs are not wanted."""
+    cutter, has_key = Cutter(distinct.columns, distinct.searchable), np.zeros(len(distinct), bool)
+    for key in rulebook.profiles["duplicate"].keys.keys:
+        has_key[cutter.postings(key).rows] = True
+    return has_key
 
 
 def graders_meanwhile(

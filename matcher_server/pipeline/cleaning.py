@@ -1,7 +1,7 @@
 """From records as given to cleaned values, one record at a time or a table at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import NamedTuple
@@ -9,25 +9,32 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from matcher_server.columns.mapping import Mapping
-from matcher_server.model.errors import ExitError
-from matcher_server.model.records import Entry, Fields, Record
-from matcher_server.plugins.hooks import Cleaner
+from matcher_server.columns.mapped_table import MappedTable, records_of
+from matcher_server.model.errors import ExitError, InputError
+from matcher_server.model.records import SEVERAL, Entry, Fields, Record
 from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.models import Settings
-from matcher_server.runtime.arrays import Column, Flags
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import LARGE, in_threads, on_all_cores
+from matcher_server.values.functions import ByCountry
+from matcher_server.values.several import as_one, may_hold_several, singles, values_in_cell
 from matcher_server.values.word_lists import WordLists
 
+_HARDLY_REPEATING = 0.97  # distinct values, as a share of all
 _BLOCK = 4000  # values; few enough that cleaners which parse a value alike find it in their cache
+_MOST_VALUES, _MOST_IDENTIFIERS = 20, 200
+"""In one field. Keys join every value of one field with every value of another."""
 
 
 class Recipe(NamedTuple):
     """One way to a field's value. Of a field's recipes, the first that gives something counts."""
 
     position: int
-    source: str
-    cleaner: Cleaner
+    field: str
+    """The field whose text it cleans."""
+    cleaner: Callable[..., str]
+    by_country: bool
+    splits_cells: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,42 +47,76 @@ class CleanTable:
         return len(self.searchable)
 
 
+class Given(NamedTuple):
+    """One field of a table as it was typed. Row `n` has the text and the country at `codes[n]`."""
+
+    texts: list[str]
+    countries: list[str]
+    """Empty if they do not matter."""
+    codes: Ints
+
+
 class Cleaning:
-    def __init__(self, settings: Settings, mapping: Mapping, plugins: Plugins, lists: WordLists) -> None:
+    def __init__(self, settings: Settings, plugins: Plugins, lists: WordLists) -> None:
         self.names = list(settings.fields)
         self.positions = {name: position for position, name in enumerate(self.names)}
-        self._mapping = mapping
         self._exits = plugins.before_window_key_generation
         self._only_built_ins = plugins.only_built_ins
         self._placeholders = lists["placeholders"].verbatim
+        roles = [field.role for field in settings.fields.values()]
+        self._country = roles.index("country") if "country" in roles else None
         self._recipes: list[Recipe] = []
         for position, (name, field) in enumerate(settings.fields.items()):
-            sources = [(name, field.cleaner), *((other.field, other.cleaner) for other in field.otherwise)]
-            self._recipes += [
-                Recipe(position, source, plugins.cleaners[cleaner]) for source, cleaner in sources
-            ]
+            for origin, named in [
+                (name, field.cleaner),
+                *((each.field, each.cleaner) for each in field.otherwise),
+            ]:
+                cleaner, several = plugins.cleaners[named], settings.fields[origin].several
+                if isinstance(cleaner, ByCountry) and self._country not in (None, position):
+                    self._recipes.append(Recipe(position, origin, cleaner.clean, True, several))
+                else:
+                    self._recipes.append(Recipe(position, origin, cleaner, False, several))
+        self._recipes.sort(key=lambda recipe: recipe.position != self._country)  # the others may need it
 
     def record(self, record: Record, fields: Fields) -> tuple[list[str], bool]:
         """The cleaned values of a record whose columns are mapped, and whether it belongs in the index."""
         given = {name: text for name, text in fields.items() if text.lower() not in self._placeholders}
         values = [""] * len(self.names)
-        for position, source, cleaner in self._recipes:
-            if source in given and not values[position]:
-                values[position] = cleaner(given[source])
+        for recipe in self._recipes:
+            if recipe[1] in given:
+                position, field, cleaner, by_country, splits_cells = recipe
+                if values[position]:
+                    continue
+                text, country = given[field], values[self._country or 0] if by_country else ""
+                if may_hold_several(text) if splits_cells else SEVERAL in text:
+                    values[position] = self._clean_each(recipe, text, country)
+                else:
+                    values[position] = cleaner(text, country) if by_country else cleaner(text)
         if not self._exits:
             return values, True
         entry = self._run_exits(dict(record), self.named(values))
         return self.listed(entry.values), bool(entry.searchable)
 
-    def table(self, table: pl.DataFrame) -> CleanTable:
-        """`record` for every row, calling each cleaner once per distinct value."""
-        cleaned = self._run_recipes(table)
-        columns = [Column.blank(table.height)] * len(self.names)
-        for recipe in filter(cleaned.__contains__, self._recipes):
-            columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
+    def table(self, records: MappedTable) -> CleanTable:
+        """`record` for every row, calling each cleaner once per distinct value and country."""
+        columns = [Column.blank(len(records))] * len(self.names)
+        country = Column.blank(len(records))
+        for is_country in (True, False):
+            recipes = [recipe for recipe in self._recipes if (recipe.position == self._country) == is_country]
+            cleaned = self._run_recipes(recipes, records, country)
+            for recipe in filter(cleaned.__contains__, recipes):
+                columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
+            country = country if self._country is None else columns[self._country]
         if self._exits:
-            return self._run_exits_on_rows(table, columns)
-        return CleanTable(columns, np.ones(table.height, bool))
+            return self._run_exits_on_rows(records, columns)
+        return CleanTable(columns, np.ones(len(records), bool))
+
+    def check_limits(self, records: MappedTable) -> None:
+        """Refuse what `table` would refuse for having too many values, without cleaning all the rest."""
+        for recipe in {recipe.field: recipe for recipe in self._recipes}.values():
+            if (texts := records.field(recipe.field)) is not None:
+                for text in texts.filter(texts.str.len_bytes() > 2 * _MOST_VALUES):
+                    _values_of(recipe, text)
 
     def named(self, values: Sequence[str]) -> Fields:
         return dict(compress(zip(self.names, values), values))  # noqa: B905
@@ -91,38 +132,71 @@ class Cleaning:
             and all(isinstance(value, str) for value in fields.values())
         )
 
-    def _run_recipes(self, table: pl.DataFrame) -> dict[Recipe, Column]:
-        names = [name for name in self.names if self._mapping.has_column(table.columns, name)]
-        given = list(
-            in_threads(lambda name: _to_clean(self._mapping.table_fields(table, [name]).to_series()), names)
+    def _clean_each(self, recipe: Recipe, text: str, country: str) -> str:
+        texts = _values_of(recipe, text)
+        context = [country] * recipe.by_country
+        return as_one(
+            recipe.cleaner(one, *context) for one in texts if one and one.lower() not in self._placeholders
         )
-        codes = {name: column.codes for name, column in zip(names, given, strict=True)}
-        texts = self._clean_values({name: column.values for name, column in zip(names, given, strict=True)})
+
+    def _run_recipes(
+        self, recipes: list[Recipe], records: MappedTable, country: Column
+    ) -> dict[Recipe, Column]:
+        def to_clean(field: str) -> tuple[str, Given | None]:
+            if (texts := records.field(field)) is None:
+                return field, None
+            needs_country = any(recipe.by_country for recipe in recipes if recipe.field == field)
+            return field, _given(texts, country if needs_country else None)
+
+        fields = dict.fromkeys(recipe.field for recipe in recipes)
+        given = {field: each for field, each in in_threads(to_clean, fields) if each}
+        codes = {field: each.codes for field, each in given.items()}
+        texts = self._clean_values(recipes, given)
         del given  # the values as typed make room for the cleaned ones
 
         def column(recipe: Recipe) -> tuple[Recipe, Column]:
             results = Column.of(texts.pop(recipe))
-            return recipe, Column(results.values, results.codes.take(codes[recipe.source]))
+            return recipe, Column(results.values, results.codes.take(codes[recipe.field]))
 
         return dict(in_threads(column, list(texts)))
 
-    def _clean_values(self, values: dict[str, list[str]]) -> dict[Recipe, pl.Series]:
-        """Each recipe's result for each value of its source."""
-        recipes = {name: [recipe for recipe in self._recipes if recipe.source == name] for name in values}
+    def _clean_values(self, recipes: list[Recipe], given: dict[str, Given]) -> dict[Recipe, pl.Series]:
+        """Each recipe's result for each value of its field."""
+        own = {field: [recipe for recipe in recipes if recipe.field == field] for field in given}
 
         def clean(block: tuple[str, int]) -> list[list[str]]:
-            name, start = block
-            texts = values[name][start : start + _BLOCK]
+            field, start = block
+            texts = given[field].texts[start : start + _BLOCK]
             texts = ["" if text.lower() in self._placeholders else text for text in texts]
-            return [[text and cleaner(text) for text in texts] for _, _, cleaner in recipes[name]]
+            countries = given[field].countries[start : start + _BLOCK] or [""] * len(texts)
+            return [self._clean_block(recipe, texts, countries) for recipe in own[field]]
 
-        blocks = [(name, start) for name, texts in values.items() for start in range(0, len(texts), _BLOCK)]
+        blocks = [
+            (field, start) for field, each in given.items() for start in range(0, len(each.texts), _BLOCK)
+        ]
         may_fork = self._only_built_ins and len(blocks) * _BLOCK > 2 * LARGE
         parts: dict[Recipe, list[pl.Series]] = defaultdict(list)
-        for (name, _), results in zip(blocks, on_all_cores(clean, blocks, may_fork), strict=True):
-            for recipe, texts in zip(recipes[name], results, strict=True):
+        for (field, _), results in zip(blocks, on_all_cores(clean, blocks, may_fork), strict=True):
+            for recipe, texts in zip(own[field], results, strict=True):
                 parts[recipe].append(pl.Series(values=texts, dtype=pl.String))
         return {recipe: pl.concat(series, rechunk=True) for recipe, series in parts.items()}
+
+    def _clean_block(self, recipe: Recipe, texts: list[str], countries: list[str]) -> list[str]:
+        is_several = may_hold_several if recipe.splits_cells else _has_mark
+        several = {}
+        if is_several("\0".join(texts)):
+            several = {at: text for at, text in enumerate(texts) if is_several(text)}
+            texts = ["" if at in several else text for at, text in enumerate(texts)]
+        cleaner = recipe.cleaner
+        if recipe.by_country:
+            results = [
+                text and cleaner(text, country) for text, country in zip(texts, countries, strict=True)
+            ]
+        else:
+            results = [text and cleaner(text) for text in texts]
+        for at, text in several.items():
+            results[at] = self._clean_each(recipe, text, countries[at])
+        return results
 
     def _run_exits(self, record: Record, values: Fields) -> Entry:
         entry = Entry(record, values.copy())
@@ -130,18 +204,19 @@ class Cleaning:
             exit.change(lambda: entry.values == values or self.are_values(entry.values), entry=entry)
         return entry
 
-    def _run_exits_on_rows(self, table: pl.DataFrame, columns: list[Column]) -> CleanTable:
+    def _run_exits_on_rows(self, records: MappedTable, columns: list[Column]) -> CleanTable:
         texts = {at: column.texts() for at, column in enumerate(columns) if not column.is_blank}
         names = [self.names[at] for at in texts]
-        rows = zip(*texts.values(), strict=True) if texts else repeat((), table.height)
+        rows = zip(*texts.values(), strict=True) if texts else repeat((), len(records))
         changed: dict[int, list[str]] = {}
         searchable = bytearray()
-        for row, (record, cells) in enumerate(zip(records_of(table), rows, strict=True)):
+        for row, (record, cells) in enumerate(zip(records_of(records.table), rows, strict=True)):
             values = dict(compress(zip(names, cells), cells))  # noqa: B905
             try:
                 entry = self._run_exits(record, values)
             except ExitError as error:
-                name = self._mapping.fields(record).get("id", f"in data row {row + 1}")
+                has_ids = records.mapping_of(records.keys["source"][row]).has_column(record, "id")
+                name = records.keys["id"][row] if has_ids else f"in data row {row + 1}"
                 raise ExitError(f"record {name}: {error}") from error
             searchable.append(bool(entry.searchable))
             for at, value in enumerate(self.listed(entry.values) if entry.values != values else ()):
@@ -153,16 +228,34 @@ class Cleaning:
         return CleanTable(columns, np.array(searchable, bool))
 
 
-def _to_clean(texts: pl.Series) -> Column:
-    """Where hardly any value repeats, as with phones, finding repeats costs more than cleaning them."""
+def _values_of(recipe: Recipe, text: str) -> set[str]:
+    texts = set(values_in_cell(text) if recipe.splits_cells else singles(text))
+    if len(texts) > (most := _MOST_IDENTIFIERS if recipe.splits_cells else _MOST_VALUES):
+        raise InputError(f"a record has {len(texts)} values for {recipe.field}, and may have {most}")
+    return texts
+
+
+def _has_mark(text: str) -> bool:
+    return SEVERAL in text
+
+
+def _given(texts: pl.Series, country: Column | None) -> Given:
     some = texts.head(LARGE // 2).drop_nulls()
-    if len(texts) < LARGE or some.n_unique() < 0.97 * len(some):
-        return Column.of(texts)
-    filled = texts.is_not_null().to_numpy()
-    return Column(["", *texts.drop_nulls().to_list()], np.cumsum(filled, dtype=np.int32) * filled)
-
-
-def records_of(table: pl.DataFrame) -> Iterator[Record]:
-    columns = table.columns
-    for cells in table.iter_rows():
-        yield {column: value for column, value in zip(columns, cells) if value is not None}  # noqa: B905
+    if len(texts) < LARGE or some.n_unique() < _HARDLY_REPEATING * len(some):
+        column = Column.of(texts)
+        values, codes = column.values, column.codes
+    else:  # as with phones, where finding the few repeats costs more than cleaning them
+        filled = texts.is_not_null().to_numpy()
+        values, codes = ["", *texts.drop_nulls().to_list()], np.cumsum(filled, dtype=np.int32) * filled
+    if country is None or country.is_blank:
+        return Given(values, [], codes)
+    # Each value goes with one of its rows' countries. Only where it is in others too does it need more codes.
+    countries = np.zeros(len(values), np.int32)
+    countries[codes] = country.codes
+    abroad = np.flatnonzero((countries[codes] != country.codes) & (codes > 0))
+    pairs, places = np.unique(
+        codes[abroad].astype(np.int64) << 32 | country.codes[abroad], return_inverse=True
+    )
+    codes[abroad] = len(values) + places
+    values += [values[code] for code in (pairs >> 32).tolist()]
+    return Given(values, Column(country.values, np.r_[countries, pairs & 0xFFFFFFFF]).texts(), codes)

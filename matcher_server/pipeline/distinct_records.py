@@ -48,8 +48,8 @@ class DistinctRecords:
         def of_members(column: Column) -> Column:
             return nothing if column.is_blank else Column(column.values, column.codes.take(first_rows))
 
-        columns = list(in_threads(of_members, clean.columns))
-        counts = list(in_threads(Column.counts, clean.columns))
+        counted, counts = zip(*in_threads(Column.counted, clean.columns), strict=True)
+        columns = list(in_threads(of_members, counted))
         searchable = clean.searchable[first_rows]
         return cls(columns, searchable, fingerprints[starts], copies, member_of_row, counts, len(clean))
 

@@ -1,6 +1,7 @@
 """The rules, checked and compiled: every name resolved to a function, once, at start."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from matcher_server.columns.mapping import Mapping
@@ -11,25 +12,31 @@ from matcher_server.pipeline.cleaning import Cleaning
 from matcher_server.plugins.loading import load_exits
 from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.checks import Registered, check_rules
-from matcher_server.rules.folder import Rules, read_rules, short_digest
+from matcher_server.rules.contents import Rules, short_digest
+from matcher_server.rules.folder import read_rules
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule
+from matcher_server.scoring.crowds import CrowdBounds
 from matcher_server.scoring.model import Model
 from matcher_server.values.word_lists import WordLists
 from matcher_server.windows.keys import KeySet
 from matcher_server.windows.parts import Part
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Profile:
     name: ProfileName
     key_rules: list[KeyRule]
     key_fields: frozenset[str]
     keys: KeySet
     wide_keys: KeySet
-    """Tried when the query is partial, or the other keys find nothing."""
+    """Tried when a search is partial, or the other keys find nothing."""
     required: list[list[str]]
     """A query must give one field of each list."""
     model: Model
+
+    @cached_property
+    def crowd_bounds(self) -> CrowdBounds:
+        return CrowdBounds(self.model)
 
 
 class Rulebook:
@@ -44,7 +51,7 @@ class Rulebook:
         self.version = short_digest(rules.digest(), *(plugin.source for plugin in plugins.loaded))
         self.mapping = Mapping(rules.settings)
         self.vocabulary = Vocabulary(rules.settings, self.mapping, plugins.cleaners, self._lists)
-        self.cleaning = Cleaning(rules.settings, self.mapping, plugins, self._lists)
+        self.cleaning = Cleaning(rules.settings, plugins, self._lists)
         self._parts: dict[str, Part] = {}
         self.keys = KeySet(rules.windows.key, self.part)
         self.narrowers = [self.part(rule) for rule in rules.windows.narrow_by]
@@ -59,6 +66,8 @@ class Rulebook:
     def _profile(self, name: ProfileName) -> Profile:
         rules = self.rules
         keys = [key for key in rules.windows.key if name in key.profiles]
+        # A duplicate check tries all its keys, or it could miss what `dedupe` finds.
+        wide = [key for key in keys if key.wide and name == "search"]
         return Profile(
             name,
             keys,
@@ -68,8 +77,8 @@ class Rulebook:
                 for part in key.parts
                 for field in (part.field, *part.substitutes, *part.also)
             ),
-            KeySet((key for key in keys if not key.wide), self.part),
-            KeySet((key for key in keys if key.wide), self.part),
+            KeySet((key for key in keys if key not in wide), self.part),
+            KeySet(wide, self.part),
             [
                 [needed] if isinstance(needed, str) else needed
                 for needed in rules.windows.required.get(name, [])

@@ -14,7 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.plugins.hooks import PROJECT
-from matcher_server.rules.folder import Rules, describe, short_digest
+from matcher_server.rules.contents import Rules, short_digest
+from matcher_server.rules.folder import describe
 from matcher_server.rules.models import ExitRule
 
 

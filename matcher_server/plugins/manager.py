@@ -11,6 +11,7 @@ from matcher_server.model.errors import ExitError, RulesError, unknown
 from matcher_server.plugins import hooks
 from matcher_server.plugins.hooks import Cleaner, KeyCode, Routine
 from matcher_server.plugins.loading import Plugin
+from matcher_server.values.functions import ByCountry
 from matcher_server.values.word_lists import WordLists
 
 HOOKS = [name for name, spec in vars(hooks).items() if hasattr(spec, f"{hooks.PROJECT}_spec")]
@@ -161,13 +162,21 @@ def _are_texts(result: object) -> bool:
     return isinstance(result, str | list | tuple) and all(map(_is_text, result))
 
 
+def _is_flag(result: object) -> bool:
+    return isinstance(result, bool)
+
+
 def _is_score(result: Any) -> bool:
     return hasattr(result, "__float__") and bool(0 <= result <= 100)
 
 
 def _guard_cleaner(name: str, cleaner: Cleaner) -> Any:
     guarded = _guarded(name, cleaner, _is_text, "text")
-    return lambda text: " ".join(guarded(text).split())  # key codes and routines count on single spaces
+
+    def clean(*texts: str) -> str:
+        return " ".join(guarded(*texts).split())  # key codes and routines count on single spaces
+
+    return ByCountry(clean) if isinstance(cleaner, ByCountry) else clean
 
 
 def _guard_key_code(name: str, code: KeyCode) -> Any:
@@ -178,4 +187,8 @@ def _guard_routine(name: str, routine: Routine | Callable[[str, str], float]) ->
     if not isinstance(routine, Routine):
         routine = Routine(routine)
     score = _guarded(name, routine.score, _is_score, "a number from 0 to 100")
-    return Routine(score, routine.clues and _guarded(name, routine.clues, _are_texts, "a list of texts"))
+    return Routine(
+        score,
+        routine.clues and _guarded(name, routine.clues, _are_texts, "a list of texts"),
+        routine.can_conflict and _guarded(name, routine.can_conflict, _is_flag, "True or False"),
+    )

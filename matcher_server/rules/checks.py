@@ -8,13 +8,14 @@ from itertools import chain
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.model.records import ProfileName
-from matcher_server.rules.folder import Rules
+from matcher_server.rules.contents import Rules
 from matcher_server.rules.models import PROFILES, RECORD_FIELDS, FieldRule, KeyPart, Pattern
 
 Faults = Iterator[str]
 Box = dict[str, frozenset[str]]
 """The grades that a pattern allows, for every field."""
 
+_ALWAYS_RECORD_FIELDS = [name for name in RECORD_FIELDS if name != "source"]  # a field may be called that
 _MOST_BOXES = 2000  # beyond this, a pattern is taken to be reachable rather than searched for ever
 
 
@@ -62,17 +63,24 @@ def _repeated(kind: str, names: Iterable[str]) -> Faults:
 
 def _settings_faults(rules: Rules, registered: Registered) -> Faults:
     fields = rules.settings.fields
-    owners = {column_key(name): name for name in RECORD_FIELDS}
+    owners = {column_key(name): name for name in _ALWAYS_RECORD_FIELDS}
+    yield from _unknown(
+        "record.linked", "source", rules.settings.record.linked, rules.settings.record.sources
+    )
+    if len(countries := [name for name, field in fields.items() if field.role == "country"]) > 1:
+        yield f'only one field can have the role "country", not {" and ".join(countries)}'
     for name, field in fields.items():
         place = f"fields.{name}"
-        if name in RECORD_FIELDS:
+        if name in _ALWAYS_RECORD_FIELDS:
             yield f"{place}: {name} names a record and is set up under [record]"
         cleaners = [field.cleaner, *(source.cleaner for source in field.otherwise)]
         yield from _unknown(place, "cleaner", cleaners, registered.cleaners)
         yield from _unknown(
             f"{place}.otherwise", "field", (source.field for source in field.otherwise), fields
         )
-        for column in (*field.columns, *field.joined_columns):
+        for column in chain(
+            field.columns, (group[0] for group in field.joined_groups), *field.schemes.values()
+        ):
             if (owner := owners.setdefault(column_key(column), name)) != name:
                 yield f'{place}: the column "{column}" already belongs to {owner}'
 
@@ -125,9 +133,10 @@ def _pattern_faults(rules: Rules, profile: ProfileName) -> Faults:
             yield from faults
             continue
         box = _box(pattern, graded)
-        if cause := _why_unreachable(box, earlier):
+        if cause := _why_unreachable(box, {} if pattern.at_least else earlier):
             yield f"{place} can never be reached: {cause}"
-        earlier[pattern.id] = box
+        if not pattern.at_least:
+            earlier[pattern.id] = box
     for name, weights in file.weights.fields.items() if file.weights else ():
         place = f"weights.fields.{name}"
         yield from _unknown(place, "field", [name], graded)

@@ -3,7 +3,8 @@
 import shutil
 from pathlib import Path
 
-from matcher_server.rules.folder import Rules, copy_shipped_rules, read_text
+from matcher_server.rules.contents import Rules
+from matcher_server.rules.folder import copy_shipped_rules, read_text
 from matcher_server.rules.models import PROFILES, ExitRule, RuleFile
 from matcher_server.rules.writing import rewritten
 

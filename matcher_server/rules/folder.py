@@ -1,9 +1,6 @@
 """Reads a folder of rule files."""
 
-import hashlib
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,47 +8,20 @@ import tomli
 from pydantic import ValidationError
 
 from matcher_server.model.errors import InputError, RulesError
-from matcher_server.model.records import ProfileName
-from matcher_server.rules.models import PROFILES, FieldFile, PatternFile, RuleFile, Settings, WindowRules
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries config/ and exits/ inside the package; a checkout has them beside it.
-SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+from matcher_server.rules.contents import SHIPPED, Rules
+from matcher_server.rules.kinds import with_kinds
+from matcher_server.rules.models import (
+    FORMAT,
+    PROFILES,
+    FieldFile,
+    PatternFile,
+    RuleFile,
+    Settings,
+    WindowRules,
+)
+from matcher_server.rules.upgrading import upgraded
 
 File = TypeVar("File", bound=RuleFile)
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The contents of a rule folder."""
-
-    folder: Path
-    """Where the exits' file names start from."""
-    settings: Settings
-    windows: WindowRules
-    fields: Mapping[ProfileName, FieldFile]
-    patterns: Mapping[ProfileName, PatternFile]
-    words: Mapping[str, str]
-    """The text of each word list."""
-
-    @property
-    def are_shipped(self) -> bool:
-        return self.folder.resolve() == (SHIPPED / "config").resolve()
-
-    def digest(self) -> str:
-        files = [self.settings, self.windows, *self.fields.values(), *self.patterns.values()]
-        return short_digest(*(repr(file) for file in files), repr(sorted(self.words.items())))
-
-    def field_digest(self, profile: ProfileName) -> str:
-        """Changes with the field rules, whose grades the weights were fitted to."""
-        rules = self.fields[profile].fields
-        return short_digest(
-            *(name + rules[name].model_dump_json(exclude_defaults=True) for name in sorted(rules))
-        )
-
-
-def short_digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:12]
 
 
 def read_rules(folder: Path | None = None) -> Rules:
@@ -59,7 +29,7 @@ def read_rules(folder: Path | None = None) -> Rules:
     folder = folder or SHIPPED / "config"
     if not (folder / "matcher.toml").is_file():
         raise RulesError(f"{folder} is not a rule folder: it has no matcher.toml (`matcher init` makes one)")
-    return Rules(
+    rules = Rules(
         folder=folder,
         settings=_read_file(folder / "matcher.toml", Settings),
         windows=_read_file(folder / "window_keys.toml", WindowRules),
@@ -67,6 +37,7 @@ def read_rules(folder: Path | None = None) -> Rules:
         patterns={name: _read_file(folder / name / "patterns.toml", PatternFile) for name in PROFILES},
         words=read_word_lists(folder),
     )
+    return with_kinds(rules if rules.settings.format == FORMAT else upgraded(rules, read_rules()))
 
 
 def read_word_lists(folder: Path = SHIPPED / "config") -> dict[str, str]:

@@ -10,9 +10,11 @@ from matcher_server.model.grades import LETTERS
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Outcome
 
-FORMAT = 1
+FORMAT = 2
+OLDEST_FORMAT = 1
+"""`rules.upgrading` brings an older folder up to date as it is read."""
 PROFILES: tuple[ProfileName, ...] = get_args(ProfileName)
-RECORD_FIELDS = ("id", "tenant", "partner_id")
+RECORD_FIELDS = ("id", "tenant", "source", "partner_id")
 
 Name = Annotated[str, Field(min_length=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
@@ -39,8 +41,11 @@ class RuleFile(Rule):
     @model_validator(mode="before")
     @classmethod
     def _refuse_other_formats(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format {given['format']!r} cannot be read; this release reads format {FORMAT}")
+        if isinstance(given, dict) and given.get("format", FORMAT) not in range(OLDEST_FORMAT, FORMAT + 1):
+            raise ValueError(
+                f"format {given['format']!r} cannot be read; "
+                f"this release reads formats {OLDEST_FORMAT} to {FORMAT}"
+            )
         return given
 
 
@@ -52,17 +57,41 @@ class Derivation(Rule):
     cleaner: Name
 
 
+Role = Literal[
+    "organisation", "name", "given_name", "family_name", "street", "place", "country",
+    "mailbox", "own", "shared", "date", "qualifier", "other",
+]  # fmt: skip
+
+
 class FieldDefinition(Rule):
+    kind: Name | None = None
     columns: list[Name] = []
-    joined_columns: list[Name] = []
+    joined_columns: list[Name | Annotated[list[Name], Field(min_length=1)]] = []
+    further_columns: list[Name] = []
+    schemes: dict[Name, list[Name]] = {}
+    scheme_columns: list[Name] = []
+    several: bool = False
     cleaner: Name = "text"
     otherwise: list[Derivation] = []
+    role: Role = "other"
+
+    @property
+    def joined_groups(self) -> list[list[str]]:
+        """A plain list of columns is one group."""
+        plain = [each for each in self.joined_columns if isinstance(each, str)]
+        return [plain] * bool(plain) + [each for each in self.joined_columns if not isinstance(each, str)]
 
 
 class RecordColumns(Rule):
     id: list[Name] = []
     tenant: list[Name] = []
+    source: list[Name] = []
     partner_id: list[Name] = []
+    sources: dict[Name, list[Name]] = {}
+    linked: list[Name] = []
+    contact: list[Name] = []
+    version: list[Name] = []
+    numbers_or_names: list[Name] = []
     zero_padded: dict[str, Annotated[int, Field(ge=1, le=100)]] = {}
 
 
@@ -82,6 +111,7 @@ class Settings(RuleFile):
     max_field_length: Count = 1000
     max_candidates: Count = 2000
     ignored_columns: list[Name] = []
+    guess_columns: bool = False
     record: RecordColumns = Field(default_factory=RecordColumns)
     fields: Annotated[dict[str, FieldDefinition], Field(min_length=1)]
     exit: list[ExitRule] = []
@@ -153,6 +183,7 @@ class Pattern(Rule):
     probability: Probability
     veto: bool = False
     at_most: bool = False
+    at_least: bool = False
 
     @field_validator("grades")
     @classmethod
@@ -166,6 +197,8 @@ class Pattern(Rule):
     def _veto_fails(self) -> Self:
         if self.veto and (self.outcome != "fail" or self.at_most):
             raise ValueError('a veto needs the outcome "fail", and cannot be `at_most`')
+        if self.at_least and (self.veto or self.at_most):
+            raise ValueError("an `at_least` pattern cannot also be a veto or `at_most`")
         return self
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Self
 
@@ -9,13 +10,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from matcher_server.model.records import SEVERAL
+
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Digests = NDArray[np.uint64]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Column:
     """Row `n` holds `values[codes[n]]`. Code 0 is blank; no other code's number means anything."""
 
@@ -46,6 +49,25 @@ class Column:
             if self.is_blank
             else np.bincount(self.codes, minlength=len(self.values))
         )
+
+    @cached_property
+    def lists(self) -> list[int]:
+        """The codes that stand for several values."""
+        if SEVERAL not in "".join(self.values):
+            return []
+        return [code for code, value in enumerate(self.values) if SEVERAL in value]
+
+    def counted(self) -> tuple["Column", Ints]:
+        """The column with a code for each value in its lists too, and how many rows have each value."""
+        counts = self.counts()
+        if not self.lists:
+            return self, counts
+        inside, sizes = flatten([self.values[code].split(SEVERAL) for code in self.lists])
+        merged = Column.of(self.values + inside)
+        amounts = np.r_[counts, np.repeat(counts[self.lists], sizes)]
+        amounts[self.lists] = 0
+        totals = np.bincount(merged.codes, amounts, len(merged.values)).astype(np.int64)
+        return Column(merged.values, merged.codes[self.codes]), totals
 
     def texts(self, rows: Ints | slice = slice(None)) -> list[str]:
         return list(map(self.values.__getitem__, self.codes[rows].tolist()))

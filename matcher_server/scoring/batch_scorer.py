@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from math import log2
 from typing import Self
 
 import numpy as np
@@ -10,9 +9,10 @@ import numpy as np
 from matcher_server.runtime.arrays import Flags, Floats, Ints
 from matcher_server.scoring import weights
 from matcher_server.scoring.graders import Graded, Graders
-from matcher_server.scoring.model import DECIMALS, Model
-from matcher_server.scoring.pattern_masks import NO_PATTERN, PatternMasks
-from matcher_server.scoring.weight_table import WeightTable
+from matcher_server.scoring.model import Model
+from matcher_server.scoring.narrowing import Narrowing, may_be_copies
+from matcher_server.scoring.pattern_masks import NO_PATTERN
+from matcher_server.scoring.weights import DECIMALS
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class Verdicts:
     same: Floats
     """The evidence for the same partner."""
     neighbours: Floats
+    vetoed: Flags
 
     def __len__(self) -> int:
         return len(self.left)
@@ -43,13 +44,13 @@ class BatchScorer:
     def __init__(self, model: Model, graders: Graders) -> None:
         self.model = model
         self.graders = graders
-        self._weight_table = WeightTable(model.weights, model.names, graders)
-        self._masks = PatternMasks(model.patterns)
+        self._narrowing = Narrowing(model, graders.filled_slots)
+        self.masks = self._narrowing.masks
         # Each has one more entry, which NO_PATTERN picks.
         patterns = model.patterns.patterns
         self._assigned = np.array([*(pattern.probability for pattern in patterns), 1.0])
         self._at_most = np.array([*(pattern.at_most for pattern in patterns), True])
-        self.is_veto = np.array([*(pattern.veto for pattern in patterns), False])
+        self._is_veto = np.array([*(pattern.veto for pattern in patterns), False])
 
     def __call__(self, left: Ints, right: Ints, least: float = 0) -> Verdicts:
         """The verdicts of at least that probability, in the order of the pairs."""
@@ -65,32 +66,24 @@ class BatchScorer:
         return judged[judged.probability >= least]
 
     def decide(self, graded: Graded) -> Verdicts:
-        same, neighbours = self._weight_table.weigh(graded)
+        same, neighbours = self._narrowing.weight_table.weigh(graded)
         weighed: Floats = np.zeros(len(same))
         if self.model.weights:
             weighed = weights.probability(self.model.weights, same, neighbours).round(DECIMALS)
-        pattern = self._masks.first_fit(graded)
-        assigned = self._assigned[pattern]
-        by_weights = (pattern == NO_PATTERN) | (self._at_most[pattern] & (weighed < assigned))
-        probability, pattern = (
-            np.where(by_weights, weighed, assigned),
-            np.where(by_weights, NO_PATTERN, pattern),
+        low = np.flatnonzero((weighed < self.model.least_for_copies) & may_be_copies(graded))
+        weighed[low[self.graders.are_copies(graded.left[low], graded.right[low])]] = (
+            self.model.least_for_copies
         )
-        return Verdicts(graded.left, graded.right, probability, pattern, same, neighbours)
+        pattern = self.masks.first_fit(graded)
+        assigned, vetoed = self._assigned[pattern], self._is_veto[pattern]
+        by_weights = (pattern == NO_PATTERN) | (self._at_most[pattern] & (weighed < assigned))
+        probability = np.where(by_weights, weighed, assigned)
+        pattern[by_weights] = NO_PATTERN
+        floor = self.masks.first_floor(graded)
+        lifted = (floor != NO_PATTERN) & (self._assigned[floor] > probability)
+        probability[lifted], pattern[lifted] = self._assigned[floor[lifted]], floor[lifted]
+        return Verdicts(graded.left, graded.right, probability, pattern, same, neighbours, vetoed)
 
     def _hopeful(self, graded: Graded, least: float) -> Graded:
-        """The pairs that could still reach the probability."""
-        patterns = self.model.patterns.patterns
-        lifting = sum(
-            1 << at for at, each in enumerate(patterns) if each.probability >= least and not each.at_most
-        )
-        hopeful = self._masks.fitting(graded, lifting) != 0
-        if rules := self.model.weights:
-            barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
-            needed = log2(barely / (1 - barely)) - rules.prior
-            over_strangers, over_neighbours = self._weight_table.best_case(graded)
-            beats_neighbours = (
-                rules.neighbour_prior is None or over_neighbours - rules.neighbour_prior >= needed
-            )
-            hopeful |= (over_strangers >= needed) & beats_neighbours
-        return graded[np.flatnonzero(hopeful)]
+        needed = weights.evidence_needed(self.model.weights, least)
+        return graded[np.flatnonzero(self._narrowing.hopeful(graded, least, needed))]

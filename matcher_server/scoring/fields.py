@@ -2,16 +2,28 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
 
-from matcher_server.model.grades import LETTERS, F
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, C, F
+from matcher_server.model.records import SEVERAL
 from matcher_server.plugins.hooks import Routine
 from matcher_server.rules.models import FieldRule
+from matcher_server.values.several import as_one, singles
 
 _BEST_SWAPPED = 89  # values in each other's field are a slip, never a perfect match
 
 
+class BestPair(NamedTuple):
+    grade: int
+    score: float
+    records: int
+    """How many records have the commoner of the two values."""
+
+
 class Field:
     __slots__ = (
+        "can_conflict",
         "grade_at",
         "is_identifier",
         "made_from",
@@ -34,6 +46,7 @@ class Field:
     ) -> None:
         self.name = name
         self.routine = routine
+        self.can_conflict = routine.can_conflict
         self.position = positions[name]
         """Where a record's cleaned values have it."""
         self.slot = slots[name]
@@ -63,11 +76,26 @@ class Field:
                     return score
         return crossed
 
+    def best_pair(self, left: str, right: str, counts: Mapping[str, int]) -> "BestPair":
+        """Of two values that are not blank, and that may be several or of different kinds."""
+        ours, theirs = (
+            [(one, count) for one in singles(value) if (count := counts.get(one, 1)) <= self.max_shared]
+            for value in (left, right)
+        )
+        best = BestPair(ONE_BLANK if ours and theirs else BOTH_BLANK, -1, 1)
+        for (one, our_count), (other, their_count) in product(ours, theirs):
+            score = 100 if one == other else self.routine.score(one, other)
+            grade, count = self.grade_at[int(score)], max(our_count, their_count)
+            counts_here = grade <= C or not self.can_conflict or self.can_conflict(one, other)
+            if counts_here and (score, -count) > (best.score, -best.records):
+                best = BestPair(grade, score, count)
+        return best
+
     def value(self, values: Sequence[str]) -> str:
         """A record's own value, or else the one made from the fields that this one stands in for."""
         value = values[self.position]
         for positions in self.made_from:
-            value = value or " ".join([values[position] for position in positions if values[position]])
+            value = value or made_value([values[position] for position in positions])
         return value
 
     def origin(self, values: Sequence[str]) -> int:
@@ -77,8 +105,16 @@ class Field:
                 return number
         return 0
 
-    def score_records(self, left: Sequence[str], right: Sequence[str]) -> float:
+    def score_records(self, left: Sequence[str], right: Sequence[str], counts: Mapping[str, int]) -> float:
         if self.value(left) == self.value(right):
             return 100
+        if SEVERAL in self.value(left) + self.value(right):
+            return self.best_pair(self.value(left), self.value(right), counts).score
         others = ("", "") if self.swap is None else (left[self.swap], right[self.swap])
         return self.score(self.value(left), self.value(right), *others)
+
+
+def made_value(parts: Sequence[str]) -> str:
+    """A stand-in's value: the parts joined, in each way if some have several values."""
+    value = " ".join(filter(None, parts))
+    return as_one(map(" ".join, product(*map(singles, filter(None, parts))))) if SEVERAL in value else value

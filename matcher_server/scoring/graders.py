@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.grades import BOTH_BLANK, E
-from matcher_server.runtime.arrays import Column, Ints
+from matcher_server.model.grades import BOTH_BLANK, F
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import meanwhile
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
 from matcher_server.scoring.model import Model
 
-STATES = OPEN + E + 1
+STATES = OPEN + F + 1
 """How many grades there are, the open ones included."""
 
 
@@ -25,10 +25,12 @@ class Graded:
     right: Ints
     grades: Grades
     counts: Ints
+    records: int
+    """How many records the counts are of."""
 
     def __getitem__(self, chosen: Ints) -> "Graded":
         grades, counts = self.grades.take(chosen, axis=1), self.counts.take(chosen, axis=1)
-        return Graded(self.left[chosen], self.right[chosen], grades, counts)
+        return Graded(self.left[chosen], self.right[chosen], grades, counts, self.records)
 
 
 class Graders:
@@ -40,6 +42,10 @@ class Graders:
         self.filled = [grader for grader in graders if not grader.is_blank]
         self.records = records
 
+    @property
+    def filled_slots(self) -> set[int]:
+        return {grader.field.slot for grader in self.filled}
+
     def only(self, names: Collection[str]) -> "Graders":
         """As if the other fields were blank."""
         some = copy(self)
@@ -48,11 +54,22 @@ class Graders:
 
     def bound(self, left: Ints, right: Ints) -> Graded:
         shape = self.slots, len(left)
-        graded = Graded(left, right, np.full(shape, BOTH_BLANK, np.uint8), np.empty(shape, np.int32))
+        graded = Graded(
+            left, right, np.full(shape, BOTH_BLANK, np.uint8), np.empty(shape, np.int32), self.records
+        )
         for grader in self.filled:
             slot = grader.field.slot
             graded.grades[slot], graded.counts[slot] = grader.bound(left, right, graded.grades)
         return graded
+
+    def are_copies(self, left: Ints, right: Ints) -> Flags:
+        """Whether each pair of rows has exactly the same values, and any at all."""
+        all_equal, has_any = np.ones(len(left), bool), np.zeros(len(left), bool)
+        for grader in self.filled:
+            equal, has_value = grader.equal(left, right)
+            all_equal &= equal
+            has_any |= has_value
+        return all_equal & has_any
 
     def grade(self, left: Ints, right: Ints) -> Graded:
         graded = self.bound(left, right)

@@ -1,6 +1,6 @@
 """Grades one field for many pairs: a quick bound first, and the routine only where that is not enough."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 
@@ -8,19 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, F
-from matcher_server.runtime.arrays import Column, Ints
-from matcher_server.scoring.fields import Field
+from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.scoring.fields import Field, made_value
 from matcher_server.scoring.sketches import Sketch
 
 Grades = NDArray[np.uint8]
 
 OPEN = len(LETTERS)
-"""`OPEN + grade` stands for a grade not yet worked out, which is that one at best."""
+"""`OPEN + grade` stands for a grade not yet worked out, which is that one at best, or a blank one."""
 
 
 def possible(state: int) -> range:
     """The grades that a grade, or an open one, may turn out to be."""
-    return range(state, state + 1) if state < OPEN else range(state - OPEN, F + 1)
+    return range(state, state + 1) if state < OPEN else range(state - OPEN, OPEN)
+
+
+def states_by_best_score(field: Field, may_be_blank: bool) -> Grades:
+    """What each whole score, as a bound, tells of the grade. Only an F that cannot be a blank is final."""
+    grades = np.array(field.grade_at, np.uint8)
+    return np.where((grades == F) & (not may_be_blank), F, grades + OPEN).astype(np.uint8)
 
 
 class ColumnGrader:
@@ -33,12 +39,14 @@ class ColumnGrader:
         self._counts = np.maximum(counts, 1).astype(np.int32)
         self._counts[0] = 1
         self._grade_at = np.array(field.grade_at, np.uint8)
-        self._state_at = np.where(self._grade_at == F, F, self._grade_at + OPEN).astype(np.uint8)
+        self._state_at = states_by_best_score(field, may_be_blank=bool(field.can_conflict))
         self._origin_fields = [[field.position], *field.made_from]
         """For each of `Field.origin`'s numbers, the positions that a value is made from."""
         self.is_blank = all(columns[at].is_blank for positions in self._origin_fields for at in positions)
         swap = None if field.swap is None else columns[field.swap]
         self._swap = swap if swap is not None and not swap.is_blank else None
+        self._is_list = np.zeros(len(self._column.values) * bool(self._column.lists), bool)
+        self._is_list[self._column.lists] = True
         self._sketch: Sketch | None = None
         self._swap_sketch: Sketch | None = None
 
@@ -47,7 +55,7 @@ class ColumnGrader:
         clues = self.field.routine.clues
         if self.is_blank or self.field.made_from or not clues:
             return []
-        return [Sketch.of(column.values, clues) for column in (self._column, self._swap) if column]
+        return [Sketch.of(column, clues) for column in (self._column, self._swap) if column]
 
     def adopt(self, sketches: Sequence[Sketch]) -> None:
         self._sketch, self._swap_sketch = (*sketches, None, None)[:2]
@@ -60,11 +68,14 @@ class ColumnGrader:
         if self.field.made_from:
             return self._bound_stand_in(left, right, earlier), np.ones(len(left), np.int32)
         ours, theirs = self._column.codes[left], self._column.codes[right]
-        states = _blanks(ours > 0, theirs > 0)
+        states = blank_grades(ours > 0, theirs > 0)
         counts = np.maximum(self._counts[ours], self._counts[theirs])
         if self.field.is_identifier:
             states[(counts > self.field.max_shared) & (states == A)] = BOTH_BLANK
-        unequal = np.flatnonzero((states == A) & (ours != theirs))
+        to_compare = ours != theirs
+        if self._column.lists:  # a list that equals the other still has to show which value counts
+            to_compare |= self._is_list[ours]
+        unequal = np.flatnonzero((states == A) & to_compare)
         if self._sketch is None:
             states[unequal] = OPEN + A
             return states, counts
@@ -81,27 +92,38 @@ class ColumnGrader:
     def settle(self, left: Ints, right: Ints, states: Grades, counts: Ints) -> int:
         """Work out the open grades in place, and say how many there were."""
         open_ = np.flatnonzero(states >= OPEN)
-        left, right, field = left[open_], right[open_], self.field
-        if field.made_from:
-            ours, theirs = self._made_values(left), self._made_values(right)
-            found = (
-                np.fromiter(map(self._count_of.get, side, repeat(1)), np.int32) for side in (ours, theirs)
+        by_best_pair = self._need_best_pair(left[open_], right[open_])
+        if len(chosen := open_[by_best_pair]):
+            texts = self._made_values if self.field.made_from else self._column.texts
+            best = map(
+                self.field.best_pair, texts(left[chosen]), texts(right[chosen]), repeat(self._count_of)
             )
-            counts[open_] = np.maximum(*found)
-            pairs = zip(ours, theirs, strict=True)
-            scores = iter([100 if one == other else field.score(one, other) for one, other in pairs])
-        elif self._swap:
-            texts = (column.texts(rows) for column in (self._column, self._swap) for rows in (left, right))
-            scores = map(field.score, *texts)
-        else:
-            scores = map(field.routine.score, self._column.texts(left), self._column.texts(right))
-        grades = self._grade_at[np.fromiter(scores, np.float64, len(open_)).astype(np.intp)]
-        states[open_] = np.where(counts[open_] > field.max_shared, BOTH_BLANK, grades)
+            states[chosen], _, counts[chosen] = zip(*best, strict=True)
+        if len(chosen := open_[~by_best_pair]):
+            scores = np.fromiter(self._scores(left[chosen], right[chosen]), np.float64, len(chosen))
+            states[chosen] = self._grade_at[scores.astype(np.intp)]
         return len(open_)
+
+    def equal(self, left: Ints, right: Ints) -> tuple[Flags, Flags]:
+        """For each pair, whether the field's own values are equal, and whether the left row has one."""
+        ours = self._column.codes[left]
+        return ours == self._column.codes[right], ours > 0
+
+    def _need_best_pair(self, left: Ints, right: Ints) -> Flags:
+        if self.field.made_from or self.field.can_conflict or not self._column.lists:
+            return np.full(len(left), bool(self.field.made_from or self.field.can_conflict))
+        either: Flags = self._is_list[self._column.codes[left]] | self._is_list[self._column.codes[right]]
+        return either
+
+    def _scores(self, left: Ints, right: Ints) -> Iterator[float]:
+        if self._swap:
+            texts = (column.texts(rows) for column in (self._column, self._swap) for rows in (left, right))
+            return map(self.field.score, *texts)
+        return map(self.field.routine.score, self._column.texts(left), self._column.texts(right))
 
     def _bound_stand_in(self, left: Ints, right: Ints, earlier: Grades) -> Grades:
         ours, theirs = self._origins[left], self._origins[right]
-        states = _blanks(ours >= 0, theirs >= 0)
+        states = blank_grades(ours >= 0, theirs >= 0)
         states[states == A] = OPEN + A
         states[(ours == theirs) & (ours > 0)] = BOTH_BLANK
         others = earlier[self.field.stands_in_for]
@@ -113,7 +135,7 @@ class ColumnGrader:
         origins, values = self._origins[rows], np.empty(len(rows), object)
         for origin, positions in enumerate(self._origin_fields):
             texts = zip(*(self._columns[at].texts(rows[origins == origin]) for at in positions), strict=True)
-            values[origins == origin] = [" ".join(filter(None, each)) for each in texts]
+            values[origins == origin] = list(map(made_value, texts))
         return list(values)
 
     @cached_property
@@ -130,6 +152,6 @@ class ColumnGrader:
         return dict(zip(self._column.values, self._counts.tolist(), strict=True))
 
 
-def _blanks(ours: NDArray[np.bool_], theirs: NDArray[np.bool_]) -> Grades:
+def blank_grades(ours: Flags, theirs: Flags) -> Grades:
     """The blank grades, and A where both have a value."""
     return np.array([BOTH_BLANK, ONE_BLANK, A], np.uint8)[ours.view(np.uint8) + theirs.view(np.uint8)]

@@ -14,8 +14,6 @@ from matcher_server.scoring.patterns import Patterns
 Values = Sequence[str]
 """A record's cleaned values in the order of the rules' fields; "" is blank."""
 
-DECIMALS = 4
-
 
 @dataclass(slots=True)
 class Statistics:
@@ -36,6 +34,8 @@ class Model:
     ) -> None:
         self.measures_fit = profile == "search"
         self.rules = patterns
+        self.least_for_copies = 0.0 if self.measures_fit else patterns.suspect_at
+        """However little two records hold, the weights never fail them if they hold exactly the same."""
         # A stand-in comes after the fields that it stands in for, since it needs their grades.
         self.names = sorted(fields.fields, key=lambda name: bool(fields.fields[name].stands_in_for))
         slots = {name: slot for slot, name in enumerate(self.names)}

@@ -1,7 +1,7 @@
 """Finds the patterns that fit, for many pairs at once."""
 
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ class PatternMasks:
     """Patterns, for arrays of grades. An open grade fits if it may turn out to."""
 
     def __init__(self, patterns: Patterns) -> None:
-        self._all = patterns.all
+        self._patterns = patterns
         self._type = np.uint64 if len(patterns.patterns) <= 64 else object
         self._masks = [
             np.array(
@@ -27,16 +27,24 @@ class PatternMasks:
             )
             for masks in patterns.masks
         ]
+        self._naming = [~reduce(and_, masks) for masks in patterns.masks]
+        """For each field, the patterns that rule out some of its grades."""
 
     def fitting(self, graded: Graded, wanted: int) -> Any:
         """Which of the wanted patterns fit each pair."""
         fitting = np.full(len(graded.left), wanted, self._type)
-        for masks, grades in zip(self._masks, graded.grades, strict=True):
-            if (~masks & wanted).any():
-                fitting &= masks[grades]
+        for slot, masks in enumerate(self._masks):
+            if self._naming[slot] & wanted:
+                fitting &= masks.take(graded.grades[slot])
         return fitting
 
     def first_fit(self, graded: Graded) -> Ints:
-        fitting = self.fitting(graded, self._all)
+        return self._first(graded, self._patterns.deciding)
+
+    def first_floor(self, graded: Graded) -> Ints:
+        return self._first(graded, self._patterns.floors)
+
+    def _first(self, graded: Graded, wanted: int) -> Ints:
+        fitting = self.fitting(graded, wanted)
         below_lowest_bit = np.bitwise_count((fitting - 1) & ~fitting).astype(np.int16)
         return np.where(fitting != 0, below_lowest_bit, np.int16(NO_PATTERN))

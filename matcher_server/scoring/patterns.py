@@ -9,7 +9,9 @@ from matcher_server.rules.models import Pattern
 class Patterns:
     def __init__(self, patterns: Sequence[Pattern], fields: Sequence[str]) -> None:
         self.patterns = list(patterns)
-        self.all = (1 << len(patterns)) - 1
+        self.floors = sum(1 << at for at, pattern in enumerate(patterns) if pattern.at_least)
+        """The patterns that only set a least probability, wherever they stand in the file."""
+        self.deciding = ((1 << len(patterns)) - 1) & ~self.floors
         self.masks = [
             [
                 sum(

@@ -6,11 +6,13 @@ from operator import and_, getitem
 from typing import NamedTuple
 
 from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, C, F
+from matcher_server.model.records import SEVERAL
 from matcher_server.model.results import Comparison, FieldComparison
 from matcher_server.rules.models import Pattern
 from matcher_server.scoring import weights
 from matcher_server.scoring.fields import Field
-from matcher_server.scoring.model import DECIMALS, Model, Statistics, Values
+from matcher_server.scoring.model import Model, Statistics, Values
+from matcher_server.scoring.weights import DECIMALS
 
 
 class Verdict(NamedTuple):
@@ -34,15 +36,19 @@ class QueryScorer:
         self._statistics = statistics
         self._grades = [BOTH_BLANK] * len(model.fields)
         self._rarities = [0.0] * len(model.fields)
-        self._given: list[tuple[int, str, Field]] = []
+        self._given: list[tuple[int, str, Field, bool]] = []
+        """With whether the value is a single one, of a field that has only one kind of value."""
         self._absent: list[tuple[int, int]] = []
         self._terms: list[weights.Term] = []
         for field in model.plain_fields:
             if value := values[field.position]:
-                self._given.append((field.position, value, field))
+                is_plain = SEVERAL not in value and not field.can_conflict
+                self._given.append((field.position, value, field, is_plain))
                 self._terms += model.term_of_slot[field.slot]
                 self._grades[field.slot] = A
-                if field.position in model.counted:
+                if not is_plain:
+                    self._grade_best_pair(field, value, value, self._grades, self._rarities)
+                elif field.position in model.counted:
                     self._count_in(field, value, value, self._grades, self._rarities)
             elif not model.measures_fit:  # a search judges only the fields given
                 self._absent.append((field.position, field.slot))
@@ -53,14 +59,27 @@ class QueryScorer:
     def against(self, other: Values) -> Verdict:
         grades, rarities = self._grade(other)
         patterns = self._model.patterns
-        pattern = patterns.first(reduce(and_, map(getitem, patterns.masks, grades)))
+        fitting = reduce(and_, map(getitem, patterns.masks, grades))
+        pattern = patterns.first(fitting & patterns.deciding)
         same, neighbours = weights.weigh(self._terms, grades, rarities)
-        if pattern and not pattern.at_most:
-            return Verdict(pattern.probability, same, pattern, grades, rarities)
-        weighed = round(self._probability(same, neighbours), DECIMALS)
-        if pattern and pattern.probability <= weighed:
-            return Verdict(pattern.probability, same, pattern, grades, rarities)
-        return Verdict(weighed, same, None, grades, rarities)
+        probability = pattern.probability if pattern else 1.0
+        if not pattern or pattern.at_most:
+            weighed = round(self._probability(same, neighbours), DECIMALS)
+            if weighed < self._model.least_for_copies and F not in grades and self._is_copy(other):
+                weighed = self._model.least_for_copies
+            if weighed < probability or not pattern:
+                probability, pattern = weighed, None
+        floor = patterns.first(fitting & patterns.floors) if fitting & patterns.floors else None
+        if floor and floor.probability > probability:
+            probability, pattern = floor.probability, floor
+        return Verdict(probability, same, pattern, grades, rarities)
+
+    def evidence_needed(self, probability: float) -> float:
+        """With less evidence for the same partner, the weights cannot give this probability."""
+        if self._range is None:
+            return weights.evidence_needed(self._model.weights, probability)
+        worst, best = self._range
+        return worst + (probability - 10.0**-DECIMALS) * (best - worst)
 
     def letters(self, verdict: Verdict) -> dict[str, str]:
         """The grades by field; in a search, of the fields that were judged."""
@@ -76,7 +95,10 @@ class QueryScorer:
             left, right = field.value(self._values), field.value(other)
             not_needed = grade == BOTH_BLANK and field.stands_in_for
             if (left or (right and not self._model.measures_fit)) and not not_needed:
-                score = round(float(field.score_records(self._values, other)), 1) if grade <= F else None
+                counts = self._statistics.counts[field.position]
+                score = (
+                    round(float(field.score_records(self._values, other, counts)), 1) if grade <= F else None
+                )
                 evidence, _ = weights.weigh(
                     self._model.term_of_slot[field.slot], verdict.grades, verdict.rarities
                 )
@@ -101,12 +123,15 @@ class QueryScorer:
         for position, slot in self._absent:
             if other[position]:
                 grades[slot] = ONE_BLANK
-        for position, value, field in self._given:
+        for position, value, field, is_plain in self._given:
             theirs = other[position]
             if theirs == value:
                 continue
             if not theirs:
                 grades[field.slot] = ONE_BLANK
+                continue
+            if not is_plain or SEVERAL in theirs:
+                self._grade_best_pair(field, value, theirs, grades, rarities)
                 continue
             if field.swap is None:
                 score = field.routine.score(value, theirs)
@@ -128,8 +153,20 @@ class QueryScorer:
             )
         # One person's given name says nothing about another's surname.
         elif not field.origin(other) == field.origin(self._values) > 0:
-            grades[field.slot] = A if ours == theirs else field.grade_at[int(field.score(ours, theirs))]
-            self._count_in(field, ours, theirs, grades, rarities)
+            self._grade_best_pair(field, ours, theirs, grades, rarities)
+
+    def _grade_best_pair(
+        self, field: Field, ours: str, theirs: str, grades: list[int], rarities: list[float]
+    ) -> None:
+        grades[field.slot], _, count = field.best_pair(ours, theirs, self._statistics.counts[field.position])
+        if share := self._model.usual_shares[field.slot]:
+            rarities[field.slot] = log2(weights.times_rarer(count, self._statistics.records, share))
+
+    def _is_copy(self, other: Values) -> bool:
+        ours, theirs = (
+            [side[field.position] for field in self._model.fields] for side in (self._values, other)
+        )
+        return ours == theirs and any(ours)
 
     def _count_in(
         self, field: Field, ours: str, theirs: str, grades: list[int], rarities: list[float]

@@ -6,11 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Digests, Ints, flatten
-from matcher_server.runtime.digests import digests
+from matcher_server.model.records import SEVERAL
+from matcher_server.runtime.arrays import Column, Digests, Ints, flatten
+from matcher_server.runtime.digests import digest, digests
 from matcher_server.values.spelling import no_clues
 
+Clues = Callable[[str], Sequence[str]]
+
 _BLOCK = 10_000  # values at a time, as each character takes eight bytes meanwhile
+_UNKNOWN_LENGTH = -1
+"""Marks a value that may score anything, as a list of several does."""
 _ONE = np.uint64(1)
 _scatter = np.random.default_rng(0).integers(64, size=(128, 128), dtype=np.uint8)
 _BIGRAM_BIT = (np.triu(_scatter) + np.triu(_scatter, 1).T).ravel()
@@ -26,14 +31,28 @@ class Sketch:
     clues: Digests
 
     @classmethod
-    def of(cls, values: list[str], clues: Callable[[str], Sequence[str]]) -> Self:
+    def of(cls, column: Column, clues: Clues) -> Self:
+        values = column.values
         lengths = np.fromiter(map(len, values), np.int32, len(values))
         bigrams, bits = np.zeros((2, len(values)), np.uint64)
         for block in (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK)):
             bigrams[block] = _bigrams(values[block], lengths[block])
             if clues is not no_clues:
                 bits[block] = _clue_bits(values[block], clues)
+        lengths[column.lists] = _UNKNOWN_LENGTH
         return cls(lengths, bigrams, bits)
+
+    @classmethod
+    def of_record(cls, values: Sequence[str], clues: Sequence[Clues | None]) -> Self:
+        """Of one record's values, each with its routine's clues. Without them nothing is known of it."""
+        lengths = np.array([len(value) for value in values], np.int32)
+        bigrams, bits = _bigrams(values, lengths), [0] * len(values)
+        for at, (value, of_value) in enumerate(zip(values, clues, strict=True)):
+            if value and (not of_value or SEVERAL in value):
+                lengths[at] = _UNKNOWN_LENGTH
+            elif value and of_value:
+                bits[at] = sum({1 << (digest((clue,)) & 63) for clue in of_value(value)})
+        return cls(lengths, bigrams, np.array(bits, np.uint64))
 
     def best_scores(self, codes: Ints, other: "Sketch", other_codes: Ints) -> Ints:
         """No lower than the routine's score for each pair of codes, rounded down."""
@@ -43,17 +62,18 @@ class Sketch:
         least_edits = np.maximum((unshared + 1) >> 1, np.abs(our_lengths - their_lengths))
         longest = np.maximum(np.maximum(our_lengths, their_lengths), 1)
         scores: Ints = np.maximum(100 * (longest - least_edits) // longest, 0)
-        scores[self.clues[codes] & other.clues[other_codes] != 0] = 100
+        shares_a_clue = self.clues[codes] & other.clues[other_codes] != 0
+        scores[shares_a_clue | (np.minimum(our_lengths, their_lengths) == _UNKNOWN_LENGTH)] = 100
         return scores
 
 
-def _bigrams(values: list[str], lengths: Ints) -> Digests:
+def _bigrams(values: Sequence[str], lengths: Ints) -> Digests:
     characters = np.frombuffer("\0".join(["", *values, ""]).encode("ascii", "replace"), np.uint8)
     bits = _ONE << _BIGRAM_BIT[characters[:-1].astype(np.uint16) << 7 | characters[1:]]
     return np.bitwise_or.reduceat(bits, np.cumsum(lengths + 1) - lengths - 1)
 
 
-def _clue_bits(values: list[str], clues: Callable[[str], Sequence[str]]) -> Digests:
+def _clue_bits(values: list[str], clues: Clues) -> Digests:
     texts, sizes = flatten([clues(value) if value else () for value in values])
     bits = np.zeros(len(values), np.uint64)
     np.bitwise_or.at(bits, np.repeat(np.arange(len(values)), sizes), _ONE << (digests(texts) & np.uint64(63)))

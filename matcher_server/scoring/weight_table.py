@@ -1,6 +1,6 @@
 """Weighs the grades of many pairs at once, and bounds the evidence while some grades are open."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from matcher_server.rules.models import Weights
 from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.scoring import weights
-from matcher_server.scoring.graders import STATES, Graded, Graders
+from matcher_server.scoring.graders import STATES, Graded
 from matcher_server.scoring.grading import possible
 
 _ROUNDING = 0.01  # bits; more than single precision can lose
@@ -28,14 +28,13 @@ class CellTable:
 class WeightTable:
     """Weights, for arrays of grades."""
 
-    def __init__(self, rules: Weights | None, names: Sequence[str], graders: Graders) -> None:
-        filled = {grader.field.slot for grader in graders.filled}
+    def __init__(self, rules: Weights | None, names: Sequence[str], filled: Collection[int]) -> None:
+        """`filled` are the slots of the fields that any of the records has."""
         self._lists = [term for term in weights.terms(rules, names) if term.slot in filled] if rules else []
         self._terms = [term._replace(cells=CellTable(term.cells)) for term in self._lists]
         self._shares = {
             term.slot: rules.fields[names[term.slot]].usual_share for term in self._lists if rules
         }
-        self._records = graders.records
 
     def weigh(self, graded: Graded) -> tuple[Floats, Floats]:
         """The evidence for the same partner, and for neighbours."""
@@ -44,10 +43,12 @@ class WeightTable:
         nothing = np.zeros(len(graded.left))
         return same + nothing, neighbours + nothing
 
-    def best_case(self, graded: Graded) -> tuple[Floats, Floats]:
+    def best_case(self, graded: Graded, slots: Collection[int] | None = None) -> tuple[Floats, Floats]:
         """The most evidence still possible for the same partner: over strangers, and over neighbours."""
         best = np.zeros((2, len(graded.left)), np.float32)
         for (slot, leader, _), ceilings in zip(self._terms, self._ceilings, strict=True):
+            if slots is not None and slot not in slots:
+                continue
             cells = ceilings.take(graded.grades[leader] * np.uint8(STATES) + graded.grades[slot], axis=1)
             best += cells[:2]
             if self._shares[slot]:
@@ -62,7 +63,7 @@ class WeightTable:
     def _rarities(self, graded: Graded, slot: int, precision: type = np.float64) -> Any:
         if not (share := self._shares[slot]):
             return 0.0
-        return np.log2(weights.times_rarer(graded.counts[slot].astype(precision), self._records, share))
+        return np.log2(weights.times_rarer(graded.counts[slot].astype(precision), graded.records, share))
 
 
 @lru_cache(maxsize=256)  # every tenant needs the same

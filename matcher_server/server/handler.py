@@ -56,7 +56,7 @@ class Handler:
                 caller.show(envelope["token"])
             call.op = parsing.operation(envelope, op)
             caller.right.require(REQUESTS[call.op].needs)
-            request = parsing.parse(call.op, envelope, body, self.service.rulebook.mapping.fields)
+            request = parsing.parse(call.op, envelope, body, self.service.mapping())
             if call.op in operations.WRITES:
                 return self._later(self._writes, self._write, call, request)
             if call.op == "reload":
@@ -72,7 +72,7 @@ class Handler:
         return self._failed(_Call(caller, monotonic()), error)
 
     def count_records(self) -> int:
-        return self.service.outline().records
+        return self.service.count()
 
     def close(self) -> None:
         """Finish what has begun. What is still queued has no client left to hear of it."""

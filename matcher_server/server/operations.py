@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from matcher_server.columns.lists import with_lists
+from matcher_server.columns.readings import IGNORE, OTHER_KINDS
 from matcher_server.live import Service
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.model.results import Comparison, Result
@@ -31,18 +33,25 @@ class State:
     records: int
     rules_version: str
     exits: list[str]
+    sources: list[str]
+    columns: dict[str, str]
+    """The field that each column is taken for, or "ignore"."""
 
 
 def search(service: Service, request: Search) -> Result:
-    return service.look_up(
+    result = service.look_up(
         "duplicate" if type(request) is Check else "search",
         request.record,
         tenant=request.tenant or None,
+        source=(request.source or None) if isinstance(request, Check) else None,
         limit=request.limit,
         threshold=request.threshold,
         filter=request.filter,
         explain=request.explain,
     )
+    for hit in result.matches:
+        hit.record = with_lists(hit.record)
+    return result
 
 
 def compare(service: Service, request: Compare) -> Comparison:
@@ -50,20 +59,25 @@ def compare(service: Service, request: Compare) -> Comparison:
 
 
 def get(service: Service, request: Get) -> Fetched:
-    return Fetched(service.get(RecordKey(request.tenant, request.id)))
+    record = service.get(RecordKey(request.tenant, request.id, request.source))
+    return Fetched(record and with_lists(record))
 
 
 def status(service: Service, _request: Request) -> State:
-    return State(service.outline().records, service.rulebook.version, service.rulebook.exits)
+    data, rulebook = service.outline(), service.rulebook
+    columns = {each.column: IGNORE if each.kind in OTHER_KINDS else each.kind for each in data.columns}
+    return State(data.records, rulebook.version, rulebook.exits, list(filter(None, data.sources)), columns)
 
 
 def upsert(service: Service, request: Upsert) -> Written:
     records = service.with_tenant(request.records, request.tenant) if request.tenant else request.records
-    return Written([key.id for key in service.upsert(records, request.unless_duplicate)])
+    return Written(
+        [key.id for key in service.upsert(records, request.unless_duplicate, request.source or None)]
+    )
 
 
 def delete(service: Service, request: Delete) -> Deleted:
-    return Deleted(service.delete(RecordKey(request.tenant, request.id)))
+    return Deleted(service.delete(RecordKey(request.tenant, request.id, request.source)))
 
 
 READS: dict[str, Callable[[Service, Any], Any]] = {

@@ -7,8 +7,9 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
+from matcher_server.columns.feeds import CONTACT
+from matcher_server.columns.mapping import Mapping
 from matcher_server.model.errors import unknown
-from matcher_server.model.records import Fields, Record
 from matcher_server.server import limits
 from matcher_server.server.errors import BadRequest, TooLarge
 from matcher_server.server.requests import REQUESTS, InexactNumber, Request
@@ -74,36 +75,43 @@ def operation(envelope: Envelope, implied: str | None) -> str:
     return op
 
 
-def parse(op: str, envelope: Envelope, body: bytes, fields_of: Callable[[Record], Fields]) -> Request:
+def parse(op: str, envelope: Envelope, body: bytes, mapping: Mapping) -> Request:
     try:
-        return _validated(op, envelope, fields_of)
+        return _validated(op, envelope, mapping)
     except InexactNumber:
         exact = open_envelope(body, lambda text: json.loads(text, parse_float=str))
-        return _validated(op, exact, fields_of)
+        return _validated(op, exact, mapping)
 
 
-def _validated(op: str, envelope: Envelope, fields_of: Callable[[Record], Fields]) -> Request:
+def _validated(op: str, envelope: Envelope, mapping: Mapping) -> Request:
     envelope.pop("op", None)
     envelope.pop("token", None)
     if not envelope.keys() <= _KNOWN:
-        _translate_key_columns(envelope, fields_of)
+        _translate_key_columns(envelope, mapping)
     try:
         return REQUESTS[op].model_validate(envelope)
     except ValidationError as error:
         raise BadRequest(_describe(op, error)) from None
 
 
-def _translate_key_columns(envelope: Envelope, fields_of: Callable[[Record], Fields]) -> None:
+def _translate_key_columns(envelope: Envelope, mapping: Mapping) -> None:
     """Let MANDT, ADDRNUMBER and the like stand for `tenant` and `id`, as they do inside a record."""
-    for name in envelope.keys() - _KNOWN:
-        if type(envelope[name]) not in (str, int):
-            continue
-        fields = fields_of({name: str(envelope[name])})
-        for field in fields.keys() & {"tenant", "id"}:
-            if field in envelope:
-                raise BadRequest(f"`{field}` is given twice, once as {name}")
-            envelope[field] = fields[field]
-            envelope.pop(name, None)
+    given = {
+        name: str(value)
+        for name, value in envelope.items()
+        if name not in _KNOWN and type(value) in (str, int)
+    }
+    found = {field: value for field, value in mapping.fields(given).items() if field == "tenant"}
+    if key := mapping.key_if_any(given, str(envelope.get("source", "")) or None):
+        found["id"] = key.id
+        if key.source:
+            envelope.setdefault("source", key.source)
+    for feed in mapping.feeds(tuple(given)):
+        if feed.field in (*found, CONTACT):
+            if feed.field in envelope and feed.field != feed.columns[0]:
+                raise BadRequest(f"`{feed.field}` is given twice, once as {feed.columns[0]}")
+            envelope.pop(feed.columns[0], None)
+    envelope.update(found)
 
 
 def _not_json(body: bytes, error: json.JSONDecodeError) -> str:

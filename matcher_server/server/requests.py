@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Self
 
+import orjson
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -37,14 +38,22 @@ def _columns(record: Any) -> Any:
     return {name: v if type(v) is str else _text(v) for name, v in record.items() if v is not None}
 
 
+def _cells(record: Any) -> Any:
+    """A list of values is held as its JSON text. Any other list is left for pydantic to refuse."""
+    record = _columns(record)
+    for name, value in record.items() if type(record) is dict else ():
+        if type(value) is list and all(each is None or type(_text(each)) is str for each in value):
+            record[name] = orjson.dumps(list(map(_text, value))).decode()
+    return record
+
+
 def _conditions(given: Any) -> Any:
-    """Each column's accepted values as a list. A blank condition counts as not given."""
+    """Each column's accepted values as a list."""
     if type(given) is not dict:
         return given
     return {
         name: [_text(value) for value in wanted] if type(wanted) is list else [wanted]
         for name, wanted in _columns(given).items()
-        if type(wanted) is not str or wanted.strip()
     }
 
 
@@ -57,14 +66,15 @@ def _number(value: Any) -> Any:
 _VALUE = {"type": ["string", "number", "null"]}
 Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 Key = Annotated[Name, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number"]})]
+Source = Annotated[Key, Field(description="The system or table that the id belongs to.")]
 Values = Annotated[
     dict[Name, str],
-    BeforeValidator(_columns),
+    BeforeValidator(_cells),
     WithJsonSchema(
         {
             "type": "object",
             "description": "Values under field names, or under any column name that the rules map to one.",
-            "additionalProperties": _VALUE,
+            "additionalProperties": {"anyOf": [_VALUE, {"type": "array", "items": _VALUE}]},
             "examples": [{"id": "4711", "first_name": "John", "last_name": "Smith", "city": "Boston"}],
         }
     ),
@@ -112,6 +122,8 @@ class Search(Request):
 class Check(Search):
     """Find the duplicates of a whole record. A record with an id is never its own duplicate."""
 
+    source: Source = ""
+
 
 class Compare(Request):
     """Judge two records, field by field."""
@@ -126,6 +138,7 @@ class Upsert(Request):
 
     needs = Right.WRITE
 
+    source: Source = ""
     record: Values = {}
     records: list[Values] = []
     unless_duplicate: Flag = Field(False, description="Write only if a complete check finds nothing.")
@@ -155,6 +168,7 @@ class Get(Request):
     """Fetch a record by its id."""
 
     id: Key
+    source: Source = ""
 
 
 class Delete(Get):

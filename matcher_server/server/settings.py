@@ -1,6 +1,6 @@
 """What a server is to serve, and how."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,8 @@ class ServerSettings:
     data: str = field(repr=False)
     """A table file or a store. A URL may hold a password."""
     config: Path | None = None
+    columns: Mapping[str, str] | None = None
+    show_columns: bool = False
     stdio: bool = False
     socket: str | None = None
     unix: Path | None = None

@@ -36,7 +36,7 @@ def run_worker(
 ) -> None:
     stdio = Stdio() if settings.stdio else None
     began = monotonic()
-    with open_service(settings.data, settings.config) as service:
+    with open_service(settings.data, settings.config, settings.columns) as service:
         reloader = Reloader(service, reload_signal, number, loaded_at=began)
         reloader.reload_if_wanted()
         # While a thread builds an engine, a request waits this long each time it wants the interpreter.
@@ -45,6 +45,8 @@ def run_worker(
 
         def announce() -> None:
             addresses: dict[str, str] = {listener.transport: listener.address for listener in listeners}
+            for each in service.outline().columns if settings.show_columns and not number else ():
+                log("column", heading=each.column, used_as=each.kind, why=each.reason)
             log(
                 "ready",
                 records=handler.count_records(),

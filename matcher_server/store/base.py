@@ -7,26 +7,34 @@ follower can never step over one that is still to be committed.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from threading import Lock
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
+import orjson
 import polars as pl
 
+from matcher_server.columns.mapped_table import KEY
+from matcher_server.columns.readings import Reading
+from matcher_server.columns.sources import Remembered
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
-from matcher_server.store.errors import StoreError
-from matcher_server.store.rows import Rows, to_record, to_table
+from matcher_server.store.errors import NoStore, StoreError
+from matcher_server.store.rows import Chunk, Rows, to_record, to_tables
 
-FORMAT = 1
+FORMAT = 2
+OLDEST_FORMAT = 1
+"""Format 1 had no sources. It is read as it is, and converted in the transaction of its first write."""
 WAIT_SECONDS = 30
 """How long a writer waits for its turn."""
 MAX_COLUMNS = 500
 """Each column costs memory for every record, so one careless client must not add them without end."""
 
 _POSITION = "SELECT coalesce(max(seq), 0) FROM matcher_records"
-_CHANGES = "SELECT seq, tenant, id, record FROM matcher_records"
+_CHANGES = "SELECT seq, tenant, id, source, record FROM matcher_records"
+_ALL_READINGS = "SELECT source, readings FROM matcher_readings ORDER BY source"
+_READINGS = "CREATE TABLE matcher_readings (source TEXT PRIMARY KEY, readings TEXT NOT NULL)"
 
 
 class Session(Protocol):
@@ -46,9 +54,21 @@ class Contents(NamedTuple):
     """A store's records at one moment."""
 
     table: pl.DataFrame
+    keys: pl.DataFrame
+    readings: Remembered
     position: int
     samples: list[Change]
     """The oldest and the newest record with their keys, if there are any."""
+    is_old: bool = False
+    """Whether the store is of format 1, whose changes cannot be followed."""
+
+
+Rekey = Callable[[Contents, Callable[[RecordKey], Record]], Contents]
+"""Gives the contents of a store of format 1 their sources. It may fetch a record by its old key."""
+
+
+def keep_keys(contents: Contents, _fetch: Callable[[RecordKey], Record]) -> Contents:
+    return contents
 
 
 class Store(ABC):
@@ -56,20 +76,28 @@ class Store(ABC):
 
     remote: ClassVar[bool]
     """Whether asking for changes crosses a network, and so is too slow to do before each search."""
+    _schema: ClassVar[Sequence[str]]
+    """Creates the table of records."""
+    _setting_aside: ClassVar[Sequence[str]]
+    """Moves format 1's rows to `matcher_old_records`, and leaves an empty table of the present format."""
     name: str
     """For messages; never holds a password."""
 
     def __init__(self) -> None:
         self._feed_lock = Lock()
+        self._is_current = False
+        """Whether a writer has seen that the store is of the present format."""
 
-    def read(self) -> Contents:
+    def read(self, rekey: Rekey = keep_keys) -> Contents:
         with self._snapshot() as session:
-            try:
-                table = to_table(self._chunks(session), _columns(session))
-            except pl.exceptions.PolarsError:
-                # The parser's message would quote the record.
-                raise self._damaged("a record is unreadable") from None
-            return Contents(table, _position(session), self._samples(session))
+            return self._read(session, rekey)
+
+    def readings(self) -> Remembered:
+        """How each source's columns are read, in a store of the present format."""
+        return _decoded_readings(self._ask(_ALL_READINGS))
+
+    def is_old(self) -> bool:
+        return bool(self._ask("SELECT max(version) FROM matcher_format")[0][0] != FORMAT)
 
     def position(self) -> int:
         """The number of the last change."""
@@ -81,10 +109,49 @@ class Store(ABC):
         return self._decode(rows) if rows else []
 
     @contextmanager
-    def writing(self) -> Iterator["Writer"]:
+    def writing(self, rekey: Rekey = keep_keys) -> Iterator["Writer"]:
         """One transaction, during which nobody else writes. It is durable once the block ends."""
         with self._transaction() as session:
-            yield Writer(self, session)
+            writer = Writer(self, session)
+            if not self._is_current and _format(session) == FORMAT:
+                self._is_current = True
+            elif not self._is_current:
+                self._convert(session, writer, self._read(session, rekey))
+            yield writer
+
+    def _read(self, session: Session, rekey: Rekey) -> Contents:
+        is_old = _format(session) != FORMAT
+        try:
+            chunks = self._chunks(session, "matcher_records", "''" if is_old else "source")
+            table, keys = to_tables(chunks, _columns(session))
+        except (pl.exceptions.PolarsError, ValueError):
+            # The parser's message would quote the record.
+            raise self._damaged("a record is unreadable") from None
+        if not is_old:
+            return Contents(table, keys, _readings(session), _position(session), self._samples(session))
+
+        def fetch(key: RecordKey) -> Record:
+            found = session.execute("SELECT record FROM matcher_records WHERE tenant = ? AND id = ?", key[:2])
+            return to_record(found.fetchall()[0][0])
+
+        return rekey(Contents(table, keys, {}, _position(session), [], is_old), fetch)
+
+    def _convert(self, session: Session, writer: "Writer", contents: Contents) -> None:
+        """Every record is written again, text for text. The transaction makes that all or nothing."""
+        for statement in (*self._setting_aside, _READINGS):
+            session.execute(statement)
+        done = 0
+        for chunk in self._chunks(session, "matcher_old_records", "''"):
+            texts = [line.rstrip() for line in chunk.lines.decode().split("\n")]
+            tenants, sources, ids = (contents.keys[name].slice(done, len(texts)).to_list() for name in KEY)
+            done += writer.put(Rows(tenants, sources, ids, texts, ()))
+        if done != contents.keys.height:
+            raise StoreError(
+                f"the store {self.name} was left as it is: not all its records could be converted"
+            )
+        writer.remember(contents.readings)
+        session.execute("DROP TABLE matcher_old_records")
+        session.execute("UPDATE matcher_format SET version = ?", (FORMAT,))
 
     def _samples(self, session: Session) -> list[Change]:
         present = f"{_CHANGES} WHERE seq > 0 AND record IS NOT NULL ORDER BY seq"
@@ -95,8 +162,8 @@ class Store(ABC):
     def _decode(self, rows: list[Any]) -> list[Change]:
         try:
             return [
-                Change(seq, RecordKey(tenant, id), None if text is None else to_record(text))
-                for seq, tenant, id, text in rows
+                Change(seq, RecordKey(tenant, id, source), None if text is None else to_record(text))
+                for seq, tenant, id, source, text in rows
             ]
         except ValueError:
             raise self._damaged("a record is unreadable") from None
@@ -104,28 +171,27 @@ class Store(ABC):
     def _remove(self, session: Session, key: RecordKey, number: int) -> bool:
         cursor = session.execute(
             "UPDATE matcher_records SET seq = ?, record = NULL "
-            "WHERE tenant = ? AND id = ? AND record IS NOT NULL",
+            "WHERE tenant = ? AND id = ? AND source = ? AND record IS NOT NULL",
             (number, *key),
         )
         return bool(cursor.rowcount)
 
-    def _create(self, session: Session, schema: Sequence[str]) -> None:
+    def _create(self, session: Session) -> None:
         session.execute("CREATE TABLE matcher_format (version INTEGER NOT NULL)")
         session.execute("INSERT INTO matcher_format VALUES (?)", (FORMAT,))
         session.execute("CREATE TABLE matcher_columns (place INTEGER PRIMARY KEY, name TEXT NOT NULL)")
-        for statement in schema:
+        for statement in (*self._schema, _READINGS):
             session.execute(statement)
 
     def _check_format(self, session: Session) -> None:
-        (version,) = session.execute("SELECT max(version) FROM matcher_format").fetchone()
-        if version != FORMAT:
+        if (version := _format(session)) not in range(OLDEST_FORMAT, FORMAT + 1):
             raise InputError(
                 f"the store {self.name} has format {version}, and this version of matcher-server "
-                f"reads only format {FORMAT}; upgrade matcher-server"
+                f"reads only formats up to {FORMAT}; upgrade matcher-server"
             )
 
-    def _missing(self) -> InputError:
-        return InputError(f"there is no store at {self.name}; `matcher load FILE --store STORE` creates one")
+    def _missing(self) -> NoStore:
+        return NoStore(f"there is no store at {self.name}; `matcher load FILE --store STORE` creates one")
 
     def _damaged(self, symptom: str) -> StoreError:
         return StoreError(f"the store {self.name} is damaged ({symptom}); restore it from a backup")
@@ -156,8 +222,8 @@ class Store(ABC):
         """The writer's turn. It creates the store if the store was opened for that."""
 
     @abstractmethod
-    def _chunks(self, session: Session) -> Iterator[bytes]:
-        """All records, as chunks of JSON lines."""
+    def _chunks(self, session: Session, table: str, source: str) -> Iterator[Chunk]:
+        """All the table's records, always in the same order. `source` is the SQL that gives their source."""
 
     @abstractmethod
     def _put(self, session: Session, rows: Rows, numbers: range) -> int:
@@ -183,6 +249,22 @@ class Writer:
 
     def remove(self, key: RecordKey) -> bool:
         return self._store._remove(self._session, key, self._draw(1)[0])
+
+    def remember(self, readings: Remembered) -> None:
+        """Keep how these sources' columns are read."""
+        known = _readings(self._session)
+        for source, own in readings.items():
+            if list(own) == known.get(source):
+                continue
+            self._session.execute("DELETE FROM matcher_readings WHERE source = ?", (source,))
+            self._session.execute(
+                "INSERT INTO matcher_readings VALUES (?, ?)", (source, orjson.dumps(own).decode())
+            )
+            # Followers look at the readings only when a record has changed, and perhaps none will.
+            if source in known:
+                self._session.execute(
+                    f"UPDATE matcher_records SET seq = ? WHERE seq = ({_POSITION})", list(self._draw(1))
+                )
 
     def samples(self) -> list[Change]:
         return self._store._samples(self._session)
@@ -220,6 +302,18 @@ class Writer:
 
 def _position(session: Session) -> int:
     return int(session.execute(_POSITION).fetchall()[0][0])
+
+
+def _format(session: Session) -> int:
+    return int(session.execute("SELECT max(version) FROM matcher_format").fetchall()[0][0])
+
+
+def _readings(session: Session) -> Remembered:
+    return _decoded_readings(session.execute(_ALL_READINGS).fetchall())
+
+
+def _decoded_readings(rows: list[Any]) -> Remembered:
+    return {source: [Reading(**each) for each in orjson.loads(text)] for source, text in rows}
 
 
 def _columns(session: Session) -> list[str]:

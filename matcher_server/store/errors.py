@@ -1,6 +1,10 @@
 """The ways in which a store fails. No message holds a record's values or a password."""
 
-from matcher_server.model.errors import MatcherError
+from matcher_server.model.errors import InputError, MatcherError
+
+
+class NoStore(InputError):
+    """Nothing has been loaded at that place yet."""
 
 
 class StoreError(MatcherError):

@@ -1,4 +1,4 @@
-"""The shared store: three tables in a PostgreSQL database, for servers on several machines."""
+"""The shared store: a few tables in a PostgreSQL database, for servers on several machines."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -12,24 +12,30 @@ from psycopg.conninfo import conninfo_to_dict
 from matcher_server.model.errors import InputError
 from matcher_server.store.base import WAIT_SECONDS, Session, Store
 from matcher_server.store.errors import StoreBusy, StoreError, StoreUnavailable
-from matcher_server.store.rows import CHUNK_ROWS, Rows
+from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
 
 _SCHEMA = (
     """CREATE TABLE matcher_records (
-        tenant TEXT COLLATE "C", id TEXT COLLATE "C", seq BIGINT NOT NULL UNIQUE, record TEXT,
-        PRIMARY KEY (tenant, id))""",
+        tenant TEXT COLLATE "C", id TEXT COLLATE "C", source TEXT COLLATE "C",
+        seq BIGINT NOT NULL, record TEXT,
+        CONSTRAINT matcher_keys PRIMARY KEY (tenant, id, source), CONSTRAINT matcher_feed UNIQUE (seq))""",
 )
 _PUT = """
-    INSERT INTO matcher_records (seq, tenant, id, record)
-    SELECT ?::bigint + place - 1, tenant, id, record
+    INSERT INTO matcher_records (seq, tenant, id, source, record)
+    SELECT ?::bigint + place - 1, tenant, id, source, record
     FROM ROWS FROM (
-        json_array_elements_text(?::json), json_array_elements_text(?::json), string_to_table(?, chr(10))
-    ) WITH ORDINALITY AS given (tenant, id, record, place)
-    ON CONFLICT (tenant, id) DO UPDATE SET seq = excluded.seq, record = excluded.record
+        json_array_elements_text(?::json), json_array_elements_text(?::json),
+        json_array_elements_text(?::json), string_to_table(?, chr(10))
+    ) WITH ORDINALITY AS given (tenant, id, source, record, place)
+    ON CONFLICT (tenant, id, source) DO UPDATE SET seq = excluded.seq, record = excluded.record
     WHERE matcher_records.record IS DISTINCT FROM excluded.record"""
-_CHUNK = f"""
-    SELECT max(seq), convert_to(string_agg(record, chr(10)), 'UTF8')
-    FROM (SELECT seq, record FROM matcher_records WHERE seq > ? ORDER BY seq LIMIT {CHUNK_ROWS}) AS chunk"""
+_CHUNK = """
+    SELECT max(seq), convert_to(string_agg(record, chr(10)), 'UTF8'),
+        json_agg(tenant)::text, json_agg(source)::text, json_agg(id)::text
+    FROM (
+        SELECT seq, tenant, {source}::text AS source, id, record FROM {table}
+        WHERE seq > ? AND record IS NOT NULL ORDER BY seq LIMIT {rows}
+    ) AS chunk"""
 # An advisory lock also serves before the tables exist. Stores in other schemas have their own.
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('matcher_records'), hashtext(current_schema()))"
 # Without these, a connection to a machine that has vanished would hang for many minutes.
@@ -83,6 +89,16 @@ class _Connection:
 
 class PostgresStore(Store):
     remote = True
+    _schema = _SCHEMA
+    # The table is changed in place, so that what other roles were granted on it stays granted.
+    _setting_aside = (
+        "CREATE TABLE matcher_old_records AS SELECT * FROM matcher_records",
+        "CREATE INDEX ON matcher_old_records (seq)",
+        "DELETE FROM matcher_records",
+        "ALTER TABLE matcher_records DROP CONSTRAINT matcher_records_pkey",
+        'ALTER TABLE matcher_records ADD source TEXT COLLATE "C"',
+        "ALTER TABLE matcher_records ADD CONSTRAINT matcher_keys PRIMARY KEY (tenant, id, source)",
+    )
 
     def __init__(self, url: str, *, create: bool = False) -> None:
         super().__init__()
@@ -134,7 +150,7 @@ class PostgresStore(Store):
                 self._writer.execute(_TAKE_TURN)
                 created = self._may_create and not self._exists(self._writer)
                 if created:
-                    self._create(self._writer, _SCHEMA)
+                    self._create(self._writer)
                 yield self._writer
                 if created:
                     self._writer.execute("ANALYZE matcher_records")
@@ -142,17 +158,17 @@ class PostgresStore(Store):
             finally:
                 self._writer.roll_back()
 
-    def _chunks(self, session: Session) -> Iterator[bytes]:
-        position = 0
+    def _chunks(self, session: Session, table: str, source: str) -> Iterator[Chunk]:
+        query, position = _CHUNK.format(table=table, source=source, rows=CHUNK_ROWS), 0
         while position is not None:
-            position, chunk = session.execute(_CHUNK, (position,)).fetchone()
-            if chunk:
-                yield chunk
+            position, *chunk = session.execute(query, (position,)).fetchone()
+            if position is not None:
+                yield Chunk(*chunk)
 
     def _put(self, session: Session, rows: Rows, numbers: range) -> int:
-        # Three long strings travel much faster than three arrays.
-        tenants, ids = (orjson.dumps(names).decode() for names in (rows.tenants, rows.ids))
-        return int(session.execute(_PUT, (numbers.start, tenants, ids, "\n".join(rows.texts))).rowcount)
+        # Long strings travel much faster than arrays.
+        keys = (orjson.dumps(names).decode() for names in (rows.tenants, rows.ids, rows.sources))
+        return int(session.execute(_PUT, (numbers.start, *keys, "\n".join(rows.texts))).rowcount)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

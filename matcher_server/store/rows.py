@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import orjson
 import polars as pl
 
+from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 
@@ -19,6 +20,7 @@ class Rows:
     """Records on their way into a store, column by column. No key occurs twice."""
 
     tenants: Sequence[str]
+    sources: Sequence[str]
     ids: Sequence[str]
     texts: Sequence[str]
     columns: Sequence[str]
@@ -28,7 +30,11 @@ class Rows:
         if "" in self.columns:
             raise InputError("a column has no name")
         # Both limits are PostgreSQL's. They hold everywhere, so that data can move between stores.
-        for kind, names in (("tenant", self.tenants), ("id", self.ids), ("column name", self.columns)):
+        for kind, names in zip(
+            ("tenant", "source", "id", "column name"),
+            (self.tenants, self.sources, self.ids, self.columns),
+            strict=True,
+        ):
             if len(longest := max(names, key=len, default="")) > MAX_KEY_LENGTH:
                 raise InputError(f"the {kind} {longest[:30]!r}... is longer than {MAX_KEY_LENGTH} characters")
             if "\0" in "".join(names):
@@ -39,6 +45,7 @@ class Rows:
     def of_records(cls, records: Mapping[RecordKey, Record]) -> Self:
         return cls(
             tenants=[key.tenant for key in records],
+            sources=[key.source for key in records],
             ids=[key.id for key in records],
             texts=[orjson.dumps(record).decode() for record in records.values()],
             columns=list(dict.fromkeys(name for record in records.values() for name in record)),
@@ -50,7 +57,8 @@ class Rows:
         for start in range(0, max(table.height, 1), CHUNK_ROWS):
             chunk_keys = keys.slice(start, CHUNK_ROWS)
             yield cls(
-                tenants=chunk_keys["tenant"].fill_null("").to_list(),
+                tenants=chunk_keys["tenant"].to_list(),
+                sources=chunk_keys["source"].to_list(),
                 ids=chunk_keys["id"].to_list(),
                 texts=table.slice(start, CHUNK_ROWS).to_struct().struct.json_encode().to_list(),
                 columns=table.columns,
@@ -62,9 +70,23 @@ def to_record(text: str) -> Record:
     return {name: value for name, value in orjson.loads(text).items() if value is not None}
 
 
-def to_table(chunks: Iterable[bytes], columns: Sequence[str]) -> pl.DataFrame:
-    """A table from chunks of JSON lines."""
+class Chunk(NamedTuple):
+    """Some stored records as the database hands them over: JSON lines, and three JSON lists."""
+
+    lines: bytes
+    tenants: str
+    sources: str
+    ids: str
+
+
+def to_tables(chunks: Iterable[Chunk], columns: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The records, and their keys."""
     schema = dict.fromkeys(columns, pl.String)
-    # The parser leaves many small pieces with room to spare, which cost memory and slow each look-up.
-    parts = [pl.read_ndjson(chunk, schema=schema).rechunk() for chunk in chunks]
-    return pl.concat(parts, rechunk=False) if parts else pl.DataFrame(schema=schema)
+    tables, keys = [], [pl.DataFrame(schema=dict.fromkeys(KEY, pl.String))]
+    for lines, *lists in chunks:
+        # The parser leaves many small pieces with room to spare, which cost memory and slow each look-up.
+        tables.append(pl.read_ndjson(lines, schema=schema).rechunk())
+        keys.append(pl.DataFrame(list(map(orjson.loads, lists)), keys[0].schema, orient="col"))
+        if tables[-1].height != keys[-1].height:
+            raise ValueError("a record is not one line")
+    return pl.concat(tables, rechunk=False) if tables else pl.DataFrame(schema=schema), pl.concat(keys)

@@ -18,21 +18,22 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
 from matcher_server.store.base import WAIT_SECONDS, Session, Store
 from matcher_server.store.errors import StoreBusy, StoreError
-from matcher_server.store.rows import CHUNK_ROWS, Rows
+from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
 from matcher_server.tables import whole_file
 
 _SCHEMA = (
-    "CREATE TABLE matcher_records (slot INTEGER PRIMARY KEY, seq INTEGER, tenant TEXT, id TEXT, record TEXT)",
-    "CREATE UNIQUE INDEX matcher_keys ON matcher_records (tenant, id)",
+    """CREATE TABLE matcher_records (
+        slot INTEGER PRIMARY KEY, seq INTEGER, tenant TEXT, id TEXT, source TEXT, record TEXT)""",
+    "CREATE UNIQUE INDEX matcher_keys ON matcher_records (tenant, id, source)",
     "CREATE INDEX matcher_feed ON matcher_records (seq)",
 )
 _ROOM = "length(CAST(record AS BLOB))"
 _ABANDON_IF_TOO_SMALL = f"""
-    UPDATE matcher_records SET seq = NULL, tenant = NULL, id = NULL, record = NULL
-    WHERE tenant = ? AND id = ? AND coalesce({_ROOM}, 0) < length(CAST(? AS BLOB))"""
+    UPDATE matcher_records SET seq = NULL, tenant = NULL, id = NULL, source = NULL, record = NULL
+    WHERE tenant = ? AND id = ? AND source = ? AND coalesce({_ROOM}, 0) < length(CAST(? AS BLOB))"""
 _APPEND_OR_OVERWRITE = f"""
-    INSERT INTO matcher_records (seq, tenant, id, record) VALUES (?, ?, ?, ?)
-    ON CONFLICT (tenant, id) DO UPDATE SET
+    INSERT INTO matcher_records (seq, tenant, id, source, record) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (tenant, id, source) DO UPDATE SET
         seq = excluded.seq,
         record = excluded.record || printf('%*s', {_ROOM} - length(CAST(excluded.record AS BLOB)), '')
     WHERE rtrim(record) <> excluded.record"""
@@ -41,6 +42,13 @@ _ERASE_WAIT_MILLISECONDS = 25
 
 class SqliteStore(Store):
     remote = False
+    _schema = _SCHEMA
+    _setting_aside = (
+        "DROP INDEX matcher_keys",
+        "DROP INDEX matcher_feed",
+        "ALTER TABLE matcher_records RENAME TO matcher_old_records",
+        *_SCHEMA,
+    )
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         super().__init__()
@@ -155,26 +163,29 @@ class SqliteStore(Store):
             try:
                 # Creating it here means that a first load which fails leaves no empty store to serve.
                 if self._may_create and not self._exists(self._writer):
-                    self._create(self._writer, _SCHEMA)
+                    self._create(self._writer)
                 yield self._writer
                 self._writer.execute("COMMIT")
             finally:
                 self._writer.rollback()
 
-    def _chunks(self, session: Session) -> Iterator[bytes]:
-        (last,) = session.execute("SELECT coalesce(max(slot), 0) FROM matcher_records").fetchone()
-        lines = "SELECT CAST(group_concat(record, char(10)) AS BLOB) FROM matcher_records"
+    def _chunks(self, session: Session, table: str, source: str) -> Iterator[Chunk]:
+        (last,) = session.execute(f"SELECT coalesce(max(slot), 0) FROM {table}").fetchone()
+        query = f"""
+            SELECT CAST(group_concat(record, char(10)) AS BLOB),
+                json_group_array(tenant), json_group_array({source}), json_group_array(id)
+            FROM {table} WHERE slot > ? AND slot <= ? AND record IS NOT NULL"""
         for start in range(0, last, CHUNK_ROWS):
-            (chunk,) = session.execute(
-                f"{lines} WHERE slot > ? AND slot <= ?", (start, start + CHUNK_ROWS)
-            ).fetchone()
-            if chunk:
+            chunk = Chunk(*session.execute(query, (start, start + CHUNK_ROWS)).fetchall()[0])
+            if chunk.lines:
                 yield chunk
 
     def _put(self, session: Session, rows: Rows, numbers: range) -> int:
         connection = cast(sqlite3.Connection, session)
-        connection.executemany(_ABANDON_IF_TOO_SMALL, zip(rows.tenants, rows.ids, rows.texts, strict=True))
-        numbered = zip(numbers, rows.tenants, rows.ids, rows.texts, strict=True)
+        connection.executemany(
+            _ABANDON_IF_TOO_SMALL, zip(rows.tenants, rows.ids, rows.sources, rows.texts, strict=True)
+        )
+        numbered = zip(numbers, rows.tenants, rows.ids, rows.sources, rows.texts, strict=True)
         return connection.executemany(_APPEND_OR_OVERWRITE, numbered).rowcount
 
     def _remove(self, session: Session, key: RecordKey, number: int) -> bool:

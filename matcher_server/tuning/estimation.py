@@ -20,6 +20,7 @@ from matcher_server.scoring.model import Model
 from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.tuning.field_model import FieldModel
 from matcher_server.tuning.repeats import with_repeats
+from matcher_server.tuning.roles import Traits
 from matcher_server.windows.pairs import pack, unpack
 
 _LOOKED_AT = 250_000
@@ -72,16 +73,18 @@ def draw_sample(
 def estimate(
     model: Model,
     start: Weights,
-    fields: Mapping[str, str],
+    fields: Mapping[str, Traits],
     graders: Graders,
     distinct: DistinctRecords,
     sample: Sample,
 ) -> Weights:
-    """The weights of these fields, which are given with their cleaners, and the priors."""
+    """The weights of these fields, and the priors."""
     pairs = np.random.RandomState(1).randint(len(distinct), size=(2, _RANDOM_PAIRS))
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = with_repeats(
-        start, {each.name: distinct.columns[each.position] for each in model.fields if each.name in fields}
+        start,
+        {each.name: distinct.columns[each.position] for each in model.fields if each.name in fields},
+        fields,
     )
     leaders = {term.slot: term.leader for term in weighing.terms(start, model.names)}
     field_models = [
@@ -105,7 +108,7 @@ def estimate(
         )
         by_field = start.fields | {each.name: each.weights() for each in field_models}
         fitted = Weights(prior=prior, neighbour_prior=neighbour_prior, fields=by_field)
-        for_same, for_neighbours = WeightTable(fitted, model.names, graders).weigh(sample.graded)
+        for_same, for_neighbours = WeightTable(fitted, model.names, graders.filled_slots).weigh(sample.graded)
         same = np.where(
             sample.labels == 0, weighing.probability(fitted, for_same, for_neighbours), sample.labels > 0
         )

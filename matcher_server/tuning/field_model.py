@@ -12,7 +12,7 @@ from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.weights import GRADES, counts_for_nothing
-from matcher_server.tuning import roles
+from matcher_server.tuning.roles import Traits
 
 _SCORED = F + 1  # the grades from A to F
 _USUAL_FOR_DUPLICATES = np.array([0.72, 0.11, 0.05, 0.03, 0.02, 0.07])
@@ -29,7 +29,7 @@ class FieldModel:
     def __init__(
         self,
         field: Field,
-        cleaner: str,
+        traits: Traits,
         start: FieldWeights,
         leader: int,
         distinct: DistinctRecords,
@@ -38,7 +38,7 @@ class FieldModel:
     ) -> None:
         """`random` are chance pairs, `sample` those to fit to, `leader` the slot that `start` follows."""
         self.name = field.name
-        self._start = start
+        self._start, self._traits = start, traits
         self._follows = start.repeats is not None and bool((sample.grades[leader] <= F).any())
         self._occurs = np.isin(np.arange(_SCORED), field.grade_at)
         counted = [
@@ -54,10 +54,10 @@ class FieldModel:
         self._usual_share = float(f"{max(equal * distinct.whole / distinct.records, 1e-12):.3g}")
         self._strangers = self._chance(equal, np.bincount(random.grades[field.slot], minlength=GRADES))
         self._same = self._usual = _shares(_USUAL_FOR_DUPLICATES * self._occurs)
-        self._shared_between = least, most = roles.sharing(self.name, cleaner)
+        self._shared_between = least, most = traits.sharing
         self._shared = min(max(0.4, (least + most) / 2 if least else 0), most)
         self._neighbours = self._mixture()
-        if self.name in roles.PARTLY_ALIKE:
+        if self._traits.partly_alike:
             self._neighbours = _shares(self._strangers + _USUAL_FOR_SISTERS * self._occurs)
 
     def refit(self, same: Floats, neighbours: Floats) -> None:
@@ -67,9 +67,9 @@ class FieldModel:
         )
         self._same = _shares(among_same + _USUAL_PAIRS * self._usual)
         if not self._follows:  # a follower is counted only where its leader has left something open
-            self._same = _at_most(self._same, E, roles.MOST_UNLIKE.get(self.name, 1))
+            self._same = _at_most(self._same, E, self._traits.most_unlike)
             self._same = _at_most(_at_most(self._same, D, _MOST_DIFFERING), B, _MOST_UNEQUAL)
-        if self.name in roles.PARTLY_ALIKE:
+        if self._traits.partly_alike:
             found = _shares(among_neighbours + _USUAL_PAIRS * self._neighbours)
             self._neighbours = _shares(np.r_[self._strangers[:D], found[D:]])
             return
@@ -84,7 +84,7 @@ class FieldModel:
     def weights(self) -> FieldWeights:
         grades = np.flatnonzero(self._occurs).tolist()
         same = _falling_bits(grades, self._same, self._strangers)
-        first = D if self.name in roles.PARTLY_ALIKE else A
+        first = D if self._traits.partly_alike else A
         bits = {
             grade: _bits(self._neighbours[grade], self._strangers[grade])
             for grade in grades
@@ -109,7 +109,7 @@ class FieldModel:
     def _chance(self, equal: float, tally: Any) -> Floats:
         """Each grade's share among random pairs. One too rare to show up there is guessed from `equal`."""
         seen = tally[:_SCORED]
-        least = _LEAST_CHANCE * (10 if self.name in roles.OWN else 1)
+        least = _LEAST_CHANCE * (10 if self._traits.is_own else 1)
         guess = np.minimum(equal * _USUAL_PER_EQUAL_STRANGERS, 0.1)
         shares: Floats = np.maximum((seen + 1) / (seen.sum() + 1 / guess), least) * self._occurs
         shares[A] = max(shares[A], equal)

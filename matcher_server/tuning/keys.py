@@ -12,17 +12,17 @@ import numpy as np
 
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.rules.contents import Rules
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
 from matcher_server.runtime.arrays import Digests, Flags, count_pairs
 from matcher_server.runtime.digests import MIXER
 from matcher_server.tables import free_name
-from matcher_server.tuning.roles import ADDRESS
+from matcher_server.tuning.roles import name_fields, traits_of
 from matcher_server.windows.cutting import Cutter
 
 _SAMPLE = 20_000
 _IMAGINED = 8_000
 _MOVED = 0.08
-_NAMES = ("company", "last_name", "name")
 _MOST_PARTS = 14  # that are tried in combination; the most telling ones
 _MOST_KEYS = 16
 _LARGE = 200_000  # records
@@ -68,7 +68,7 @@ def choose_keys(
         missed &= ~catches[best]
         budget -= costs[best]
     return _windows(
-        rulebook.rules.windows, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, distinct.whole
+        rulebook.rules, usable, chosen or [(piece,) for piece in pieces[:1]], pieces, fields, distinct.whole
     )
 
 
@@ -81,7 +81,8 @@ def _pieces(rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str]
         1.3, 3.5, _IMAGINED
     )  # the chance of a slip in each field: a quarter, on average
     moved = random.random(_IMAGINED) < _MOVED
-    names = [name for name in _NAMES if name in fields]
+    names = [name for name in name_fields(rulebook.settings) if name in fields]
+    traits = traits_of(rulebook.settings, fields)
     groups = [names] * bool(names) + [[name] for name in fields if name not in names]
     pieces = []
     for field, *substitutes in groups if size else ():
@@ -89,9 +90,8 @@ def _pieces(rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str]
             random.random(_IMAGINED) / carelessness
         )  # below 1 is a slip; the lower, the more of the value it spoils
         ways: dict[str, tuple[dict[str, object], float]] = {field: ({}, 1)}
-        cleaner = rulebook.settings.fields[field].cleaner
-        if field in names or field in ("street", "first_name") or cleaner == "text":
-            words = "each_telling" if field != "first_name" else "first"
+        is_text = rulebook.settings.fields[field].cleaner == "text"
+        if words := traits[field].key_words or ("each_telling" if is_text else None):
             ways[f"{field}_start"] = {"words": words, "length": 3}, 0.55
             ways[f"{field}_word"] = {"words": words, "code": "sound"}, 0.7
         for label, (settings, spoiled_below) in ways.items():
@@ -99,7 +99,7 @@ def _pieces(rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str]
             digests = cutter.first_digests(rulebook.part(rule))
             # Where the first entry has the field, the second has it as often as any record does.
             present = (digests[records] > 0) & (digests[others] > 0)
-            survives = present & (slip >= spoiled_below) & ~(moved & (field in ADDRESS))
+            survives = present & (slip >= spoiled_below) & ~(moved & traits[field].moves)
             pieces.append(Piece(rule, label, digests, survives))
     pieces = [piece for piece in pieces if piece.survives.any()]
     return sorted(pieces, key=lambda piece: _pairs([piece]) / piece.survives.mean() ** 2)[: _MOST_PARTS + 4]
@@ -131,7 +131,8 @@ def _pairs(key: Sequence[Piece]) -> int:
 
 
 def _windows(
-    base: WindowRules,
+    rules: Rules,
+    usable: Sequence[str],
     chosen: Sequence[Sequence[Piece]],
     pieces: Sequence[Piece],
     fields: Sequence[str],
@@ -140,10 +141,19 @@ def _windows(
     def is_blank_here(part: KeyPart) -> bool:
         return {part.field, *part.substitutes, *part.also}.isdisjoint(fields)
 
+    def is_needed(key: KeyRule) -> bool:
+        """An identifier alone must find its record, also where it is spelt as another scheme's."""
+        field = rules.settings.fields[key.parts[0].field]
+        has_another = any(len(parts) == 1 and parts[0].rule.field == key.parts[0].field for parts in chosen)
+        has_schemes = bool(field.schemes or field.scheme_columns)
+        is_identifier = len(key.parts) == 1 and field.several and key.parts[0].field in usable
+        return is_identifier and (has_schemes or not has_another)
+
+    base = rules.windows
     # The base keys go on serving searches, and records that come later with fields that this file lacks.
     keys = []
     for key in base.key:
-        stays = key.wide or not chosen or any(map(is_blank_here, key.parts))
+        stays = not chosen or is_needed(key) or any(map(is_blank_here, key.parts))
         if profiles := [profile for profile in key.profiles if stays or profile == "search"]:
             keys.append(key.model_copy(update={"profiles": profiles}))
     searched = {

@@ -48,7 +48,8 @@ def keep_uncontradicted(
         kept = [
             pattern
             for at, pattern in enumerate(patterns)
-            if _mistakes(pattern, likely[first == at], sample.stands_for[first == at]) <= tolerated
+            if pattern.at_least
+            or _mistakes(pattern, likely[first == at], sample.stands_for[first == at]) <= tolerated
         ]
         if len(kept) == len(patterns):
             return file.model_copy(

@@ -6,7 +6,7 @@ import numpy as np
 
 from matcher_server.rules.models import Weights
 from matcher_server.runtime.arrays import Column, Ints, count_pairs
-from matcher_server.tuning import roles
+from matcher_server.tuning.roles import Traits
 
 _RECORDS = 60_000
 _LEAST_PAIRS = 30
@@ -14,7 +14,7 @@ _LEAST_SHARE = 0.8
 _NEARLY = 0.7  # slips make a town look a little more telling than its only postcode
 
 
-def with_repeats(weights: Weights, columns: Mapping[str, Column]) -> Weights:
+def with_repeats(weights: Weights, columns: Mapping[str, Column], traits: Mapping[str, Traits]) -> Weights:
     """A field repeats a more telling one if it agrees whenever that does, even where the rest differs."""
     codes = {name: column.codes[:_RECORDS] for name, column in columns.items()}
     chances = {name: _chance(each) for name, each in codes.items()}
@@ -22,7 +22,7 @@ def with_repeats(weights: Weights, columns: Mapping[str, Column]) -> Weights:
     free = [
         name
         for name in codes
-        if name not in (*roles.OWN, *roles.WHOLE_NAMES, "last_name")
+        if not (traits[name].is_own or traits[name].is_name)
         and codes.keys().isdisjoint((fields[name].repeats, fields[name].changes_with))
     ]
     for leader in sorted(codes, key=chances.__getitem__):

@@ -1,33 +1,68 @@
-"""What tuning takes for granted about the shipped fields. Of any other field it assumes nothing."""
+"""What tuning takes for granted about a field, going by the `role` that the rules declare for it."""
 
-OWN = ("first_name", "birth_date", "email", "tax_id")
-"""Neighbours agree in these only by chance."""
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-WHOLE_NAMES = ("company", "name")
-"""Neighbours have the same name only by chance, but sister companies' names are partly alike."""
-
-PARTLY_ALIKE = (*WHOLE_NAMES, "email")
-"""Relatives' e-mail addresses are partly alike too."""
-
-ADDRESS = ("street", "house_number", "po_box", "postcode", "city", "region", "country")
-"""What neighbours have in common. A move changes them together."""
-
-MOST_UNLIKE = {"first_name": 0.15, "company": 0.05, "name": 0.15, "email": 0.25}
-"""The largest share of duplicates graded E or F. More would let neighbours pass for them."""
-
-UNFITTED = ("generation", "legal_form", "country")
-"""These can tell two partners apart, but their agreement only repeats that of the name or address."""
-
-_MOST_SHARED = {"phone": 0.4, "number": 0.4, "identifier": 0.4, "date": 0.1}  # by cleaner
+from matcher_server.rules.models import Role, Settings
 
 
-def sharing(field: str, cleaner: str) -> tuple[float, float]:
-    """The least and the most neighbours, as a share, who have a field's value in common.
+@dataclass(frozen=True, slots=True)
+class Traits:
+    sharing: tuple[float, float] = (0, 1)
+    """The least and the most neighbours, as a share, who have the value in common.
 
     Without these bounds the fit could take duplicates, or mere people of one town, for the neighbours.
     """
-    if field in OWN:
-        return 0, 0
-    if field in ADDRESS:  # branches of one firm are in other streets, and the rest changes with the street
-        return (0.4 if field == "street" else 1), 1
-    return (0.3 if field == "last_name" else 0), _MOST_SHARED.get(cleaner, 1)
+    is_name: bool = False
+    """Whether it says who the partner is. In a window key, any such field stands for another."""
+    is_whole_name: bool = False
+    partly_alike: bool = False
+    """Whether neighbours' values are alike, as sister companies' names and relatives' mailboxes are."""
+    most_unlike: float = 1
+    """The largest share of duplicates graded E or F. More would let neighbours pass for them."""
+    moves: bool = False
+    """Whether it changes in a move."""
+    key_words: str | None = None
+    """Which of its words make window keys of their own."""
+    is_fitted: bool = True
+    """If not, it can tell two partners apart, but its agreement only repeats that of the name or address."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether neighbours agree in it only by chance."""
+        return self.sharing == (0, 0)
+
+
+TRAITS: dict[Role, Traits] = {
+    "organisation": Traits(
+        is_name=True, is_whole_name=True, partly_alike=True, most_unlike=0.05, key_words="each_telling"
+    ),
+    "name": Traits(
+        is_name=True, is_whole_name=True, partly_alike=True, most_unlike=0.15, key_words="each_telling"
+    ),
+    "family_name": Traits((0.3, 1), is_name=True, key_words="each_telling"),
+    "given_name": Traits((0, 0), most_unlike=0.15, key_words="first"),
+    # Branches of one firm are in other streets, and the rest of an address changes with the street.
+    "street": Traits((0.4, 1), moves=True, key_words="each_telling"),
+    "place": Traits((1, 1), moves=True),
+    "country": Traits((1, 1), moves=True, is_fitted=False),
+    "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25),
+    "own": Traits((0, 0)),
+    "shared": Traits((0, 0.4)),
+    "date": Traits((0, 0.1)),
+    "qualifier": Traits(is_fitted=False),
+    "other": Traits(),
+}
+
+
+def traits_of(settings: Settings, fields: Iterable[str]) -> dict[str, Traits]:
+    return {name: TRAITS[settings.fields[name].role] for name in fields}
+
+
+def fields_with_role(settings: Settings, *roles: Role) -> list[str]:
+    return [name for name, field in settings.fields.items() if field.role in roles]
+
+
+def name_fields(settings: Settings) -> list[str]:
+    """In the order in which they stand for each other."""
+    return fields_with_role(settings, "organisation", "family_name") + fields_with_role(settings, "name")

@@ -9,10 +9,11 @@ from itertools import count
 from pathlib import Path
 from textwrap import wrap
 
-from matcher_server.columns.reading import Reading
+from matcher_server.columns.readings import Reading
 from matcher_server.model.errors import InputError
+from matcher_server.rules.contents import Rules, short_digest
 from matcher_server.rules.exporting import write_rules
-from matcher_server.rules.folder import Rules, read_text, short_digest
+from matcher_server.rules.folder import read_text
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import inline
 from matcher_server.tables import whole_folder
@@ -98,7 +99,7 @@ def _columns_note(readings: Sequence[Reading]) -> list[str]:
 
 
 def _keys_note(rules: Rules) -> list[str]:
-    used = [key.name for key in rules.windows.key if "duplicate" in key.profiles and not key.wide]
+    used = [key.name for key in rules.windows.key if "duplicate" in key.profiles]
     return [
         "Tuning set max_window and narrow_by, and added its own keys at the end of this file.",
         "`dedupe`, `link` and the duplicate check use these keys:",

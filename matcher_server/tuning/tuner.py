@@ -14,13 +14,12 @@ from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.batch_scorer import BatchScorer
 from matcher_server.scoring.graders import Graders
 from matcher_server.scoring.weight_table import WeightTable
-from matcher_server.tuning import roles
 from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.keys import choose_keys
 from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, keep_uncontradicted, proposals
+from matcher_server.tuning.roles import TRAITS, Traits, name_fields, traits_of
 
 _SMALL = 200  # distinct records; fewer say too little about their own weights
-_NAMES = (*roles.WHOLE_NAMES, "last_name")
 _LONE_NAME: dict[Any, float] = {"A": 6, "B": 3.5, "C": 0, "D": -2, "E": -6, "F": -10}
 _LONE_VALUE: dict[Any, float] = {"A": 6, "B": 0, "C": -1, "D": -3, "E": -6, "F": -10}
 
@@ -40,7 +39,8 @@ def matched_fields(rulebook: Rulebook, distinct: DistinctRecords) -> list[str]:
     return [
         graded.name
         for graded in rulebook.profiles["duplicate"].model.fields
-        if not distinct.columns[graded.position].is_blank and graded.name not in roles.UNFITTED
+        if not distinct.columns[graded.position].is_blank
+        and TRAITS[rulebook.settings.fields[graded.name].role].is_fitted
     ]
 
 
@@ -55,7 +55,8 @@ def tune_keys(rulebook: Rulebook, distinct: DistinctRecords, tables: Sequence[Se
 def _can_fill(rulebook: Rulebook, columns: Sequence[str], name: str) -> bool:
     """Whether the columns give the field's key part, in which any kind of name stands for another."""
     inside = [other.field for other in rulebook.settings.fields[name].otherwise]
-    sources = _NAMES if name in _NAMES else (name, *inside)
+    names = name_fields(rulebook.settings)
+    sources = names if name in names else (name, *inside)
     return any(rulebook.mapping.has_column(columns, source) for source in sources)
 
 
@@ -68,6 +69,7 @@ def tune_weights(
 ) -> tuple[Rulebook, Notes]:
     """With `own_patterns` the patterns and thresholds are a steward's word, and stay as they are."""
     model, fields = rulebook.profiles["duplicate"].model, matched_fields(rulebook, distinct)
+    traits = traits_of(rulebook.settings, fields)
     file, notes = model.rules, Notes()
     start = model.weights or Weights(fields={})
     start = start.model_copy(
@@ -75,23 +77,22 @@ def tune_weights(
     )
     if len(fields) == 1:
         weights, notes.method = (
-            _for_one_field(start, fields[0]),
+            _for_one_field(start, fields[0], traits[fields[0]]),
             "one column tells nothing of its own weights: fixed ones",
         )
-    elif len(distinct) < _SMALL and not set(fields).isdisjoint(_NAMES):
+    elif len(distinct) < _SMALL and any(each.is_name for each in traits.values()):
         weights, notes.method = (
             _for_few_records(start, fields, rulebook, distinct),
             "too few records: the given weights",
         )
     else:
-        cleaners = {name: rulebook.settings.fields[name].cleaner for name in fields}
-        weights = estimate(model, start, cleaners, graders, distinct, sample)
+        weights = estimate(model, start, traits, graders, distinct, sample)
         notes.method = (
             f"fitted to {len(sample.labels):,} pairs, {np.count_nonzero(sample.labels):,} of them labelled"
         )
         if not own_patterns:
             fitted = weighing.probability(
-                weights, *WeightTable(weights, model.names, graders).weigh(sample.graded)
+                weights, *WeightTable(weights, model.names, graders.filled_slots).weigh(sample.graded)
             )
             file = keep_uncontradicted(file, model.names, sample, fitted)
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
@@ -112,9 +113,9 @@ def _with_patterns(rulebook: Rulebook, file: PatternFile) -> Rulebook:
     )
 
 
-def _for_one_field(start: Weights, name: str) -> Weights:
+def _for_one_field(start: Weights, name: str, traits: Traits) -> Weights:
     """Equal values pass. So do company names with a slip; other near values are suspects."""
-    lone = FieldWeights(same=_LONE_NAME if name in roles.WHOLE_NAMES else _LONE_VALUE)
+    lone = FieldWeights(same=_LONE_NAME if traits.is_whole_name else _LONE_VALUE)
     return Weights(prior=0, fields=start.fields | {name: lone})
 
 

@@ -1,13 +1,15 @@
 """The built-in cleaners, by the names that rules use."""
 
 from matcher_server.values import identifiers
+from matcher_server.values.bank_accounts import bank_account
 from matcher_server.values.companies import CompanyNames
 from matcher_server.values.dates import Dates
 from matcher_server.values.folding import digits, fold
-from matcher_server.values.functions import Cleaner
+from matcher_server.values.functions import ByCountry, Cleaner
 from matcher_server.values.persons import PersonNames
 from matcher_server.values.places import Places, postcode
 from matcher_server.values.streets import Streets, house_number, po_box
+from matcher_server.values.tax_numbers import tax_number
 from matcher_server.values.word_lists import WordLists
 
 
@@ -41,7 +43,9 @@ def cleaners(lists: WordLists) -> dict[str, Cleaner]:
         "email": identifiers.Emails(lists).address,
         "website": identifiers.website,
         "identifier": identifiers.identifier,
-        "date": Dates(lists).date,
+        "tax_number": tax_number,
+        "bank_account": bank_account,
+        "date": ByCountry(Dates(lists).date),
     }
 
 

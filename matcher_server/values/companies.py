@@ -39,7 +39,8 @@ class CompanyNames:
     def legal_form(self, text: str) -> str:
         """A column that holds the legal form by itself."""
         form = " ".join(self._words(text))
-        return self._legal_forms.get(form, form)
+        # SAP's own column holds a code of two characters, which says nothing of the forms found in names.
+        return self._legal_forms.get(form, "" if len(form) <= 2 else form)
 
     def any_name(self, text: str) -> str:
         """A name that may be a company's or a person's."""

@@ -12,6 +12,7 @@ _ISO = re.compile(r"[12]\d{3}-\d\d-\d\d", re.ASCII).fullmatch
 _TIME = re.compile(r"[t +]\s*\d{1,2}:\d\d.*|(?<=\d{5})\.0$", re.DOTALL)
 _ODATA = re.compile(r"/date\((-?\d{1,13})(?:[+-]\d{4})?\)/").fullmatch  # milliseconds since 1970
 _PARTS = re.compile(r"\d+|[a-z]{3,}")
+_MONTH_FIRST = frozenset({"us", "pr", "gu", "vi", "as", "mp", "ph", "fm", "mh", "ca"})
 _CENTURY_PIVOT = "30"  # two-digit years below it are of this century
 _NO_DATE = frozenset({"0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01"})  # databases' defaults
 
@@ -20,14 +21,19 @@ class Dates:
     def __init__(self, lists: WordLists) -> None:
         self._months = lists["months"].standard
 
-    def date(self, text: str) -> str:
+    def date(self, text: str, country: str = "") -> str:
         """As YYYY-MM-DD, with 00 for a part not given. An impossible date stays: it may be a typo.
 
-        04/09/1981 is read month first. The `date` routine forgives swapped days and months, so that a file
-        written the other way round matches as well.
+        04/09/1981 is read as the country writes it, and month first if there is none. The `date` routine
+        forgives swapped days and months, so that a file written the other way round matches as well.
         """
-        date = text if _ISO(text) else self.as_written(text)
+        date = text if _ISO(text) else self._as_in(country, text)
         return "" if date in _NO_DATE or date.startswith("9999") else date
+
+    def _as_in(self, country: str, text: str) -> str:
+        if country and country not in _MONTH_FIRST and (date := self.as_written(text, True))[5:7] <= "12":
+            return date
+        return self.as_written(text)
 
     def as_written(self, text: str, day_first: bool | None = None) -> str:
         """As `date`, but fillers such as 9999-12-31 stay. Without `day_first`, full stops say so."""

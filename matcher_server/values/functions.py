@@ -8,6 +8,16 @@ Cleaner = Callable[[str], str]
 
 
 @dataclass(frozen=True, slots=True)
+class ByCountry:
+    """A cleaner that also gets the record's cleaned country, which is "" if it has none."""
+
+    clean: Callable[[str, str], str]
+
+    def __call__(self, text: str, country: str = "") -> str:
+        return self.clean(text, country)
+
+
+@dataclass(frozen=True, slots=True)
 class Routine:
     """A comparison routine."""
 
@@ -16,3 +26,5 @@ class Routine:
     clues: Callable[[str], Sequence[str]] | None = None
     """A promise that lets batch runs skip most calls: values that share no clue never score above
     their similarity in spelling. Leave it out if in doubt."""
+    can_conflict: Callable[[str, str], bool] | None = None
+    """For identifiers of several kinds. Two that differ but cannot conflict count as if one were blank."""

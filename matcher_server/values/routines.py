@@ -5,6 +5,7 @@ import re
 import jellyfish
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
+from matcher_server.values.bank_accounts import bank_account_keys, compare_bank_accounts
 from matcher_server.values.companies import CompanyComparison
 from matcher_server.values.dates import compare_dates, date_clues
 from matcher_server.values.functions import Routine
@@ -13,6 +14,7 @@ from matcher_server.values.persons import GivenNames, name, name_clues
 from matcher_server.values.places import compare_postcodes
 from matcher_server.values.spelling import no_clues, spelling
 from matcher_server.values.streets import StreetComparison, compare_house_numbers, house_number_clues
+from matcher_server.values.tax_numbers import compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict
 from matcher_server.values.word_lists import WordLists
 
 _LETTERS = re.compile("[a-z]+")
@@ -36,6 +38,8 @@ def routines(lists: WordLists) -> dict[str, Routine]:
         "postcode": Routine(compare_postcodes, lambda text: (text.lstrip("0")[:2], text[:2])),
         "date": Routine(compare_dates, date_clues),
         "identifier": Routine(compare_identifiers, identifier_clues),
+        "tax_number": Routine(compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict),
+        "bank_account": Routine(compare_bank_accounts, bank_account_keys),
         "email": Routine(compare_emails, no_clues),
     }
 

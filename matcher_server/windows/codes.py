@@ -7,7 +7,9 @@ from collections.abc import Callable
 import jellyfish
 
 from matcher_server.plugins.hooks import KeyCode
+from matcher_server.values.bank_accounts import bank_account_keys
 from matcher_server.values.phonetics import sound
+from matcher_server.values.tax_numbers import tax_number_keys
 
 Code = Callable[[str], str]
 
@@ -39,6 +41,8 @@ def key_codes() -> dict[str, KeyCode]:
         "reverse_soundex": lambda text: jellyfish.soundex(letters(text)[::-1]).lower(),
         "nysiis": lambda text: jellyfish.nysiis(letters(text)).lower(),
         "sound": sound,
+        "tax_number": tax_number_keys,
+        "bank_account": bank_account_keys,
         "sorted_words": lambda text: "".join(sorted(text.split())),
     }
 

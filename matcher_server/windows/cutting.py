@@ -96,11 +96,12 @@ class Cutter:
 
     def _cut(self, part: Part) -> Lists:
         """The digests of the part's values, for each value of its source."""
-        if part.pick is None:
+        pick = part.picks_of_several if self._source(part).lists else part.pick
+        if pick is None:
             return _cut_each(part, self._source(part).values)
         source = self._filled(part), part.words
         if source not in self._picks:
-            picked, sizes = flatten([(), *map(part.pick, self._source(part).values[1:])])
+            picked, sizes = flatten([(), *map(pick, self._source(part).values[1:])])
             picks = Column.of(picked)
             self._picks[source] = picks.values, Lists(picks.codes, sizes)
         words, words_of_value = self._picks[source]

@@ -8,10 +8,8 @@ import numpy as np
 
 from matcher_server.runtime.arrays import Digests, Ints, spans
 from matcher_server.runtime.bulk import in_threads, release_memory
-from matcher_server.runtime.digests import digest
 from matcher_server.windows.cutting import Cutter, Postings
 from matcher_server.windows.keys import Key
-from matcher_server.windows.parts import Part
 
 Window = Sequence[int]
 """Row numbers, in a buffer that numpy can read without a copy."""
@@ -23,10 +21,12 @@ _FOLD_AT = 4096  # changed windows of one key; folding them in takes some 20 ms 
 class KeyIndex:
     """The windows of one key: sorted arrays, and beside them the windows that writes have changed since."""
 
-    __slots__ = ("_buckets", "_changed", "_mask", "_rests", "_rows", "_shift", "wide")
+    __slots__ = ("_buckets", "_changed", "_mask", "_rests", "_rows", "_shift", "size", "wide")
 
     def __init__(self, postings: Postings, wide: bool) -> None:
         self.wide = wide
+        self.size = len(postings.rows)
+        """How many rows there are in all its windows."""
         self._adopt(postings.digests >> np.uint64(_DROPPED_BITS), postings.rows)
 
     def window(self, value: int) -> Window:
@@ -39,9 +39,11 @@ class KeyIndex:
         return self._rows[start : bisect_right(self._rests, rest, start, end)]
 
     def add(self, value: int, row: int) -> None:
+        self.size += 1
         self._change(value, bytes(self.window(value)) + array("i", [row]).tobytes())
 
     def remove(self, value: int, row: int) -> None:
+        self.size -= 1
         rows = np.asarray(self.window(value))
         self._change(value, rows[rows != row].tobytes())
 
@@ -73,30 +75,6 @@ class KeyIndex:
         self._rests = (digests & np.uint64(self._mask)).astype(np.min_scalar_type(self._mask)).data
         self._rows = rows.data
         self._changed: dict[int, array[int]] = {}
-
-
-class Narrower:
-    """A further key part by which a large window is narrowed: each row's value of it."""
-
-    def __init__(self, part: Part, cutter: Cutter) -> None:
-        self._part = part
-        self._marks = array("I", cutter.first_digests(part).astype(np.uint32).tobytes())
-
-    def append(self, values: Sequence[str]) -> None:
-        self._marks.append(self._mark(values))
-
-    def narrow(self, window: Window, values: Sequence[str]) -> Window:
-        """The rows that do not differ from the query in this part. What is blank does not differ."""
-        if not (mark := self._mark(values)):
-            return window
-        rows = np.asarray(window)
-        marks = np.asarray(self._marks)[rows]
-        narrowed: Window = rows[(marks == mark) | (marks == 0)].data
-        return narrowed
-
-    def _mark(self, values: Sequence[str]) -> int:
-        value = next(filter(None, map(values.__getitem__, self._part.fields)), None)
-        return digest(self._part.of(value)[:1]) & 0xFFFFFFFF if value else 0
 
 
 def index_keys(keys: Sequence[Key], cutter: Cutter) -> dict[str, KeyIndex]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,27 @@ from matcher_server.runtime.digests import MIXER
 from matcher_server.windows.cutting import Postings
 
 CROWDED_REACH = 5
+_PAIRS_PER_KEY, _PAIRS_PER_RECORD = 2_000_000, 3
+"""One key's budget: enough for a window of 2,000, as many as a check scores, and growing with the file."""
+
+
+def key_budget(records: Any) -> Any:
+    """Of a number of records, or of a Spark column of them."""
+    return _PAIRS_PER_KEY + _PAIRS_PER_RECORD * records
+
+
+def largest_whole(sizes: Ints, windows: Ints, budget: int, max_window: int) -> int:
+    """The size up to which a key's windows are compared whole: as large as its budget of pairs allows.
+
+    There are so many `windows` of each of the `sizes`, which rise.
+    """
+    pairs = np.cumsum(windows * (sizes * (sizes - 1.0) / 2))
+    return int(sizes[pairs <= budget].max(initial=max_window))
+
+
+def narrowed(windows: Digests, further_part: Digests) -> Digests:
+    """The digests of the pieces into which a further part cuts windows. Rows that lack it stay together."""
+    return windows * np.uint64(MIXER) + further_part
 
 
 @dataclass(slots=True)
@@ -21,7 +43,7 @@ class KeyReport:
     largest_window: int = 0
     largest_value: str = ""
     narrowed: int = 0
-    """Windows that were too large, and were narrowed by further parts."""
+    """Windows beyond the key's budget of pairs, which were cut by further parts."""
     crowded: int = 0
     """Windows still too large after that, whose rows met only those that sort next to them."""
 
@@ -36,13 +58,17 @@ class Pairing:
     sort_keys: Callable[[Ints], Sequence[object]] = field(repr=False)
     """For some rows, something by which alike rows sort together."""
 
-    def pairs(self, postings: Postings, report: KeyReport) -> Ints:
-        """The packed pairs of one key; a pair may be there twice."""
+    def pairs(self, postings: Postings, largest: int, report: KeyReport) -> Ints:
+        """The packed pairs of one key; a pair may be there twice.
+
+        Windows of more than `largest` rows are cut into pieces of at most `max_window`.
+        """
         found = []
         for level, narrower in enumerate([*self.narrowers, None]):
             starts, sizes = runs(postings.digests)
-            small, large = (sizes > 1) & (sizes <= self.max_window), sizes > self.max_window
-            found.append(pairs_within(postings.rows, starts[small], sizes[small], self.max_window))
+            most = self.max_window if level else largest
+            small, large = (sizes > 1) & (sizes <= most), sizes > most
+            found.append(pairs_within(postings.rows, starts[small], sizes[small], most))
             if not large.any():
                 break
             report.narrowed += int(large.sum()) if level == 0 else 0
@@ -52,7 +78,7 @@ class Pairing:
                 report.crowded += int(large.sum())
                 found.append(self._crowded(rows, sizes[large]))
             else:
-                postings = Postings.sorted(digests * np.uint64(MIXER) + narrower()[rows], rows)
+                postings = Postings.sorted(narrowed(digests, narrower()[rows]), rows)
         pairs = np.concatenate(found)
         report.pairs += len(pairs)
         return pairs

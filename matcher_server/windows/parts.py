@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import filterfalse
 
+from matcher_server.model.records import SEVERAL
 from matcher_server.plugins.hooks import KeyCode
 from matcher_server.rules.models import KeyPart
+from matcher_server.values.several import singles
 from matcher_server.values.word_lists import WordLists
 
 Picker = Callable[[str], Sequence[str]]
@@ -35,9 +37,16 @@ class Part:
 
     def of(self, value: str) -> Sequence[str]:
         """The part's codes for one value of its field."""
-        if self.pick is None or (" " not in value and self.words != "second"):
+        if SEVERAL in value:
+            picks = self.picks_of_several(value)
+        elif self.pick is None or (" " not in value and self.words != "second"):
             return self.cut(value)
-        return list(dict.fromkeys([code for text in self.pick(value) for code in self.cut(text)]))
+        else:
+            picks = self.pick(value)
+        return list(dict.fromkeys([code for text in picks for code in self.cut(text)]))
+
+    def picks_of_several(self, value: str) -> Sequence[str]:
+        return [text for one in singles(value) for text in self.pick(one)] if self.pick else singles(value)
 
 
 def _picker(words: str, lists: WordLists) -> Picker | None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.rules.folder import Rules, copy_shipped_rules, parse_file, read_rules, read_text
+from matcher_server.rules.contents import Rules
+from matcher_server.rules.folder import copy_shipped_rules, parse_file, read_rules, read_text
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import rewritten
 from matcher_server.runtime.arrays import Floats, Ints
@@ -49,7 +50,7 @@ def changed(file: PatternFile, id: str, probability: float) -> PatternFile:
 
 
 def moves(scanned: ScannedPairs, file: PatternFile, id: str, probability: float) -> list[Move]:
-    fitting = np.flatnonzero(scanned.fit == place_of(id, file))
+    fitting = np.flatnonzero((scanned.fit == place_of(id, file)) | (scanned.floor == place_of(id, file)))
     before, after = (
         _outcomes(scanned.verdicts(each, fitting)[0], file) for each in (file, changed(file, id, probability))
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.labels import SIDES, read_labels, tenant_column
+from matcher_server.batch.labels import SIDES, key_column, read_labels
 from matcher_server.clustering.linkage import join
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
@@ -121,5 +121,5 @@ def _new_row(pair: Pair, columns: list[str], cells: dict[str, str | None]) -> pl
     for side, key in zip(SIDES, pair, strict=True):
         cells[find_column(columns, f"{side}_id")] = key.id
         if key.tenant:
-            cells[tenant_column(columns, side) or f"{side}_tenant"] = key.tenant
+            cells[key_column(columns, side, "tenant") or f"{side}_tenant"] = key.tenant
     return pl.DataFrame([cells], dict.fromkeys(cells, pl.String))

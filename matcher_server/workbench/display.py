@@ -3,7 +3,8 @@
 from difflib import SequenceMatcher
 from typing import Any
 
-from matcher_server.model.records import Fields, Record
+from matcher_server.columns.mapping import Mapping
+from matcher_server.model.records import Fields, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Hit
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import KeyRule
@@ -28,22 +29,23 @@ def marked(text: str, other: str) -> Marked:
     ]
 
 
-def show_hit(rulebook: Rulebook, hit: Hit, typed: Fields) -> Json:
-    given = rulebook.mapping.fields(hit.record)
+def show_hit(mapping: Mapping, hit: Hit, typed: Fields, has_sources: bool) -> Json:
+    given = mapping.fields(hit.record)
     fields = []
-    for name in rulebook.settings.fields:
+    for name in mapping.settings.fields:
         if judged := (hit.fields or {}).get(name):
             # A value that was derived from other fields exists only in its cleaned form.
             sides = (
                 (given[name], typed.get(name, judged.left)) if name in given else (judged.right, judged.left)
             )
             fields.append({"name": name, "grade": judged.grade, "value": marked(*sides)})
-    return {"id": hit.id, "record": in_a_line(rulebook, hit.record), "fields": fields, **_verdict(hit)}
+    id = RecordKey("", hit.id, hit.source or "").qualified_id if has_sources else hit.id
+    return {"id": id, "record": in_a_line(mapping, hit.record), "fields": fields, **_verdict(hit)}
 
 
-def show_explanation(rulebook: Rulebook, explanation: Explanation) -> Json:
+def show_explanation(rulebook: Rulebook, mapping: Mapping, explanation: Explanation) -> Json:
     records, comparison = (explanation.left, explanation.right), explanation.comparison
-    left, right = map(rulebook.mapping.fields, records)
+    left, right = map(mapping.fields, records)
     fields = []
     for name in rulebook.settings.fields:
         row: Json = {"name": name, "given": _both_marked(left.get(name, ""), right.get(name, ""))}
@@ -64,7 +66,7 @@ def show_explanation(rulebook: Rulebook, explanation: Explanation) -> Json:
     ]
     others = [
         {"name": name, "given": _both_marked(*(record.get(name, "") for record in records))}
-        for name in rulebook.mapping.unmapped(tuple(explanation.left | explanation.right))
+        for name in mapping.unmapped(tuple(explanation.left | explanation.right))
     ]
     patterns = rulebook.rules.patterns["duplicate"].pattern
     return _verdict(comparison) | {
@@ -76,9 +78,9 @@ def show_explanation(rulebook: Rulebook, explanation: Explanation) -> Json:
     }
 
 
-def in_a_line(rulebook: Rulebook, record: Record) -> list[str]:
-    given = rulebook.mapping.fields(record)
-    return [given[name] for name in rulebook.settings.fields if name in given]
+def in_a_line(mapping: Mapping, record: Record) -> list[str]:
+    given = mapping.fields(record)
+    return [given[name] for name in mapping.settings.fields if name in given]
 
 
 def key_parts(key: KeyRule) -> list[str]:

@@ -25,8 +25,12 @@ def outline(service: Service) -> Json:
 
 def search(service: Service, tenant: str, typed: Fields) -> Json:
     result = service.look_up("search", typed, tenant=tenant, limit=_MOST_HITS + 1, explain=True)
+    has_sources = len(service.outline().sources) > 1
     return {
-        "hits": [show_hit(service.rulebook, hit, typed) for hit in result.matches[:_MOST_HITS]],
+        "hits": [
+            show_hit(service.mapping(hit.source), hit, typed, has_sources)
+            for hit in result.matches[:_MOST_HITS]
+        ],
         "more": len(result.matches) > _MOST_HITS,
         "candidates": result.candidates,
         "truncated": result.truncated,
@@ -35,4 +39,8 @@ def search(service: Service, tenant: str, typed: Fields) -> Json:
 
 def why(service: Service, tenant: str, left: str, right: str) -> Json:
     explanation = service.explain(RecordKey(tenant, left), RecordKey(tenant, right))
-    return show_explanation(service.rulebook, explanation) | {"tenant": tenant, "left": left, "right": right}
+    return show_explanation(service.rulebook, service.mapping(), explanation) | {
+        "tenant": tenant,
+        "left": left,
+        "right": right,
+    }

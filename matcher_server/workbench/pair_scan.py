@@ -9,9 +9,10 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
+from matcher_server.live.service import Columns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.rules.folder import Rules
+from matcher_server.rules.contents import Rules
 from matcher_server.server.logs import log_failure, start_logging
 from matcher_server.workbench.scanned_pairs import ScannedPairs, scan_pairs, without_probabilities
 
@@ -29,10 +30,10 @@ News = ScannedPairs | tuple[str, float] | str
 
 
 class PairScan:
-    def __init__(self, data: str, rulebook: Rulebook) -> None:
-        self._data = data
+    def __init__(self, data: str, columns: Columns, rulebook: Rulebook) -> None:
+        self._data, self._columns = data, columns
         self._rulebook = rulebook
-        self._job = _Job(data, rulebook)
+        self._job = _Job(data, columns, rulebook)
 
     def result(self, rulebook: Rulebook) -> ScannedPairs:
         """The scan for these rules. Raises `Unfinished` until there is one."""
@@ -40,7 +41,7 @@ class PairScan:
             self._rulebook = rulebook
             if _basis(rulebook) != self._job.basis or isinstance(self._job.news, str):
                 self._job.process.kill()
-                self._job = _Job(self._data, rulebook)
+                self._job = _Job(self._data, self._columns, rulebook)
         news = self._job.news
         if isinstance(news, tuple):
             raise Unfinished(*news)
@@ -50,13 +51,13 @@ class PairScan:
 
 
 class _Job:
-    def __init__(self, data: str, rulebook: Rulebook) -> None:
+    def __init__(self, data: str, columns: Columns, rulebook: Rulebook) -> None:
         self.basis = _basis(rulebook)
         self.news: News = ("Reading the records", 0)
         # Polars hangs in a forked child.
         spawn = multiprocessing.get_context("spawn")
         ours, theirs = spawn.Pipe(duplex=False)
-        self.process = spawn.Process(target=_work, args=(data, rulebook.rules, theirs), daemon=True)
+        self.process = spawn.Process(target=_work, args=(data, columns, rulebook.rules, theirs), daemon=True)
         _start_deaf(self.process)
         theirs.close()
         threading.Thread(target=self._listen, args=(ours,), daemon=True).start()
@@ -84,11 +85,11 @@ def _basis(rulebook: Rulebook) -> str:
     return Rulebook(without_probabilities(rulebook.rules), rulebook.plugins).version
 
 
-def _work(data: str, rules: Rules, pipe: Connection) -> None:
+def _work(data: str, columns: Columns, rules: Rules, pipe: Connection) -> None:
     start_logging()
     news: News
     try:
-        news = scan_pairs(data, rules, lambda step, done, total: pipe.send((step, done / total)))
+        news = scan_pairs(data, columns, rules, lambda step, done, total: pipe.send((step, done / total)))
     except Exception as error:
         log_failure("survey_failed", error)
         news = str(error) if isinstance(error, MatcherError) else f"{type(error).__name__}; see the log"

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from matcher_server.live import Service
+from matcher_server.live.service import Columns
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import RecordKey
 from matcher_server.rules.folder import describe
@@ -62,8 +63,8 @@ class PatternChange(Question):
 Asked = TypeVar("Asked", bound=Question)
 
 
-def workbench_routes(service: Service, data: str, labels: LabelsFile) -> list[Route]:
-    session = ReviewSession(service, data, labels)
+def workbench_routes(service: Service, data: str, columns: Columns, labels: LabelsFile) -> list[Route]:
+    session = ReviewSession(service, data, columns, labels)
 
     def route(method: str, name: str, kind: type[Asked], answer: Callable[[Asked], Json | None]) -> Route:
         async def endpoint(request: Request) -> Response:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from matcher_server.live import Service
+from matcher_server.live.service import Columns
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import Record
 from matcher_server.pipeline.rulebook import Rulebook
@@ -28,12 +29,12 @@ _MOST_EXAMPLES = 10  # of each move
 class ReviewSession:
     """Any thread may call any method; they take turns."""
 
-    def __init__(self, service: Service, data: str, labels: LabelsFile) -> None:
+    def __init__(self, service: Service, data: str, columns: Columns, labels: LabelsFile) -> None:
         self._service = service
         self._data = data
         self._labels = labels
         self._lock = threading.Lock()
-        self._pair_scan = PairScan(data, service.rulebook)
+        self._pair_scan = PairScan(data, columns, service.rulebook)
         self._skipped = Skipped()
         self._queue: Queue | None = None
         self._deciders: tuple[str, dict[Pair, str | None]] = "", {}
@@ -107,13 +108,16 @@ class ReviewSession:
 
     def preview(self, pattern: str, probability: float) -> Json:
         with self._lock:
-            rulebook, file, scanned = self._state()
+            _, file, scanned = self._state()
             same = self._labels.read().same
         moves = []
         for move in changes.moves(scanned, file, pattern, probability):
             examples = [
                 _named(pair)
-                | {"same": same.get(pair), "records": [in_a_line(rulebook, each) for each in records]}
+                | {
+                    "same": same.get(pair),
+                    "records": [in_a_line(self._service.mapping(), each) for each in records],
+                }
                 for pair in map(scanned.pair, move.pairs[:_MOST_EXAMPLES])
                 if (records := self._records(pair))
             ]

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from matcher_server import InputError, dedupe
-from matcher_server.batch.inputs import EVIDENCE
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.columns.files import EVIDENCE
+from matcher_server.rules.contents import SHIPPED
 from tests.invented import pairs_sharing, partners
 
 RULES = SHIPPED / "config"

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from matcher_server import InputError, evaluate
-from matcher_server.rules.folder import SHIPPED, copy_shipped_rules
+from matcher_server.rules.contents import SHIPPED
+from matcher_server.rules.folder import copy_shipped_rules
 
 RULES = SHIPPED / "config"
 ADA = {"first_name": "Ada", "last_name": "Quill", "street": "12 Mill Road", "postcode": "02116"}

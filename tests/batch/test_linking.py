@@ -61,10 +61,14 @@ def test_labels_overrule_the_rules():
 
 @pytest.mark.parametrize(("tenant", "message"), [({}, "only one of"), ({"tenant": "2"}, "share no tenant")])
 def test_tables_whose_tenants_never_meet_are_refused(tenant, message):
-    left, right = [row | {"tenant": "1"} for row in LEFT], [row | tenant for row in RIGHT]
+    left, right = [row | {"tenant": row["id"]} for row in LEFT], [row | tenant for row in RIGHT]
     with pytest.raises(InputError, match=message):
         link(left, right)
     assert link(left, right, across_tenants=True).table.height == 3
+
+
+def test_a_table_without_tenants_links_to_one_with_a_single_tenant():
+    assert pairs(link([row | {"MANDT": "100"} for row in LEFT], RIGHT).table) == ["ay", "by", "cy"]
 
 
 def test_tables_with_nothing_to_compare_are_refused():

@@ -9,16 +9,17 @@ import polars as pl
 import pytest
 
 from matcher_server import Matcher, dedupe, tune
+from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.pipeline.all_pairs import graders_for
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.rules.contents import SHIPPED
 from matcher_server.rules.models import Pattern
 from matcher_server.scoring.batch_scorer import BatchScorer
 from matcher_server.scoring.model import Statistics
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.query_scorer import QueryScorer
-from tests.invented import partners
+from tests.invented import crowded, partners
 
 
 def untidy(count, seed):
@@ -70,19 +71,21 @@ def test_compare_check_and_dedupe_judge_a_pair_alike(tmp_path, seed, tuned):
             if hit.id == right:
                 assert [hit.probability, hit.pattern] == verdict
                 checked += 1
-    assert checked >= 0.98 * len(verdicts) > 100
+    assert checked == len(verdicts) > 100
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-@pytest.mark.parametrize("rules", ["shipped", "tuned", "many patterns"])
+@pytest.mark.parametrize("rules", ["shipped", "tuned", "many patterns", "several values"])
 def test_judging_arrays_with_pruning_equals_judging_each_pair(shipped, seed, rules):
     records, rulebook = untidy(120, seed), shipped
     if rules == "tuned":
         rulebook = tune(untidy(400, seed)).rulebook
     elif rules == "many patterns":
         rulebook = with_many_patterns(shipped, random.Random(seed))
+    elif rules == "several values":
+        records = crowded(120, seed)
     model = rulebook.profiles["duplicate"].model
-    distinct = DistinctRecords.of(rulebook.cleaning.table(records))
+    distinct = DistinctRecords.of(rulebook.cleaning.table(MappedTable.of(records, rulebook.mapping)))
     columns = zip(distinct.columns, distinct.counts, strict=True)
     counts = [dict(zip(column.values, each.tolist(), strict=True)) for column, each in columns]
     values = list(map(distinct.values, range(len(distinct))))

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.rules.contents import SHIPPED
 from matcher_server.tables import read_table, write_table
 from matcher_server.tables.values import from_records
 from tests.cli.running import run
@@ -67,8 +67,8 @@ def test_too_little_input_never_looks_like_no_duplicates(command):
 
 
 def test_a_column_that_the_rules_do_not_know_is_named_when_nothing_is_found(table):
-    done = run("check", table([{"Debitor": "Velora", "Ort": "Bonn"}]), "company=Velora")
-    assert "no field for them: the columns debitor" in done.stderr
+    done = run("check", table([{"Zahler": "Velora", "Firma": "Orbit"}]), "company=Velora")
+    assert "no field for them: the columns zahler" in done.stderr
 
 
 def test_a_truncated_search_says_so(table):
@@ -96,7 +96,6 @@ def test_limit_threshold_filter_and_tenant_narrow_the_matches(table):
     [
         (["Smith"], "'Smith' is not FIELD=VALUE"),
         (["surnam=Smith"], "unknown field 'surnam'"),
-        (["name=A", "name=B"], "'name' is given twice"),
         (["name=M\udcfcller"], "is not UTF-8"),
         (["name=Smith", "--filter", "role"], "'role' is not COLUMN=VALUE"),
         (["name=Smith", "--threshold", "80"], "from 0 to 1"),

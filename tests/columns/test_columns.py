@@ -13,7 +13,7 @@ RECORDS = partners(400).drop("entity")
 @pytest.fixture
 def kinds(shipped):
     return lambda table, **stated: [
-        reading.kind for reading in read_tables([table], shipped.vocabulary, stated)
+        reading.kind for reading in read_tables([table], shipped.vocabulary, stated)[0]
     ]
 
 

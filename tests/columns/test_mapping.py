@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from matcher_server import InputError, Matcher
+from matcher_server.columns.mapped_table import field_of
 
 RECORDS = [
     ({"Sur Name": " Hale ", "ZIP_CODE": "01067"}, {"last_name": "Hale", "postcode": "01067"}),
@@ -18,14 +19,14 @@ RECORDS = [
 @pytest.mark.parametrize(("record", "fields"), RECORDS)
 def test_a_record_and_a_table_map_alike(shipped, record, fields):
     assert shipped.mapping.fields(record) == fields
-    table = shipped.mapping.table_fields(pl.DataFrame([record]), list(fields))
-    assert table.to_dicts() == [fields]
+    table = pl.DataFrame([record])
+    assert {name: field_of(table, shipped.mapping, name).item() for name in fields} == fields
 
 
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"id": ["7", "8", "7"]}, "repeated ids: 7;"),
+        ({"id": ["7", "8", "7"], "name": ["Velora", "Orbit", "Nordwerk"]}, "repeated ids: 7;"),
         ({"id": ["7", " ", "9"]}, "no id in data row 2"),
         ({"id": ["7", "8"], "MANDT": ["100", None]}, "no tenant in data row 2"),
     ],

@@ -39,15 +39,6 @@ def test_a_pair_is_lost_to_its_own_values(small_rules, left, right, step):
     assert step in Matcher(RECORDS, small_rules.path).explain(left, right).lost_at
 
 
-def test_a_pair_is_lost_to_narrowing(small_rules):
-    small_rules.replace(
-        "window_keys.toml", "[[key]]", 'max_window = 2\nnarrow_by = [{ field = "maker" }]\n[[key]]'
-    )
-    matcher = Matcher(RECORDS, small_rules.path)
-    assert matcher.explain("1", "4").lost_at.startswith("narrowing")
-    assert matcher.explain("1", "6").lost_at is None  # it has no maker, and a blank does not differ
-
-
 def test_a_pair_is_lost_to_a_pattern(small_rules):
     small_rules.replace(
         "duplicate/patterns.toml", '"suspect"\nprobability = 0.5', '"fail"\nprobability = 0.1'

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly, open_service, read_data
+from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly, open_service
 from matcher_server.model.errors import ExitError, InputError, InsufficientInput, RulesError
 from matcher_server.model.records import RecordKey
 from matcher_server.store import StoreUnavailable
 from tests.live.partners import JOHN, QUILL, load, partner, rules, write_exit
-from tests.store.databases import run_sql
+from tests.store.databases import run_sql, stored_table
 
 REFUSES_MALLORY = """
 def before_window_key_generation(entry):
@@ -32,7 +32,7 @@ def service(store):
 
 
 def found(service, **record):
-    return [hit.id for hit in service.engine.search(record).matches]
+    return [hit.id for hit in service.look_up("search", record).matches]
 
 
 def get(service, id):
@@ -40,7 +40,10 @@ def get(service, id):
 
 
 def test_a_write_is_searchable_at_once_and_after_a_restart(service, store):
-    assert service.upsert([{**JOHN, "last_name": "Ashby"}, partner(3)]) == [("", "1"), ("", "3")]
+    assert service.upsert([{**JOHN, "last_name": "Ashby"}, partner(3)]) == [
+        RecordKey("", "1"),
+        RecordKey("", "3"),
+    ]
     assert service.delete(RecordKey("", "2"))
     assert not service.delete(RecordKey("", "2"))
     with open_service(store) as restarted:
@@ -82,8 +85,8 @@ def test_any_sequence_of_writes_answers_as_a_fresh_load(service, store):
         follower.catch_up()
         with open_service(store) as fresh:
             for query in map(person, range(30)):
-                for op in ("search", "check"):
-                    first, *others = (getattr(each.engine, op)(query) for each in (fresh, service, follower))
+                for op in ("search", "duplicate"):
+                    first, *others = (each.look_up(op, query) for each in (fresh, service, follower))
                     assert others == [first, first]
 
 
@@ -99,7 +102,7 @@ def test_any_sequence_of_writes_answers_as_a_fresh_load(service, store):
 def test_one_bad_record_stops_its_package(service, store, bad, message):
     with pytest.raises(InputError, match=message):
         service.upsert([partner(3), bad])
-    assert len(service.engine) == read_data(store).height == 2
+    assert len(service.engine) == stored_table(store).height == 2
 
 
 def test_unless_duplicate(service):
@@ -190,7 +193,7 @@ def test_reload_takes_new_rules_and_keeps_the_old_if_they_are_bad(store, tmp_pat
 def test_rules_that_take_the_id_from_elsewhere_are_refused(location, tmp_path):
     load(location, {"ADDRNUMBER": "11", "PARTNER": "22", "NAME1": "Quillfeather"})
     settings = rules(tmp_path / "rules") / "matcher.toml"
-    settings.write_text(settings.read_text().replace('id = ["ADDRNUMBER", ', "id = [", 1))
+    settings.write_text(settings.read_text().replace('"ADDRNUMBER", ', "", 1))
     with pytest.raises(RulesError, match="take the id or the tenant from other columns"):
         open_service(location, settings.parent)
 

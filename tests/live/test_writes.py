@@ -20,10 +20,14 @@ def answers(engine):
     for _ in range(15):
         record = partner(chance.randrange(300), chance)
         del record["role"]
-        results += engine.check(record, limit=100, explain=True), engine.search(record, limit=100)
+        results += (
+            engine.look_up("duplicate", record, limit=100, explain=True),
+            engine.look_up("search", record, limit=100),
+        )
     for name in LAST:
         results += [
-            engine.search({"name": name}, limit=100, filter=filter) for filter in ({}, {"role": "vendor"})
+            engine.look_up("search", {"name": name}, limit=100, filter=filter)
+            for filter in ({}, {"role": "vendor"})
         ]
     assert any(result.truncated for result in results[1:])
     return results
@@ -37,7 +41,7 @@ def some_partner(id, chance):
 def test_any_sequence_of_writes_answers_like_a_fresh_load(shipped, seed, loaded):
     chance = random.Random(seed)
     present = {str(id): partner(id, chance) for id in range(loaded)}
-    engine = Engine(shipped, as_table(list(present.values())))
+    engine = Engine.of_table(shipped, as_table(list(present.values())))
     for _ in range(2):
         for _ in range(500):
             id = str(chance.randrange(400))
@@ -45,8 +49,8 @@ def test_any_sequence_of_writes_answers_like_a_fresh_load(shipped, seed, loaded)
                 assert engine.delete(RecordKey("", id)) == (present.pop(id, None) is not None)
             else:
                 present[id] = some_partner(id, chance)
-                engine.upsert(engine.prepare(present[id]))
-        assert answers(engine) == answers(Engine(shipped, as_table(list(present.values()))))
+                engine.upsert(engine.prepare(present[id], RecordKey("", id)))
+        assert answers(engine) == answers(Engine.of_table(shipped, as_table(list(present.values()))))
 
 
 def test_so_it_does_when_the_index_folds_its_changes_in_all_the_time(shipped, monkeypatch):
@@ -58,7 +62,7 @@ def test_the_order_of_loading_does_not_matter(shipped):
     chance = random.Random(5)
     table = as_table([some_partner(id, chance) for id in range(400)])
     shuffled = table.sample(fraction=1, shuffle=True, seed=5).select(pl.col(*reversed(table.columns)))
-    assert answers(Engine(shipped, table)) == answers(Engine(shipped, shuffled))
+    assert answers(Engine.of_table(shipped, table)) == answers(Engine.of_table(shipped, shuffled))
 
 
 def test_an_update_replaces_the_old_keys(small_rules):

@@ -4,7 +4,7 @@ import pytest
 
 from exits import prefer_values
 from matcher_server import RulesError
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.rules.contents import SHIPPED
 from matcher_server.testing import MatcherWithExit
 from tests.small_rules import PRODUCTS, ids
 

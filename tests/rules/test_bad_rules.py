@@ -11,7 +11,7 @@ SETTINGS, KEYS = "matcher.toml", "window_keys.toml"
 FIELDS, PATTERNS = "search/fields.toml", "duplicate/patterns.toml"
 
 FAULTS = [
-    (SETTINGS, "format = 1", "format = 2", "format 2 cannot be read; this release reads format 1"),
+    (SETTINGS, "format = 1", "format = 3", "format 3 cannot be read; this release reads formats 1 to 2"),
     (SETTINGS, "format = 1", "", "format: is missing"),
     (SETTINGS, "[fields.maker]", "[fields.maker", "line 5"),
     (

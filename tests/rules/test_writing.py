@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from matcher_server.rules.folder import SHIPPED, parse_file, read_text
+from matcher_server.rules.contents import SHIPPED
+from matcher_server.rules.folder import parse_file, read_text
 from matcher_server.rules.models import PatternFile, Settings, WindowRules
 from matcher_server.rules.writing import rewritten
 

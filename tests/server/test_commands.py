@@ -4,11 +4,11 @@ import pytest
 from click.testing import CliRunner
 
 from matcher_server.cli.serving import backup, load
-from matcher_server.live import read_data
 from matcher_server.model.errors import ExitError, InputError
 from matcher_server.server.listeners import open_listeners, tls_context
 from matcher_server.server.settings import ServerSettings
 from tests.live.partners import rules
+from tests.store.databases import stored_table
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_load_creates_and_then_updates(run_load, location):
     assert "2 records: 2 new" in run_load("id,last_name,zip\n01,Smith,01067\n02,NA,\n")
     assert "3 records: 2 new" in run_load("id,last_name,zip\n01,Smith,01067\n02,Ashby,\n03,Tate,\n")
     assert "1 records: 1 new" in run_load("id,role\n04,vendor\n")
-    assert read_data(location).sort("id").rows() == [
+    assert stored_table(location).sort("id").rows() == [
         ("01", "Smith", "01067", None),
         ("02", "Ashby", None, None),
         ("03", "Tate", None, None),
@@ -38,7 +38,7 @@ def test_a_file_without_ids_needs_new_ones(run_load, location):
         run_load("last_name,city\nSmith,Boston\n")
     for _ in range(2):
         run_load("last_name,city\nSmith,Boston\nTate,Salem\n", "--assign-ids")
-    assert read_data(location)["id"].n_unique() == 4
+    assert stored_table(location)["id"].n_unique() == 4
     with pytest.raises(InputError, match="has an id column already"):
         run_load("id,city\n1,Boston\n", "--assign-ids")
 
@@ -53,14 +53,14 @@ def test_a_bad_file_changes_nothing(run_load, location, tmp_path, monkeypatch):
     failing = rules(tmp_path / "rules", "def before_window_key_generation():\n    raise ValueError")
     with pytest.raises(ExitError):
         run_load("id,city\n1,Salem\n", "--config", failing)
-    assert read_data(location).rows() == [("1", "Boston")]
+    assert stored_table(location).rows() == [("1", "Boston")]
 
 
 def test_load_copies_to_and_from_postgresql_but_backup_leaves_it_to_its_own_tools(postgres, store, tmp_path):
     url, back = postgres.new_database(), tmp_path / "back.db"
     for source, target in ((store, url), (url, back)):
         CliRunner().invoke(load, [str(source), "--store", str(target)], catch_exceptions=False)
-    assert read_data(back).equals(read_data(store))
+    assert stored_table(back).equals(stored_table(store))
     assert "pg_dump" in str(CliRunner().invoke(backup, [url, str(tmp_path / "copy.db")]).exception)
 
 

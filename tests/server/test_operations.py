@@ -10,11 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from matcher_server.live import read_data
 from matcher_server.store import open_store
 from tests.live.partners import JOHN, load, partner, rules, write_exit
 from tests.server.harness import PATIENCE, code, eventually, ids, matcher
-from tests.store.databases import PASSWORD
+from tests.store.databases import PASSWORD, stored_table
 
 SMITH = {"last_name": "Smith"}
 
@@ -173,7 +172,7 @@ def test_backup_while_serving_and_erasure(start, store, folder):
     assert not [file for file in folder.iterdir() if b"Thistlewood" in file.read_bytes()]
     ask("upsert", record=partner(3))
     assert matcher("backup", store, folder / "copy.db").returncode == 0
-    assert sorted(read_data(folder / "copy.db")["id"]) == ["2", "3"]
+    assert sorted(stored_table(folder / "copy.db")["id"]) == ["2", "3"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can set another process's limits")
@@ -191,7 +190,7 @@ def test_a_full_disk_fails_writes_clearly_and_loses_nothing(start, store):
     }
     server.kill()
     assert "3" in acknowledged
-    assert set(read_data(store)["id"]) == {"1", "2", *acknowledged}
+    assert set(stored_table(store)["id"]) == {"1", "2", *acknowledged}
 
 
 def test_a_server_that_cannot_follow_its_store_says_so(start, store, folder):
@@ -222,7 +221,7 @@ def test_two_servers_on_postgresql_converge(start, postgres):
     def write_on_all(note):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(write, servers * 2, [range(first, 70, 4) for first in range(10, 14)], [note] * 4))
-        expected["1"] = {**JOHN, "note": read_data(url).filter(id="1")["note"].item()}
+        expected["1"] = {**JOHN, "note": stored_table(url).filter(id="1")["note"].item()}
         for ask in [server.socket() for server in servers]:
             eventually(lambda ask=ask: {id: ask("get", id=id)["record"] for id in expected} == expected)
 

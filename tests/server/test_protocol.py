@@ -102,7 +102,7 @@ TOO_DEEP = "nested too deeply" if sys.version_info < (3, 12) else "tenant: Input
         ({"op": "serch"}, "did you mean 'search'"),
         ({"op": "search", "recrod": SMITH}, "unknown parameter 'recrod' .did you mean 'record'"),
         ({"op": "search", "record": SMITH, "RECORD": SMITH}, "`record` is given twice"),
-        ({"op": "search", "record": {"city": ["Boston"]}}, "record.city: Input should be text or a number"),
+        ({"op": "search", "record": {"city": [["Boston"]]}}, "record.city: Input should be text or a number"),
         ({"op": "search", "record": {"city": True}}, "record.city: Input should be text or a number"),
         ({"op": "search", "record": SMITH, "limit": True}, "limit: Input should be a number"),
         ({"op": "search", "record": SMITH, "limit": 1001}, "limit: .* 1000"),

@@ -11,7 +11,8 @@ from polars.testing import assert_frame_equal
 
 import matcher_server
 from matcher_server.rules.folder import copy_shipped_rules
-from tests.invented import pairs_sharing, partners
+from matcher_server.windows import pairs
+from tests.invented import crowded, pairs_sharing, partners
 from tests.spark.sessions import QUICK, require_spark
 
 require_spark()
@@ -107,6 +108,8 @@ def awkward_records():
 
 def test_dedupe_gives_what_one_machine_gives(spark, config, monkeypatch):
     monkeypatch.setattr(candidates, "LARGEST_GROUP", 40)
+    monkeypatch.setattr(pairs, "_PAIRS_PER_KEY", 0)
+    monkeypatch.setattr(pairs, "_PAIRS_PER_RECORD", 2)
     records = awkward_records()
     first = (
         matcher_server.dedupe(records, config=config)
@@ -123,6 +126,28 @@ def test_dedupe_gives_what_one_machine_gives(spark, config, monkeypatch):
     assert expected.review.height and expected.summary.labels_used == 2
     result = engine.dedupe(sent(spark, records), config=config, labels=labels)
     assert_same(result, expected, "table", "review")
+
+
+def test_sources_joined_rows_and_several_values_give_what_one_machine_gives(spark, config):
+    records = crowded(300, seed=4).with_columns(
+        source=pl.when(pl.row_index() % 2 == 0).then(pl.lit("erp")).otherwise(pl.lit("crm")),
+        id=(pl.row_index() // 2).cast(pl.String),
+    )
+    again = records.head(60).with_columns(records["iban"].tail(60))
+    records = pl.concat([records, again]).sample(fraction=1, shuffle=True, seed=1)
+    labels = [{"left_id": "erp:007", "right_id": "crm:7", "label": "same"}]
+    expected = matcher_server.dedupe(records, config=config, labels=labels)
+    assert expected.summary.records == 300 and expected.summary.labels_used == 1
+    assert_same(
+        engine.dedupe(sent(spark, records), config=config, labels=labels), expected, "table", "review"
+    )
+    left, right = (
+        records.filter(source="erp").with_columns(tenant=pl.lit("100")),
+        records.filter(source="crm"),
+    )
+    linked = engine.link(sent(spark, left), sent(spark, right), config=config)
+    tables = "table", "review", "unmatched_left", "unmatched_right"
+    assert_same(linked, matcher_server.link(left, right, config=config), *tables)
 
 
 @pytest.mark.parametrize("mode", ["one-to-one", "all"])

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from matcher_server.store import open_store
+
 PASSWORD = "hush-9f3b7c"
 
 
@@ -60,6 +62,11 @@ class Postgres:
     def _remove(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
         shutil.rmtree(self._folder)
+
+
+def stored_table(location):
+    with open_store(location) as store:
+        return store.read().table
 
 
 def run_sql(location, statement):

@@ -72,7 +72,9 @@ def test_a_table_comes_back_as_given(store, monkeypatch):
     monkeypatch.setattr("matcher_server.store.rows.CHUNK_ROWS", 2)
     table = pl.DataFrame({"id": list("12345"), "^a.*$": ["x", None, "", "ü\n", '"'], "*": list("abcde")})
     with store.writing() as writer:
-        for chunk in Rows.of_table(table, pl.DataFrame({"tenant": [""] * 5, "id": table["id"]})):
+        for chunk in Rows.of_table(
+            table, pl.DataFrame({"tenant": [""] * 5, "source": [""] * 5, "id": table["id"]})
+        ):
             writer.put(chunk)
     assert store.read().table.to_dicts() == table.to_dicts()
     assert store.changes(0, 9)[1].record == {"id": "2", "*": "b"}
@@ -176,8 +178,8 @@ def test_limits(store, record, message):
 
 
 def test_a_newer_format_is_refused(store, location):
-    run_sql(location, "UPDATE matcher_format SET version = 2")
-    with pytest.raises(InputError, match=r"has format 2.*upgrade"):
+    run_sql(location, "UPDATE matcher_format SET version = 3")
+    with pytest.raises(InputError, match=r"has format 3.*upgrade"):
         open_store(location)
 
 

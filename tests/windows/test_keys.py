@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matcher_server.pipeline.cleaning import records_of
+from matcher_server.columns.mapped_table import MappedTable, records_of
 from matcher_server.rules.models import KeyRule
 from matcher_server.runtime.digests import digest
 from matcher_server.windows.cutting import Cutter
@@ -36,6 +36,8 @@ CODES = {
     "reverse_soundex": "k100",
     "nysiis": "abayac",
     "sound": "apk0770",
+    "tax_number": ["oak 0770", "abbey oa"],
+    "bank_account": ["ak 0770"],
 }
 
 
@@ -145,7 +147,7 @@ FIELDS = ["company", "first_name", "last_name", "name", "street", "postcode", "c
 @given(st.lists(st.fixed_dictionaries(dict.fromkeys(FIELDS, words.map(" ".join))), min_size=1, max_size=4))
 def test_a_table_gets_the_values_and_keys_that_its_records_get_one_by_one(shipped, records):
     table = pl.DataFrame(records)
-    clean = shipped.cleaning.table(table)
+    clean = shipped.cleaning.table(MappedTable.of(table, shipped.mapping))
     values = [cleaned(shipped, record) for record in records_of(table)]
     assert [list(row) for row in zip(*(column.texts() for column in clean.columns), strict=True)] == values
     expected = defaultdict(list)

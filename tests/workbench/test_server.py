@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from matcher_server.batch import dedupe
-from matcher_server.rules.folder import SHIPPED
+from matcher_server.rules.contents import SHIPPED
 from tests.server.harness import code, matcher
 from tests.workbench.running import PARTNERS, PRODUCTS
 

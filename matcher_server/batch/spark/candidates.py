@@ -14,15 +14,24 @@ from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Ints, runs
-from matcher_server.runtime.digests import MIXER
 from matcher_server.windows.cutting import Cutter, Postings
-from matcher_server.windows.pairs import CROWDED_REACH, KeyReport, Pairing, pairs_within, unpack
+from matcher_server.windows.pairs import (
+    CROWDED_REACH,
+    KeyReport,
+    Pairing,
+    key_budget,
+    largest_whole,
+    narrowed,
+    pairs_within,
+    unpack,
+)
 
 LARGEST_GROUP = 200_000
 """A window of more members is too much for one task, so Spark takes it apart first."""
 
 _WINDOW = ["scope", "key", "digest"]
 _POSTINGS = "scope string, key int, digest long, member long"
+_LIMITS = "scope string, key int, largest long"
 _FOUND = "key int, crowded long, left array<long>, right array<long>"
 
 
@@ -30,11 +39,12 @@ def find_candidates(members: DataFrame, rulebook: Rulebook, summary: Summary) ->
     """Each pair of members once, the lower as `left`. The summary is told what the keys gave."""
     shipment, values = Shipment(rulebook), members.select("member", "values")
     postings = _sized(on_batches(members.drop("counts"), partial(_postings, shipment), _POSTINGS))
-    size, max_window = sql.col("size"), rulebook.rules.windows.max_window
-    is_giant = size > max(LARGEST_GROUP, max_window)
-    large = postings.where(size > max_window).join(values, "member")  # only these may need their values
+    postings = settled(_with_limits(postings, members, rulebook.rules.windows.max_window))
+    size, largest = sql.col("size"), sql.col("largest")
+    is_giant = size > sql.greatest(sql.lit(LARGEST_GROUP), largest)
+    large = postings.where(size > largest).join(values, "member")  # only these may need their values
     windows, giants = (
-        [postings.where(size.between(2, max_window)), large.where(~is_giant)],
+        [postings.where(size.between(2, largest)), large.where(~is_giant)],
         large.where(is_giant),
     )
     # `Pairing` will narrow the pieces from the first part on, but parts that they share change nothing.
@@ -43,7 +53,7 @@ def find_candidates(members: DataFrame, rulebook: Rulebook, summary: Summary) ->
             break
         pieces = _sized(
             on_batches(giants, partial(_narrowed, shipment, level), f"{_POSTINGS}, values array<string>")
-        )
+        ).withColumn("largest", sql.lit(rulebook.rules.windows.max_window))
         windows.append(pieces.where(~is_giant))
         giants = pieces.where(is_giant)
     together = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), windows)
@@ -64,6 +74,24 @@ def _sized(postings: DataFrame) -> DataFrame:
     return settled(postings.join(postings.groupBy(*_WINDOW).agg(sql.count("*").alias("size")), _WINDOW))
 
 
+def _with_limits(postings: DataFrame, members: DataFrame, max_window: int) -> DataFrame:
+    """With the `largest` window of its key and scope that is compared whole."""
+    sizes = postings.groupBy("scope", "key", "size").agg(sql.expr("count(*) div size").alias("windows"))
+    sizes = sizes.join(
+        members.select("scope", key_budget(sql.col("records")).alias("budget")).distinct(), "scope"
+    )
+    limits = on_groups(sizes, ["scope", "key"], partial(_limits, max_window), _LIMITS, ["size"])
+    return postings.join(sql.broadcast(limits), ["scope", "key"])
+
+
+def _limits(max_window: int, sizes: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for _, own in sizes.group_by("scope", "key"):
+        largest = largest_whole(
+            own["size"].to_numpy(), own["windows"].to_numpy(), own["budget"][0], max_window
+        )
+        yield own.head(1).with_columns(largest=largest)
+
+
 def _postings(shipment: Shipment, members: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     cutter = Cutter(columns_of(members["values"], rulebook), members["searchable"].to_numpy())
@@ -80,7 +108,7 @@ def _cutter(columns: list[Column]) -> Cutter:
 def _narrowed(shipment: Shipment, level: int, postings: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     further = _cutter(columns_of(postings["values"], rulebook)).first_digests(rulebook.narrowers[level])
-    digests = postings["digest"].to_numpy().view(np.uint64) * np.uint64(MIXER) + further
+    digests = narrowed(postings["digest"].to_numpy().view(np.uint64), further)
     yield postings.with_columns(digest=digests.view(np.int64))
 
 
@@ -93,10 +121,12 @@ def _paired(shipment: Shipment, postings: pl.DataFrame) -> Iterator[pl.DataFrame
         [cache(partial(cutter.first_digests, part)) for part in rulebook.narrowers],
         lambda rows: list(zip(*(column.texts(rows) for column in columns), strict=True)),
     )
-    windows = postings.select("key", window=pl.struct(_WINDOW).rle_id().cast(pl.UInt64)).with_row_index()
-    for (key,), own in windows.group_by("key"):
+    windows = postings.select(
+        "key", "largest", window=pl.struct(_WINDOW).rle_id().cast(pl.UInt64)
+    ).with_row_index()
+    for (key, largest), own in windows.group_by("key", "largest"):
         report = KeyReport("")
-        pairs = pairing.pairs(Postings(own["window"].to_numpy(), own["index"].to_numpy()), report)
+        pairs = pairing.pairs(Postings(own["window"].to_numpy(), own["index"].to_numpy()), largest, report)
         yield _found(key, report.crowded, postings["member"], pairs)
 
 
@@ -131,9 +161,9 @@ def _found(key: int, crowded: int, members: pl.Series, pairs: Ints) -> pl.DataFr
 
 
 def _reports(postings: DataFrame, found: DataFrame, values: DataFrame, rulebook: Rulebook) -> list[KeyReport]:
-    keys, too_large = rulebook.profiles["duplicate"].keys, sql.col("size") > rulebook.rules.windows.max_window
+    keys, too_large = rulebook.profiles["duplicate"].keys, sql.col("size") > sql.col("largest")
     windows = postings.groupBy("key").agg(
-        sql.max("size").alias("largest"),
+        sql.max("size").alias("most"),
         sql.min_by("member", sql.struct(-sql.col("size"), "member")).alias("member"),
         sql.sum(sql.when(too_large, 1 / sql.col("size")).otherwise(0)).alias("narrowed"),
     )
@@ -148,7 +178,7 @@ def _reports(postings: DataFrame, found: DataFrame, values: DataFrame, rulebook:
         value = ", ".join(" ".join(key.parts) for key in keys.of(row["values"]) if key.name == name)
         reports.append(
             KeyReport(
-                name, row["pairs"] or 0, row["largest"], value, round(row["narrowed"]), row["crowded"] or 0
+                name, row["pairs"] or 0, row["most"], value, round(row["narrowed"]), row["crowded"] or 0
             )
         )
     return reports

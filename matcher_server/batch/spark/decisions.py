@@ -16,9 +16,15 @@ NO_DECISIONS = pl.DataFrame(schema={"left": pl.Int64, "right": pl.Int64, "same":
 
 def labelled_rows(labels: pl.DataFrame, rows: DataFrame, sides: int) -> pl.DataFrame:
     """The decided pairs of rows that are in one scope."""
-    # `locate` forgives dropped leading zeros, so it is shown every row that could be meant.
-    ids = pl.concat([labels[f"{side}_id"] for side in SIDES]).str.strip_chars_start("0")
-    keys = rows.selectExpr("row", "side", "scope", "tenant", "id", "trim(leading '0' from id) as unpadded")
+    # `locate` takes sources and forgives dropped zeros, so it is shown every row that could be meant.
+    ids = (
+        pl.concat([labels[f"{side}_id"] for side in SIDES])
+        .str.split(":")
+        .list.last()
+        .str.strip_chars_start("0")
+    )
+    unpadded = "trim(leading '0' from substring_index(id, ':', -1)) as unpadded"
+    keys = rows.selectExpr("row", "side", "scope", "tenant", "source", "id", unpadded)
     named = fetched(among(keys, "unpadded", ids))
     found = locate(labels, named.filter(side=0), named.filter(side=sides - 1))
     if found.is_empty():

@@ -10,7 +10,6 @@ import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from matcher_server.batch.inputs import EVIDENCE
 from matcher_server.batch.labels import SIDES
 from matcher_server.batch.matching import TenantRun, Tuning
 from matcher_server.batch.results import pattern_ids, ranks
@@ -25,8 +24,9 @@ from matcher_server.batch.spark.members import distinct_records_of, places
 from matcher_server.batch.spark.scoring import scorer_for, verdicts_among
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
+from matcher_server.columns.files import EVIDENCE
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.pipeline.all_pairs import Candidates
+from matcher_server.pipeline.all_pairs import Candidates, having_keys
 from matcher_server.tables import TableLike, free_name
 
 _OUTCOMES = (
@@ -125,7 +125,7 @@ def _cluster(shipment: Shipment, decisions: pl.DataFrame, batch: pl.DataFrame) -
             distinct_records_of(members, rulebook), member_of_row=places(members, rows["member"])
         )
         own = np.arange(rows.height)
-        judged_already = Candidates(own[:0], [], distinct.searchable)
+        judged_already = Candidates(own[:0], [], having_keys(rulebook, distinct))
         scorer, constraints = scorer_for(rulebook, distinct), constraints_among(members, decisions)
         leaders, reasons, doubts = cluster_rows(
             TenantRun(own, distinct, judged_already, scorer, constraints),
@@ -138,7 +138,7 @@ def _cluster(shipment: Shipment, decisions: pl.DataFrame, batch: pl.DataFrame) -
             # A row that leads goes by its own name, and so do the further copies of one that stays alone.
             cluster=rows["name"].gather(leaders).set(pl.Series(leaders == own), None),
             pattern_id=pattern_ids(rulebook, why["pattern"]),
-            matched_id=rows["id"].gather(why["right"]),
+            matched_id=rows["shown_id"].gather(why["right"]),
         )
         doubts = doubts.with_columns(model=rows["row"][doubts["left"]], doubted=rows["row"][doubts["right"]])
         yield pl.concat([placed, doubts], how="diagonal")

@@ -1,7 +1,6 @@
 """The rows of a run on Spark: as text, checked and named, with the rules that fit their columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
 
@@ -11,49 +10,45 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
-from matcher_server.batch.inputs import BatchInput, check_lengths, check_something_to_match, rules_for
-from matcher_server.batch.matching import partner_names
-from matcher_server.batch.results import names_by_values, row_names
+from matcher_server.batch.inputs import (
+    Layout,
+    check_lengths,
+    check_something_to_match,
+    has_sources,
+    keys_with_partners,
+    only_tenant,
+    rules_for,
+)
+from matcher_server.batch.results import names_by_values
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import (
+    Work,
     as_lists,
     fetched,
     item,
     numbered,
     numbered_within,
     on_batches,
+    on_groups,
     settled,
 )
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.columns.reading import Reading
+from matcher_server.columns.joined_rows import fold_joined_rows
+from matcher_server.columns.mapped_table import KEY, MappedTable, always
+from matcher_server.columns.readings import corrected
 from matcher_server.model.errors import InputError
-from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.model.records import NO_SOURCE
+from matcher_server.pipeline.rulebook import load_rulebook
 from matcher_server.runtime.digests import row_digests
 from matcher_server.tables import as_table
 
 _SAMPLE = 20_000  # rows of each table, to recognise its columns by
 _SPARSE_SAMPLE = 1000
 _ROWS = (
-    "side tinyint, number long, tenant string, id string, name string, partner string, cells array<string>"
+    "side tinyint, number long, tenant string, source string, id string, name string, partner string, "
+    "cells array<string>"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Layout:
-    """What an executor must know to read a batch of rows."""
-
-    columns: list[list[str]]
-    """Each table's own."""
-    has_ids: bool
-    readings: list[Reading]
-
-    @property
-    def headings(self) -> list[str]:
-        """Those of a row's `cells`."""
-        return list(dict.fromkeys(name for own in self.columns for name in own))
-
-    def batch_input(self, table: pl.DataFrame, keys: pl.DataFrame, rulebook: Rulebook) -> BatchInput:
-        return BatchInput(table, keys, self.columns, self.has_ids, rulebook, self.readings, None)
+_KEY = ["side", *KEY]
 
 
 class SparkInput:
@@ -64,23 +59,46 @@ class SparkInput:
         self.tables = [numbered(positional(frame), "number") for frame in frames]
         """The tables as they were given, but with columns named by place, and each row's `number` from 0."""
         samples = [_sample(table, own) for table, own in zip(self.tables, names, strict=True)]
-        self.rulebook, readings = rules_for(samples, config, config is None, columns)
-        has_ids = all(self.rulebook.mapping.has_column(own, "id") for own in names)
-        self.layout = Layout(names, has_ids, readings)
+        base = load_rulebook(config)
+        self.rulebook, self.layout = rules_for(samples, base, config is None, columns)
         for sample in samples:
-            check_something_to_match(sample, self.layout.batch_input(sample, pl.DataFrame(), self.rulebook))
-        read = partial(_read, self.layout, Shipment(self.rulebook))
+            check_something_to_match(sample, self.layout)
+        shipment = Shipment(base)
+        read = partial(_read, self.layout, shipment)
         sides = [on_batches(table, partial(read, side), _ROWS) for side, table in enumerate(self.tables)]
         rows = settled(reduce(DataFrame.union, sides))
-        self.tenants = fetched(rows.groupBy("side", "tenant").agg(sql.min("number").alias("first")))
-        """Each side's tenants, with their first rows."""
-        _check_keys(rows, self.tenants)
-        rows = rows.withColumn("row", sql.col("number") * 2 + sql.col("side"))
-        self.rows = rows if has_ids else _with_copies_told_apart(rows)
-        """`_ROWS` and `row`, which no other row has. A cluster is called by its lowest `name`."""
+        self.scopes = fetched(rows.groupBy("side", "tenant", "source").agg(sql.min("number").alias("first")))
+        """Each side's tenants and sources, with their first rows."""
+        _check_tenants(self.scopes)
+        rows, self._joined_rows = _folded(rows, partial(_fold, self.layout, shipment))
+        if tenant := only_tenant(self.scopes):
+            rows = rows.withColumn("tenant", sql.lit(tenant))
+            self.scopes = self.scopes.with_columns(tenant=pl.lit(tenant))
+        rows = self._named(rows.withColumn("row", sql.col("number") * 2 + sql.col("side")))
+        self.rows = rows if self.layout.has_ids else _with_copies_told_apart(rows)
+        """`_ROWS`, `shown_id` and `row`, which no other has. A cluster is called by its lowest `name`."""
+
+    def _named(self, rows: DataFrame) -> DataFrame:
+        """`shown_ids` and `cluster_names`, which depend on what all the rows have."""
+        source = sql.when(sql.col("source") == "", NO_SOURCE).otherwise(sql.col("source"))
+        rows = rows.withColumn(
+            "shown_id", sql.concat_ws(":", source, "id") if has_sources(self.scopes) else sql.col("id")
+        )
+        if not self.layout.has_ids:
+            return rows
+        has_tenants = (self.scopes["tenant"] != "").any()
+        return rows.withColumn(
+            "name", sql.concat_ws(":", "tenant", "shown_id") if has_tenants else sql.col("shown_id")
+        )
 
     def given(self, side: int, numbers: DataFrame, how: str, added: Sequence[str] = ()) -> DataFrame:
         """A table as it was given and in its order, joined on `number` to a frame that may add columns."""
+        if self._joined_rows is not None:  # what is said of a record holds for each of its rows
+            further = self._joined_rows.where(sql.col("side") == side).drop("side")
+            renamed = (
+                numbers.withColumnRenamed("number", "first").join(further, "first").select(numbers.columns)
+            )
+            numbers = numbers.union(renamed)
         joined = self.tables[side].join(numbers, "number", how).orderBy("number").drop("number")
         return joined.toDF(*self.layout.columns[side], *added)
 
@@ -134,28 +152,44 @@ def _sample(table: DataFrame, names: list[str]) -> pl.DataFrame:
 
 def _read(layout: Layout, shipment: Shipment, side: int, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook, table, numbers = shipment.open(), _text(batch, layout.columns[side]), batch["number"] + 1
+    mapping = corrected(rulebook.mapping, layout.readings[side])
     with placing_errors(numbers):
-        keys = rulebook.mapping.keys(table).with_columns(batch["number"], side=side)
-        check_lengths(table, layout.batch_input(table, keys, rulebook))
-    if not rulebook.mapping.has_column(table.columns, "id"):
+        keys = keys_with_partners(MappedTable.of(table, mapping), side).with_columns(batch["number"])
+        check_lengths(table, layout, rulebook)
+    if not mapping.has_column(table.columns, "id"):
         keys = keys.with_columns(id=numbers.cast(pl.String))
     table = pl.concat([pl.DataFrame(schema=dict.fromkeys(layout.headings, pl.String)), table], how="diagonal")
-    yield keys.with_columns(
-        name=row_names(layout.batch_input(table, keys, rulebook))
-        if layout.has_ids
-        else names_by_values(table),
-        partner=partner_names(rulebook, table, keys),
-        cells=as_lists(table.get_columns()),
+    name = pl.lit("") if layout.has_ids else names_by_values(table)
+    yield keys.with_columns(name=name, cells=as_lists(table.get_columns()))
+
+
+def _folded(rows: DataFrame, fold: Work) -> tuple[DataFrame, DataFrame | None]:
+    """A row per record; and any further rows' `side` and `number`, with their record's `first`."""
+    repeated = settled(
+        rows.groupBy(*_KEY)
+        .agg(sql.count("*").alias("size"), sql.min("number").alias("first"))
+        .where("size > 1")
     )
+    if repeated.isEmpty():
+        return rows, None
+    joined = rows.join(repeated, _KEY)
+    records = on_groups(joined, _KEY, fold, _ROWS, ["number"])
+    further = joined.where("number != first").select("side", "number", "first")
+    return settled(rows.join(repeated, _KEY, "anti").unionByName(records)), settled(further)
 
 
-def _check_keys(rows: DataFrame, tenants: pl.DataFrame) -> None:
+def _fold(layout: Layout, shipment: Shipment, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for (side,), rows in batch.group_by("side"):
+        mapping = corrected(shipment.open().mapping, layout.readings[side])
+        table = table_of(rows["cells"], layout.headings)
+        records, _ = fold_joined_rows(MappedTable(table, rows, always(mapping)))
+        yield records.keys.with_columns(cells=as_lists(records.table.get_columns()))
+
+
+def _check_tenants(scopes: pl.DataFrame) -> None:
     """What no single batch can show."""
-    for first in tenants.filter(pl.len().over("side") > 1, tenant="")["first"]:
+    for first in scopes.filter(pl.col("tenant").n_unique().over("side") > 1, tenant="")["first"].sort():
         raise InputError(f"no tenant in data row {first + 1}, though other rows have one")
-    if repeated := rows.groupBy("side", "tenant", "id").count().where("count > 1").take(10):
-        ids = ", ".join(sorted(row["id"] for row in repeated))
-        raise InputError(f"repeated ids: {ids}; each record needs an id of its own")
 
 
 def _with_copies_told_apart(rows: DataFrame) -> DataFrame:

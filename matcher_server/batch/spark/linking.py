@@ -59,7 +59,7 @@ def link(
     with opening_errors():
         batch_input = SparkInput([left, right], config, columns)
         if not across_tenants:
-            check_common_tenant(batch_input.tenants)
+            check_common_tenant(batch_input.scopes)
         matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
         links, suspects = _chosen(matching, mode)
         unmatched = [

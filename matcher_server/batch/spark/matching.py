@@ -8,18 +8,20 @@ import polars as pl
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.inputs import BatchInput, Layout
 from matcher_server.batch.labels import SIDES, read_labels
 from matcher_server.batch.matching import Tuning
 from matcher_server.batch.results import pair_table, verdict_rows
 from matcher_server.batch.spark.candidates import find_candidates
 from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
 from matcher_server.batch.spark.frames import on_batches
-from matcher_server.batch.spark.inputs import Layout, SparkInput, table_of
+from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.members import fold
 from matcher_server.batch.spark.scoring import score_candidates
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.spark.tuning import ScopeSample
 from matcher_server.batch.summary import Summary
+from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.progress import Progress
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.tables import TableLike
@@ -38,7 +40,7 @@ class SparkMatching:
         self.batch_input, self.rulebook, readings = (
             batch_input,
             batch_input.rulebook,
-            batch_input.layout.readings,
+            batch_input.layout.shown,
         )
         self.summary = Summary(readings, exits_left_out=self.rulebook.plugins.request_exits())
         self.tuning: Tuning | None = None
@@ -83,7 +85,7 @@ class SparkMatching:
     def pair_table(self, verdicts: DataFrame, for_review: bool) -> DataFrame:
         """Verdicts on rows, with the rows side by side, as and in the order that one machine gives them."""
         for side in SIDES:
-            row = sql.struct("tenant", "id", "name", "cells").alias(f"{side}_row")
+            row = sql.struct("side", *KEY, "name", "cells").alias(f"{side}_row")
             verdicts = verdicts.join(self.batch_input.rows.select(sql.col("row").alias(side), row), side)
         order: list[Column | str] = (
             [sql.desc("probability"), "left_row.name", "right_row.name"]
@@ -91,12 +93,11 @@ class SparkMatching:
             else ["left", sql.desc("probability"), sql.desc("same"), "right_row.name"]
         )
         layout, shipment = self.batch_input.layout, Shipment(self.rulebook)
-        tenant = self.batch_input.tenants["tenant"].max() or ""
-        blank = pl.DataFrame({"tenant": [tenant], "id": [""], "cells": [[""]]})
-        model = _side_by_side(layout, self.rulebook, for_review, blank, verdict_rows())
+        scopes = self.batch_input.scopes.select("side", "tenant", "source", id=pl.lit(""), cells=pl.lit([""]))
+        model = _side_by_side(layout, self.rulebook, for_review, scopes, verdict_rows())
         kinds = ("double" if column.dtype.is_float() else "string" for column in model)
         schema = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
-        work = partial(_pair_rows, layout, shipment, for_review)
+        work = partial(_pair_rows, layout, shipment, for_review, scopes)
         return on_batches(verdicts.orderBy(*order), work, schema).toDF(*model.columns)
 
     def _sample(self) -> ScopeSample | None:
@@ -110,9 +111,10 @@ class SparkMatching:
 
 
 def _pair_rows(
-    layout: Layout, shipment: Shipment, for_review: bool, batch: pl.DataFrame
+    layout: Layout, shipment: Shipment, for_review: bool, scopes: pl.DataFrame, batch: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     rows = pl.concat([batch["left_row"], batch["right_row"]]).struct.unnest()
+    rows = pl.concat([rows, scopes], how="diagonal_relaxed")  # which decide the columns that every batch has
     verdicts = batch.select("probability", "pattern", left=pl.row_index(), right=pl.row_index() + pl.len())
     table = _side_by_side(layout, shipment.open(), for_review, rows, verdicts)
     yield pl.DataFrame([column.alias(f"c{at}") for at, column in enumerate(table)])
@@ -121,5 +123,5 @@ def _pair_rows(
 def _side_by_side(
     layout: Layout, rulebook: Rulebook, for_review: bool, rows: pl.DataFrame, verdicts: pl.DataFrame
 ) -> pl.DataFrame:
-    batch_input = layout.batch_input(table_of(rows["cells"], layout.headings), rows, rulebook)
+    batch_input = BatchInput(table_of(rows["cells"], layout.headings), rows, layout, rulebook)
     return pair_table(batch_input, rulebook, verdicts, np.arange(rows.height), for_review)

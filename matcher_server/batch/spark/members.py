@@ -11,11 +11,13 @@ import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.inputs import BatchInput, Layout
 from matcher_server.batch.matching import fold_rows
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import as_lists, item, numbered, numbered_within, on_batches, settled
-from matcher_server.batch.spark.inputs import Layout, SparkInput, table_of
+from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.shipping import Shipment
+from matcher_server.model.records import SEVERAL
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Ints
@@ -23,7 +25,7 @@ from matcher_server.scoring.fields import Field
 
 _SIGN = np.uint64(1 << 63)  # flipped, so that Spark's signed numbers sort as our unsigned ones do
 _CLEANED = (
-    "row long, id string, name string, scope string, fingerprint long, "
+    "row long, shown_id string, name string, scope string, fingerprint long, "
     "side tinyint, partner long, searchable boolean, values array<string>"
 )
 
@@ -41,7 +43,9 @@ def fold(batch_input: SparkInput, rows: DataFrame) -> tuple[DataFrame, DataFrame
     alike = (sql.first(name).alias(name) for name in ("side", "partner", "searchable", "values"))
     folded = settled(cleaned.groupBy(*identity).agg(sql.count("*").alias("copies"), *alike))
     members = numbered(folded.orderBy(*identity), "member")
-    placed = cleaned.join(members.select(*identity, "member"), identity).select("row", "id", "name", "member")
+    placed = cleaned.join(members.select(*identity, "member"), identity).select(
+        "row", "shown_id", "name", "member"
+    )
     return (
         settled(_with_counts(members, batch_input.rulebook)),
         settled(numbered_within(placed, "member", "name", "copy")),
@@ -50,19 +54,15 @@ def fold(batch_input: SparkInput, rows: DataFrame) -> tuple[DataFrame, DataFrame
 
 def distinct_records_of(members: pl.DataFrame, rulebook: Rulebook) -> DistinctRecords:
     """Some members of one scope, in the order of their numbers."""
-    size, records, positions = members.height, members["records"][0], _positions(rulebook)
+    size, records = members.height, members["records"][0]
+    repeated = members["counts"].explode().drop_nulls().struct.unnest().unique()
     columns, counts = [], []
     for position in range(len(rulebook.cleaning.names)):
-        own, *made = (slot for slot, each in enumerate(positions) if each == position)
-        texts, found = item(members["values"], own), item(members["counts"], own)
-        for slot in made:  # a made value is looked up among the column's own, if that has it more than once
-            made_counts = item(members["counts"], slot)
-            texts.append(item(members["values"], slot).filter(made_counts > 1))
-            found.append(made_counts.filter(made_counts > 1))
-        column = Column.of(texts)
+        own = repeated.filter(position=position)  # with the values inside lists, and those made for stand-ins
+        column = Column.of(pl.concat([item(members["values"], position), own["value"]]))
         columns.append(Column(column.values, column.codes[:size]))
-        counts.append(np.full(len(column.values), records))
-        counts[-1][column.codes[column.codes > 0]] = found.to_numpy()[column.codes > 0]
+        counts.append(np.ones(len(column.values), np.int64))
+        counts[-1][column.codes[size:]] = own["count"].to_numpy()
     return DistinctRecords(
         columns=columns,
         searchable=members["searchable"].to_numpy(),
@@ -110,7 +110,11 @@ def _clean(layout: Layout, shipment: Shipment, rows: pl.DataFrame) -> Iterator[p
     rulebook = shipment.open()
     special = (rows["labelled"] | (rows["partner"] > 0)).to_numpy()
     with placing_errors(rows["number"] + 1):
-        distinct = fold_rows(rulebook, table_of(rows["cells"], layout.headings), rows, special)
+        distinct = fold_rows(
+            rulebook,
+            BatchInput(table_of(rows["cells"], layout.headings), rows, layout, rulebook).records,
+            special,
+        )
     texts = [column.texts() for column in distinct.columns]
     texts += [list(map(field.value, zip(*texts, strict=True))) for field in _stand_ins(rulebook)]
     members = pl.DataFrame(
@@ -124,11 +128,12 @@ def _clean(layout: Layout, shipment: Shipment, rows: pl.DataFrame) -> Iterator[p
 
 
 def _with_counts(members: DataFrame, rulebook: Rulebook) -> DataFrame:
-    """`counts` beside `values`, and the scope's number of `records`. Most counts are 1, and need no join."""
+    """With the `counts` of those of its values that repeat, and the scope's number of `records`."""
     positions, value = _positions(rulebook), ["scope", "position", "value"]
     cells = (
         members.select("scope", "member", "copies", sql.posexplode("values").alias("slot", "value"))
         .where(sql.col("value") != "")
+        .withColumn("value", sql.explode(sql.split("value", SEVERAL)))
         .withColumn("position", sql.lit(positions)[sql.col("slot")])
     )
     repeated = (
@@ -137,13 +142,7 @@ def _with_counts(members: DataFrame, rulebook: Rulebook) -> DataFrame:
         .agg(sql.sum("copies").alias("count"))
         .where("count > 1")
     )
-    slots = range(len(positions))
-    counts = (sql.max(sql.when(sql.col("slot") == slot, sql.col("count"))) for slot in slots)
-    found = cells.join(repeated, value).groupBy("member").agg(sql.array(*counts).alias("counts"))
+    counts = sql.collect_list(sql.struct("position", "value", "count")).alias("counts")
+    found = cells.join(repeated, value).groupBy("member").agg(counts)
     records = members.groupBy("scope").agg(sql.sum("copies").alias("records"))
-    filled = sql.array(*(sql.coalesce(sql.col("counts")[slot], sql.lit(1)) for slot in slots))
-    return (
-        members.join(found, "member", "left")
-        .withColumn("counts", filled)
-        .join(sql.broadcast(records), "scope")
-    )
+    return members.join(found, "member", "left").join(sql.broadcast(records), "scope")

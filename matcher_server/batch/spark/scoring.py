@@ -18,7 +18,9 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.windows.pairs import pack
 
-_VERDICTS = "left long, right long, probability double, pattern short, same double, neighbours double"
+_VERDICTS = (
+    "left long, right long, probability double, pattern short, same double, neighbours double, vetoed boolean"
+)
 
 
 def score_candidates(

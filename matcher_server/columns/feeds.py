@@ -1,0 +1,148 @@
+"""Which columns feed which field, going by their names alone."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from matcher_server.model.column_names import column_key
+from matcher_server.rules.models import RECORD_FIELDS, FieldDefinition, Settings
+
+CONTACT = "contact"
+"""The source of contact persons, and the stand-in field for their numbers."""
+NUMBER = r"^[A-Za-z]{0,4}[-_./]?\d[\d-]{2,}[A-Za-z]?$|^\d+$"
+"""Tells a partner's number from its name, under a heading that may have either."""
+CLIENT = r"^\d{1,3}$"
+_ANY_NAME = "name"  # the role of the field that gets the names under such headings
+
+
+class Feed(NamedTuple):
+    """One place where a field's value may come from. Unless it has several, the first with a value counts."""
+
+    field: str
+    columns: tuple[str, ...]
+    """More than one are joined with spaces."""
+    width: int = 0
+    """A number gets its leading zeros back, up to this many digits."""
+    source: str = ""
+    """Of an id or a partner's number: the kind of record that it numbers."""
+    scheme: str = ""
+    scheme_column: str = ""
+    adds: bool = False
+    """Whether its value joins the field's others."""
+    is_further: bool = False
+    """Whether it counts only beside a value of the field's own."""
+    shape: re.Pattern[str] | None = None
+    """What a value must look like to count or, for a name, must not."""
+
+    @property
+    def all_columns(self) -> tuple[str, ...]:
+        return (*self.columns, self.scheme_column) if self.scheme_column else self.columns
+
+
+class _Headings:
+    """The columns of one table or record, by their keys."""
+
+    def __init__(self, columns: tuple[str, ...], ignored: Collection[str]) -> None:
+        self._spellings: dict[str, list[str]] = {}
+        for column in sorted(columns):
+            if column_key(column) not in ignored:
+                self._spellings.setdefault(column_key(column), []).append(column)
+
+    def among(self, names: Collection[str]) -> list[str]:
+        keys = dict.fromkeys(map(column_key, names))
+        return [column for key in keys for column in self._spellings.get(key, ())]
+
+
+class FeedFinder:
+    def __init__(self, settings: Settings) -> None:
+        record = settings.record
+        self._settings = settings
+        self._listed = {name: getattr(record, name) for name in RECORD_FIELDS if name not in settings.fields}
+        self._listed |= {CONTACT: record.contact} if CONTACT not in settings.fields else {}
+        for name, field in settings.fields.items():
+            self._listed[name] = field.columns + [
+                each for columns in field.schemes.values() for each in columns
+            ]
+        taken = {column_key(column) for columns in self._listed.values() for column in columns}
+        for name, columns in self._listed.items():  # a listed column outranks a field of its name
+            if column_key(name) not in taken and (name != CONTACT or name in settings.fields):
+                self._listed[name] = [name, *columns]
+        self._ignored = set(map(column_key, settings.ignored_columns))
+        self._widths = {column_key(column): width for column, width in record.zero_padded.items()}
+        self._sources = {
+            column_key(each): name for name, columns in record.sources.items() for each in columns
+        }
+        self._either = set(map(column_key, record.numbers_or_names))
+
+    def id_widths(self) -> list[int]:
+        return sorted({self._widths.get(column_key(column), 0) for column in self._listed["id"]})
+
+    def feeds(self, columns: tuple[str, ...]) -> list[Feed]:
+        headings = _Headings(columns, self._ignored)
+        joined = self._joined(headings)
+        consumed = {column for feed in joined for column in feed.columns}
+        feeds: list[Feed] = []
+        for name, listed in self._listed.items():
+            own = [
+                self._feed(name, column, headings)
+                for column in headings.among(listed)
+                if column not in consumed
+            ]
+            feeds += self._in_order(own, columns) + [feed for feed in joined if feed.field == name]
+        return feeds + list(self._names_or_numbers(headings, consumed)) + self._further(headings, feeds)
+
+    def _feed(self, name: str, column: str, headings: _Headings) -> Feed:
+        key, field = column_key(column), self._settings.fields.get(name)
+        if field is None:
+            shape = re.compile(CLIENT if name == "tenant" else NUMBER) if key in self._either else None
+            return Feed(name, (column,), self._widths.get(key, 0), self._sources.get(key, ""), shape=shape)
+        scheme = next((label for label, each in field.schemes.items() if key in map(column_key, each)), "")
+        scheme_column = "" if scheme else next(iter(headings.among(field.scheme_columns)), "")
+        return Feed(name, (column,), self._widths.get(key, 0), "", scheme, scheme_column, field.several)
+
+    def _in_order(self, feeds: list[Feed], columns: tuple[str, ...]) -> list[Feed]:
+        """A vendor's row may name its customer too, and the other way round. Its own number comes first."""
+        linked = self._settings.record.linked
+        rivals = [feed for feed in feeds if feed.field == "id" and feed.source in linked]
+        in_turn = iter(sorted(rivals, key=lambda feed: columns.index(feed.columns[0])))
+        return [next(in_turn) if feed in rivals else feed for feed in feeds]
+
+    def _joined(self, headings: _Headings) -> list[Feed]:
+        """Groups that have their first column take theirs before those that lack it."""
+        groups = [
+            (name, field, group)
+            for name, field in self._settings.fields.items()
+            for group in field.joined_groups
+        ]
+        groups.sort(key=lambda each: not headings.among(each[2][:1]))
+        feeds: list[Feed] = []
+        for name, field, group in groups:
+            found = [
+                column
+                for column in headings.among(group)
+                if not any(column in each.columns for each in feeds)
+            ]
+            if found and not self._is_plain_column(found, name, field):
+                feeds.append(Feed(name, tuple(found), adds=field.several))
+        return feeds
+
+    def _is_plain_column(self, found: list[str], name: str, field: FieldDefinition) -> bool:
+        return len(found) == 1 and column_key(found[0]) in map(column_key, (name, *field.columns))
+
+    def _names_or_numbers(self, headings: _Headings, consumed: Collection[str]) -> Iterator[Feed]:
+        for name, field in self._settings.fields.items():
+            for column in headings.among(self._listed["id"]) if field.role == _ANY_NAME else ():
+                if column_key(column) in self._either and column not in consumed:
+                    yield Feed(name, (column,), shape=re.compile(NUMBER))
+
+    def _further(self, headings: _Headings, feeds: list[Feed]) -> list[Feed]:
+        """Other names go to the field that has the name itself, or else are the last field's own."""
+        takers: dict[str, list[str]] = {}
+        for name, field in self._settings.fields.items():
+            for column in headings.among(field.further_columns):
+                takers.setdefault(column, []).append(name)
+        fed, further = {feed.field for feed in feeds}, []
+        for column, names in takers.items():
+            beside = [Feed(name, (column,), adds=True, is_further=True) for name in names if name in fed]
+            further += beside or [Feed(names[-1], (column,), adds=True)]
+        return further

@@ -1,0 +1,66 @@
+"""How each source of some records has its columns read."""
+
+from collections.abc import Mapping as ByName
+from collections.abc import Sequence
+
+from matcher_server.columns.mapping import Mapping
+from matcher_server.columns.readings import IGNORE, LINKED, STATED, Reading, corrected
+from matcher_server.model.column_names import column_key
+
+Remembered = ByName[str, Sequence[Reading]]
+"""By source."""
+
+
+class SourceMappings:
+    def __init__(self, base: Mapping, readings: Remembered) -> None:
+        self.readings = {source: still_holding(own, base) for source, own in readings.items()}
+        everyones: dict[str, Reading] = {}
+        for each in (each for own in self.readings.values() for each in own if each.reason != LINKED):
+            if (known := everyones.get(column_key(each.column))) is None or known.kind == IGNORE:
+                everyones[column_key(each.column)] = each
+        self.any_source = corrected(base, everyones.values())
+        """For a request that names no source: a column is what any source takes it for."""
+        self._mappings: dict[str, Mapping] = {}
+        for source, own in self.readings.items():
+            mapping = corrected(base, own)
+            alike = (
+                each
+                for each in (self.any_source, *self._mappings.values())
+                if each.settings == mapping.settings
+            )
+            self._mappings[source] = next(alike, mapping)  # one object, so that their rows are read in one go
+
+    def of(self, source: str | None) -> Mapping:
+        return self.any_source if source is None else self._mappings.get(source, self.any_source)
+
+    def id_column(self, source: str) -> tuple[Reading, str] | None:
+        """Where the source's ids came from, and what they number: vendors, say, if that was LIFNR."""
+        ids = {each.column: each for each in self.readings.get(source, ()) if each.field == "id"}
+        feeds = (feed for feed in self.of(source).feeds(tuple(ids)) if feed.field == "id")
+        return next(((ids[feed.columns[0]], feed.source) for feed in feeds), None)
+
+    def overtaken_id(self, source: str, columns: Sequence[str]) -> str | None:
+        """The source's id column, if a linked partner's number comes before it among these columns."""
+        mapping, own = self.any_source, self.id_column(source)
+        linked = [
+            each
+            for each in mapping.feeds(tuple(columns))
+            if each.field == "id" and each.source in mapping.settings.record.linked
+        ]
+        kind = own[1] if own else source
+        return next((each.columns[0] for each in linked[1:] if each.source == kind != linked[0].source), None)
+
+    def sources_of(self, kind: str) -> list[str]:
+        """Those whose ids number that kind of record, whatever they are called."""
+        return [source for source in self.readings if (found := self.id_column(source)) and found[1] == kind]
+
+
+def still_holding(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:
+    """A guess at a column gives way once the rules know it by name."""
+
+    def is_overruled(each: Reading) -> bool:
+        feeds = rules.feeds((each.column,))
+        is_named = bool(feeds) and not feeds[0].shape and each.field not in (feed.field for feed in feeds)
+        return is_named and each.reason != STATED and not each.despite_name
+
+    return [each for each in readings if not is_overruled(each)]

@@ -1,0 +1,138 @@
+"""Which rows have a given value in a field or column, or belong to a given partner."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from matcher_server.columns.lists import texts_in
+from matcher_server.columns.mapped_table import MappedTable, partner_name
+from matcher_server.columns.sources import SourceMappings
+from matcher_server.live.records import Records
+from matcher_server.model.column_names import column_key
+from matcher_server.model.records import Record, RecordKey
+from matcher_server.rules.models import FieldDefinition
+from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.digests import digest, digests
+from matcher_server.values.several import may_hold_several, singles, values_in_cell
+
+
+class Aspect(NamedTuple):
+    """What of a record a filter looks at."""
+
+    kind: Literal["field", "column", "key", "partner"]
+    name: str = ""
+
+
+PARTNER = Aspect("partner")
+_BLANK = digest([""])
+
+
+class Filter(NamedTuple):
+    aspect: Aspect
+    values: Sequence[str]
+    """Any of them will do, in any case. "" is blank."""
+    keep: bool = True
+    """Whether the records with one of the values stay, or the others."""
+
+
+class _Labels:
+    """A digest of every row's value of one aspect."""
+
+    def __init__(self, aspect: Aspect, column: Column, field: FieldDefinition | None) -> None:
+        self._parts = (
+            texts_in if aspect.kind == "column" else _in_cell if field and field.several else singles
+        )
+        self._has_schemes = bool(field and (field.schemes or field.scheme_columns))
+        self._inside: dict[int, set[int]] = {}
+        """For each value that is one of several somewhere, the digests of those lists."""
+        self.of_rows = array("Q", digests(map(self._noted, column.values))[column.codes].tobytes())
+
+    def append(self, text: str) -> None:
+        self.of_rows.append(digest([self._noted(text)]))
+
+    def holding(self, values: Iterable[str]) -> list[int]:
+        own = [digest([self._bare(value.strip().casefold())]) for value in values]
+        return own + [label for each in own for label in self._inside.get(each, ())]
+
+    def _noted(self, text: str) -> str:
+        text = text.strip().casefold()
+        if (parts := self._parts(text)) == [text]:
+            return self._bare(text)
+        for part in parts:
+            self._inside.setdefault(digest([self._bare(part.strip())]), set()).add(digest([text]))
+        return text
+
+    def _bare(self, text: str) -> str:
+        return text.rpartition(": ")[2] if self._has_schemes else text
+
+
+class RowLabels:
+    """Labels are made when an aspect is first asked for, and follow the writes from then on."""
+
+    def __init__(self, records: Records, mappings: SourceMappings) -> None:
+        self._records, self._mappings = records, mappings
+        self._labels: dict[Aspect, _Labels] = {}
+
+    def having(self, rows: Ints | slice, aspect: Aspect, values: Sequence[str]) -> Flags:
+        labels = self._of(aspect)
+        return np.isin(np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64))
+
+    def any_has(self, aspect: Aspect, value: str) -> bool:
+        return bool(self.having(slice(None), aspect, [value]).any())
+
+    def partner(self, row: int) -> int | None:
+        """A number that only one partner's addresses have in common."""
+        return label if (label := self._of(PARTNER).of_rows[row]) != _BLANK else None
+
+    def partner_name(self, record: Record, key: RecordKey) -> str:
+        return self._text(PARTNER, key, record)
+
+    def _of(self, aspect: Aspect) -> _Labels:
+        records = self._records
+        if aspect not in self._labels:
+            field = (
+                self._mappings.any_source.settings.fields.get(aspect.name) if aspect.kind == "field" else None
+            )
+            texts = _texts(aspect, records.loaded())
+            column = Column.blank(records.loaded_rows) if texts is None else Column.of(texts)
+            self._labels[aspect] = _Labels(aspect, column, field)
+        labels = self._labels[aspect]
+        for key, record in records.added[len(labels.of_rows) - records.loaded_rows :]:
+            labels.append(self._text(aspect, key, record))
+        return labels
+
+    def _text(self, aspect: Aspect, key: RecordKey, record: Record) -> str:
+        mapping = self._mappings.of(key.source)
+        match aspect.kind:
+            case "field":
+                return mapping.fields(record).get(aspect.name, "")
+            case "key":
+                return str(getattr(key, aspect.name))
+            case "partner":
+                found = mapping.partner(record, key)
+                return partner_name(mapping.system(key.source), *found) if found else ""
+        cells = (cell for column, cell in sorted(record.items()) if column_key(column) == aspect.name)
+        return next(filter(None, cells), "")
+
+
+def _in_cell(text: str) -> list[str]:
+    return values_in_cell(text) if may_hold_several(text) else [text]
+
+
+def _texts(aspect: Aspect, records: MappedTable) -> pl.Series | None:
+    """`RowLabels._text` for every row."""
+    match aspect.kind:
+        case "field":
+            return records.field(aspect.name)
+        case "key":
+            return records.keys[aspect.name]
+        case "partner":
+            return records.partners()
+    table = records.table
+    found = [
+        table[name].replace("", None) for name in sorted(table.columns) if column_key(name) == aspect.name
+    ]
+    return pl.select(pl.coalesce(found)).to_series() if found else None

@@ -1,0 +1,73 @@
+"""Which stored record a request means, and whose address a query is, when it leaves the source out."""
+
+from matcher_server.columns.mapped_table import partner_name
+from matcher_server.columns.sources import SourceMappings
+from matcher_server.live.catalog import Catalog
+from matcher_server.live.filters import PARTNER
+from matcher_server.model.errors import InputError
+from matcher_server.model.records import NO_SOURCE, Record, RecordKey
+
+
+def key_meant(named: RecordKey, catalog: Catalog, mappings: SourceMappings) -> RecordKey:
+    """The id may have lost its leading zeros, and may be spelt `source:id`."""
+    spellings = [named]
+    source, colon, id = named.id.partition(":")
+    if colon and not named.source and _own(source) in catalog.records.sources:
+        spellings.append(RecordKey(named.tenant, id, source))
+    for spelling in spellings:
+        for id in mappings.any_source.possible_ids(spelling.id):
+            found = list(catalog.records.rows(id))
+            if sources := [each for each in found if _may_mean(spelling.source, each, found, mappings)]:
+                return RecordKey(named.tenant, id, _only(sources, id))
+    return named._replace(source=_own(named.source))
+
+
+def key_of_record(read: RecordKey, is_named: bool, catalog: Catalog, mappings: SourceMappings) -> RecordKey:
+    """The key of the stored record that this one is, or else a new key. `read` is what its columns say."""
+    if is_named:
+        return read._replace(source=_own(read.source))
+    sources = list(catalog.records.rows(read.id))
+    if read.source in sources:
+        return read
+    if read.source:  # a vendor is one of a source that was loaded from vendors, whatever that is called
+        sources = [each for each in sources if each in mappings.sources_of(read.source)]
+    return read._replace(source=_only(sources, read.id)) if sources else read
+
+
+def partner_meant(record: Record, key: RecordKey | None, catalog: Catalog, mappings: SourceMappings) -> str:
+    """The name of the partner whose addresses are not the query's duplicates; "" if that is not certain."""
+    mapping = mappings.of(key.source if key else None)
+    if not (found := mapping.partner(record, key)):
+        row = catalog.records.row(key) if key else None
+        return (
+            catalog.labels.partner_name(catalog.records.record(row), key) if key and row is not None else ""
+        )
+    kind, number = found
+    system = mapping.system(key.source) if key else ""
+    if kind and key and catalog.records.row(key) is not None:
+        return partner_name(system, kind, number)
+    names = [
+        partner_name(its_system, its_kind, number)
+        for its_system, its_kind in catalog.partner_kinds
+        if system in ("", its_system) and kind in ("", its_kind)
+    ]
+    if len(names) > 1:
+        names = [name for name in names if catalog.labels.any_has(PARTNER, name)]
+    return names[0] if len(names) == 1 else ""
+
+
+def _may_mean(named: str, source: str, found: list[str], mappings: SourceMappings) -> bool:
+    if not named or _own(named) in found:
+        return not named or source == _own(named)
+    return source in mappings.sources_of(named)
+
+
+def _own(source: str) -> str:
+    return "" if source == NO_SOURCE else source
+
+
+def _only(sources: list[str], id: str) -> str:
+    if len(sources) > 1:
+        names = " and ".join(repr(source or NO_SOURCE) for source in sorted(sources))
+        raise InputError(f"the id {id!r} is in the sources {names}; name the `source` that is meant")
+    return sources[0]

@@ -1,0 +1,130 @@
+"""Kinds of field. One that states its `kind` gets from it whatever the other rule files do not say."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from matcher_server.model.errors import RulesError, unknown
+from matcher_server.rules.contents import Rules
+from matcher_server.rules.models import (
+    FieldDefinition,
+    FieldFile,
+    FieldRule,
+    FieldWeights,
+    KeyPart,
+    KeyRule,
+    PatternFile,
+    Role,
+)
+
+Bits = dict[Any, float]
+
+
+@dataclass(frozen=True)
+class Kind:
+    cleaner: str
+    role: Role
+    routine: str
+    grades: dict[Any, int]
+    same: Bits
+    neighbours: Bits
+    key: dict[str, Any] | None = field(default_factory=dict)
+    """The settings of its window key's one part; None if a value is too common to make a key."""
+    several: bool = False
+    max_shared: int | None = None
+
+    def definition(self) -> dict[str, Any]:
+        return {"cleaner": self.cleaner, "role": self.role, "several": self.several}
+
+    def field_rule(self, for_duplicates: bool) -> FieldRule:
+        most = self.max_shared if for_duplicates else None
+        return FieldRule(routine=self.routine, grades=self.grades, max_shared=most)
+
+
+_SWITCHBOARD = 25  # records; an identifier that more of them share identifies nobody
+
+KINDS = {
+    "identifier": Kind(
+        "identifier", "own", "identifier", {"A": 95, "B": 85}, {"A": 22, "B": 12, "F": -6}, {"A": 14, "B": 8},
+        {"code": "backwards", "length": 8}, several=True, max_shared=_SWITCHBOARD,
+    ),
+    "phone": Kind(
+        "phone", "shared", "identifier", {"A": 95, "B": 80}, {"A": 15, "B": 10, "F": -1}, {"A": 14, "B": 10},
+        {"code": "backwards", "length": 7}, several=True, max_shared=_SWITCHBOARD,
+    ),
+    "email": Kind(
+        "email", "mailbox", "email", {"A": 100, "B": 88}, {"A": 18, "B": 11, "F": -2}, {"A": 10, "B": 7},
+        several=True, max_shared=_SWITCHBOARD,
+    ),
+    "website": Kind(
+        "website", "shared", "spelling", {"A": 100, "B": 90}, {"A": 15, "B": 8, "F": -3}, {"A": 13, "B": 7},
+        several=True, max_shared=_SWITCHBOARD,
+    ),
+    "text": Kind(
+        "text", "other", "name", {"A": 100, "B": 80, "D": 62}, {"A": 5, "B": 3, "D": 1, "F": -2},
+        {"A": 4, "B": 3, "D": 1, "F": -1}, {"words": "each_telling"},
+    ),
+    "code": Kind(
+        "number", "shared", "spelling", {"A": 100, "B": 75}, {"A": 5, "B": 3, "F": -2}, {"A": 4, "B": 3},
+    ),
+    "category": Kind("number", "shared", "exact", {"A": 100}, {"A": 1, "F": -2}, {"A": 1, "F": -1}, None),
+    "date": Kind(
+        "date", "date", "date", {"A": 100, "B": 85, "D": 75}, {"A": 8, "B": 3, "D": 1, "F": -2}, {"A": 4},
+    ),
+}  # fmt: skip
+
+
+def with_kinds(rules: Rules) -> Rules:
+    kinds = {}
+    for name, definition in rules.settings.fields.items():
+        if definition.kind in KINDS:
+            kinds[name] = KINDS[definition.kind]
+        elif definition.kind:
+            raise RulesError(
+                f"{rules.folder / 'matcher.toml'}: fields.{name}: {unknown('kind', definition.kind, KINDS)}"
+            )
+    if not kinds:
+        return rules
+    fields = {name: _defined(rules.settings.fields[name], kind) for name, kind in kinds.items()}
+    return replace(
+        rules,
+        settings=rules.settings.model_copy(update={"fields": rules.settings.fields | fields}),
+        windows=rules.windows.model_copy(update={"key": [*rules.windows.key, *_missing_keys(rules, kinds)]}),
+        fields={name: with_grades(file, kinds, name == "duplicate") for name, file in rules.fields.items()},
+        patterns={name: with_weights(file, kinds) for name, file in rules.patterns.items()},
+    )
+
+
+def with_grades(file: FieldFile, kinds: dict[str, Kind], for_duplicates: bool) -> FieldFile:
+    added = {name: kind.field_rule(for_duplicates) for name, kind in kinds.items() if name not in file.fields}
+    return file.model_copy(update={"fields": file.fields | added})
+
+
+def with_weights(file: PatternFile, kinds: dict[str, Kind]) -> PatternFile:
+    if not file.weights:
+        return file
+    has_neighbours = file.weights.neighbour_prior is not None
+    added = {
+        name: FieldWeights(same=kind.same, neighbours=kind.neighbours if has_neighbours else {})
+        for name, kind in kinds.items()
+        if name not in file.weights.fields
+    }
+    if not added:
+        return file
+    weights = file.weights.model_copy(update={"fields": file.weights.fields | added, "fitted_to": None})
+    return file.model_copy(update={"weights": weights})
+
+
+def _defined(stated: FieldDefinition, kind: Kind) -> FieldDefinition:
+    unsaid = {name: value for name, value in kind.definition().items() if name not in stated.model_fields_set}
+    return stated.model_copy(update=unsaid)
+
+
+def _missing_keys(rules: Rules, kinds: dict[str, Kind]) -> list[KeyRule]:
+    """A key of the field's name, unless that name is taken or the field makes a key by itself already."""
+    keys = rules.windows.key
+    covered = {key.name for key in keys} | {key.parts[0].field for key in keys if len(key.parts) == 1}
+    return [
+        KeyRule(name=name, parts=[KeyPart(field=name, **kind.key)])
+        for name, kind in kinds.items()
+        if kind.key is not None and name not in covered
+    ]
