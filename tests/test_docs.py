@@ -25,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [
     "README.md",
     "docs/searching.md",
+    "docs/records.md",
     "docs/rules.md",
     "docs/exits.md",
     "docs/deduplication.md",
@@ -86,12 +87,16 @@ def section(heading):
     return re.split(r"^#+ ", read("docs/rules.md").partition(f"# {heading}\n")[2], flags=re.MULTILINE)[0]
 
 
+def as_text(result):
+    return result if isinstance(result, str) else ", ".join(result)
+
+
 @pytest.mark.parametrize(("heading", "kind"), [("Cleaners", "cleaners"), ("Key codes", "key_codes")])
 def test_every_cleaner_and_key_code_has_a_true_example(shipped, heading, kind):
     functions = getattr(shipped.plugins, kind)
     rows = re.findall(r"^\| `(\w+)` \| (.*) \| (.*) \|$", section(heading), re.MULTILINE)
     assert {name for name, _, _ in rows} == functions.keys()
-    assert [(name, text, functions[name](text)) for name, text, _ in rows] == rows
+    assert [(name, text, as_text(functions[name](text))) for name, text, _ in rows] == rows
 
 
 def test_every_routine_is_documented(shipped):

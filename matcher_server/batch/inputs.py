@@ -95,7 +95,9 @@ class BatchInput:
 
 def has_sources(keys: pl.DataFrame) -> bool:
     """Whether an id alone may not say which record of a table is meant."""
-    return any(len(distinct_values(keys["source"].filter(keys["side"] == side))) > 1 for side in (0, 1))
+    if len(distinct_values(keys["source"])) < 2:
+        return False
+    return keys.select("side", "source").n_unique() > keys["side"].n_unique()
 
 
 def shown_ids(keys: pl.DataFrame, has_sources: bool) -> pl.Series:

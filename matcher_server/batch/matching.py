@@ -19,9 +19,9 @@ from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, score_pairs
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Column, Digests, Flags, Ints
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import bulk_work, sized_for
-from matcher_server.runtime.digests import digests
+from matcher_server.runtime.digests import Digests, digests
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders
 from matcher_server.tables import TableLike

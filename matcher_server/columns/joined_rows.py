@@ -15,7 +15,11 @@ def fold_joined_rows(rows: MappedTable) -> tuple[MappedTable, Ints | None]:
     A column in which a record's rows differ becomes a JSON list with an entry per row.
     """
     keys = rows.keys
-    if keys["id"].n_unique() == keys.height or not (repeated := keys.select(KEY).is_duplicated()).any():
+    # Polars' own hash is the quickest proof that all ids differ, and decides nothing else.
+    if (
+        keys["id"].hash().n_unique() == keys.height
+        or not (repeated := keys.select(KEY).is_duplicated()).any()
+    ):
         return rows, None
     firsts = keys.select(KEY).with_row_index().select(pl.col("index").first().over(KEY)).to_series()
     kept = (firsts == pl.int_range(keys.height, eager=True)).arg_true()

@@ -127,6 +127,8 @@ def keys_of(table: pl.DataFrame, mapping: Mapping, source: str | None = None) ->
 
 def _ids(feeds: list[tuple[pl.Expr, Feed]], mapping: Mapping, sources: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     """Each row's id, and the source of the column that it is in."""
+    if len(feeds) == 1:
+        return feeds[0][0], pl.lit(feeds[0][1].source)
     options: list[tuple[pl.Expr, str]] = []
     linked = [(value, feed.source) for value, feed in feeds if feed.source in mapping.settings.record.linked]
     for value, feed in feeds:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from matcher_server.runtime.arrays import Digests, sorted_distinct
-from matcher_server.runtime.digests import MIXER, row_digests
+from matcher_server.runtime.arrays import sorted_distinct
+from matcher_server.runtime.digests import MIXER, Digests, row_digests
 
 _SMALL = 20  # times the sample; up to this size every row is digested
 _LEAST_SHAPES = 1000  # with fewer, a row's shape says too much of its values to sample by

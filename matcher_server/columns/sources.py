@@ -4,7 +4,7 @@ from collections.abc import Mapping as ByName
 from collections.abc import Sequence
 
 from matcher_server.columns.mapping import Mapping
-from matcher_server.columns.readings import IGNORE, LINKED, STATED, Reading, corrected
+from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, STATED, Reading, corrected
 from matcher_server.model.column_names import column_key
 
 Remembered = ByName[str, Sequence[Reading]]
@@ -61,6 +61,6 @@ def still_holding(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:
     def is_overruled(each: Reading) -> bool:
         feeds = rules.feeds((each.column,))
         is_named = bool(feeds) and not feeds[0].shape and each.field not in (feed.field for feed in feeds)
-        return is_named and each.reason != STATED and not each.despite_name
+        return is_named and each.reason not in (STATED, BY_NAME) and not each.despite_name
 
     return [each for each in readings if not is_overruled(each)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from math import log2
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +10,13 @@ from matcher_server.live.filters import Filter
 from matcher_server.runtime.arrays import Flags, Ints, runs
 from matcher_server.windows.index import Window
 
-_CROWD = 20
+_CROWD = 32
 """More candidates than this are quicker to narrow than to score."""
 _LARGEST_CROWD = 50_000  # narrowing as many takes some 30 ms
 
 
-class Narrower(NamedTuple):
-    hopeful: Callable[[Ints], Flags]
-    also: int | None = None
-    """For a search: how many of the others to score too. To leave out the rest is to truncate."""
+Narrowing = Callable[[Ints, Ints], tuple[Ints, Ints, bool]]
+"""From a crowd's rows and merits to those worth scoring, and whether a match may be among the others."""
 
 
 def pick_candidates(
@@ -28,12 +25,12 @@ def pick_candidates(
     filters: Sequence[Filter],
     own_row: int | None,
     cap: int,
-    narrower: Callable[[], Narrower] | None,
+    narrow: Narrowing | None,
 ) -> tuple[list[int], bool]:
     """The rows to score, and whether any was left out that might have been a match."""
     if not windows:
         return [], False
-    most = min(cap, _CROWD) if narrower else cap
+    most = min(cap, _CROWD) if narrow else cap
     if not filters and max(map(len, windows)) <= most:  # the usual case, for which numpy is too slow to start
         few = set().union(*windows)
         few.discard(own_row)
@@ -43,20 +40,27 @@ def pick_candidates(
     wanted = rows != (-1 if own_row is None else own_row)  # numpy would compare None row by row
     for aspect, values, keep in filters:
         wanted &= catalog.labels.having(rows, aspect, values) == keep
-    rows, merits = rows[wanted], merits[wanted]
-    if not narrower or len(rows) <= most:
-        return _best(catalog, rows, merits, cap), len(rows) > cap
-    is_too_large = len(rows) > _LARGEST_CROWD
-    if is_too_large:
+    rows, merits, truncated = rows[wanted], merits[wanted], False
+    if narrow and len(rows) > most:
+        rows, merits, truncated = narrow(rows, merits)
+    return _best(catalog, rows, merits, cap), truncated or len(rows) > cap
+
+
+def to_the_hopeful(
+    catalog: Catalog, is_hopeful: Callable[[Ints], Flags], rows: Ints, merits: Ints
+) -> tuple[Ints, Ints, bool]:
+    """A check's narrowing, which leaves out no row that could be a match."""
+    if is_too_large := len(rows) > _LARGEST_CROWD:
         kept = np.isin(rows, _best(catalog, rows, merits, _LARGEST_CROWD))
         rows, merits = rows[kept], merits[kept]
-    is_hopeful, also = narrower()
     hopeful = is_hopeful(rows)
-    chosen = _best(catalog, rows[hopeful], merits[hopeful], cap)
-    if also is None:
-        return chosen, is_too_large or len(chosen) < int(hopeful.sum())
-    chosen += _best(catalog, rows[~hopeful], merits[~hopeful], min(also, cap) - len(chosen))
-    return chosen, len(chosen) < len(rows)
+    return rows[hopeful], merits[hopeful], is_too_large
+
+
+def to_the_outstanding(rows: Ints, merits: Ints) -> tuple[Ints, Ints, bool]:
+    """A search for a whole record passes over mere namesakes if some rows share more keys with it."""
+    outstanding = merits > np.partition(merits, len(merits) // 2)[len(merits) // 2]
+    return (rows[outstanding], merits[outstanding], True) if outstanding.any() else (rows, merits, False)
 
 
 def _best(catalog: Catalog, rows: Ints, merits: Ints, count: int) -> list[int]:

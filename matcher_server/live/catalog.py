@@ -139,6 +139,8 @@ class Catalog:
         self._in_index -= self._searchable[row]
         if row >= self._loaded:
             self._added[row - self._loaded] = self._blank
+            if "sketches" in self.__dict__:
+                self.sketches.forget(row)
         return True
 
     def _sketch_if_large(self) -> None:

@@ -46,11 +46,10 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
         )
     model = lookup.profile.model
     scorer, least = QueryScorer(model, lookup.values, lookup.catalog.statistics), model.rules.suspect_at
-    most = lookup.rulebook.settings.max_candidates
-    if not lookup.pick(query, [[row]], scorer, 0, most)[0] and query.cap != 0:
+    if not lookup.pick(query, [[row]], 0)[0] and query.cap != 0:
         return "they are one partner already"
     is_a_match = scorer.against(lookup.catalog.values(row)).probability >= least
-    if is_a_match and row not in lookup.pick(query, windows, scorer, least, most)[0]:
+    if is_a_match and row not in lookup.pick(query, windows, least)[0]:
         return "the cap"
     if row not in dict(lookup.revise_candidates(query, [row])):
         return "an exit dropped the candidate"

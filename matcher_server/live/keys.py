@@ -12,6 +12,7 @@ from matcher_server.model.errors import InputError, RulesError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.store.base import Change, Contents
 
+NO_KEY_IN_FORMAT_1 = "it was no part of the key in format 1"
 _OTHER_KEYS = (
     "these rules take the id or the tenant from other columns than the rules that wrote "
     "the store; use the same mapping for those two fields, or load a new store"
@@ -39,7 +40,7 @@ def with_sources(rules: Mapping, old: Contents, fetch: Callable[[RecordKey], Rec
         return old
     has_tenants = bool(old.keys["tenant"][0])
     readings = [
-        Reading(feed.columns[0], "", IGNORE, "it was no part of the key in format 1", despite_name=True)
+        Reading(feed.columns[0], "", IGNORE, NO_KEY_IN_FORMAT_1, despite_name=True)
         for feed in rules.feeds(tuple(old.table.columns))
         if feed.field in rules.key_fields
         and (feed.field == "source" or (feed.field == "tenant" and not has_tenants))

@@ -15,7 +15,7 @@ from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.readings import BLANK, BY_NAME, IGNORE, LINKED, STATED, Reading, by_names
 from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.engine import Engine
-from matcher_server.live.keys import check_keys, with_sources
+from matcher_server.live.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
@@ -79,7 +79,7 @@ def load_table(
         raise InputError(f"{source!r} cannot be the name of a source")
     known = _remembered(location, rulebook)
     read = partial(_read, table, rulebook, source and source.strip(), columns, assign_ids)
-    file = read(())
+    file = read([each for own in known.values() for each in own if each.reason == NO_KEY_IN_FORMAT_1])
     earlier = [each for name in file.readings_by_source for each in _binding(known.get(name, ()), rulebook)]
     file = read(earlier) if earlier else file
     if not file.has_ids:

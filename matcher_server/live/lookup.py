@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 
-from matcher_server.live.candidates import Narrower, pick_candidates
+from matcher_server.live.candidates import Narrowing, pick_candidates, to_the_hopeful, to_the_outstanding
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import Filter
 from matcher_server.model.errors import ExitError, InsufficientInput
@@ -13,6 +13,7 @@ from matcher_server.model.records import Candidate, Fields, Query, Record, Windo
 from matcher_server.model.results import Hit, Result
 from matcher_server.pipeline.rulebook import Profile, Rulebook
 from matcher_server.rules.models import KeyRule
+from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.scoring.model import Values
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.index import Window
@@ -42,7 +43,7 @@ class Lookup:
         least = self.profile.model.rules.suspect_at
         if threshold is not None and (threshold > least or self.profile.name == "search"):
             least = threshold
-        rows, truncated = self.pick(query, windows, scorer, least, limit)
+        rows, truncated = self.pick(query, windows, least)
         candidates = self.revise_candidates(query, rows)
         scored = self._score(scorer, candidates, least)
         exits = self.rulebook.plugins.after_matcher_call
@@ -74,26 +75,20 @@ class Lookup:
             self._see_that_some_record_could_match(query.keys)
         return query, windows
 
-    def pick(
-        self, query: Query, windows: Sequence[Window], scorer: QueryScorer, least: float, limit: int
-    ) -> tuple[list[int], bool]:
-        """A check narrows to the rows that could be matches. A search prefers those that could pass."""
-        is_search = self.profile.name == "search"
-
-        def narrower() -> Narrower:
-            wanted = max(least, self.profile.model.rules.pass_at) if is_search else least
-            needed, bounds, catalog = scorer.evidence_needed(wanted), self.profile.crowd_bounds, self.catalog
-            return Narrower(
-                partial(bounds.hopeful, self.values, catalog.sketches, catalog.statistics, wanted, needed),
-                limit if is_search else None,
-            )
-
+    def pick(self, query: Query, windows: Sequence[Window], least: float) -> tuple[list[int], bool]:
         most = self.rulebook.settings.max_candidates
         cap = most if query.cap is None else min(query.cap, most)
-        # An exit may change a candidate's values, and a few typed words tell too little to rule anybody out.
-        is_pointless = self.rulebook.plugins.before_matcher_call or (is_search and self._is_partial())
-        return pick_candidates(
-            self.catalog, windows, self.filters, self.own_row, cap, None if is_pointless else narrower
+        narrow: Narrowing | None = None
+        if self.profile.name == "search":
+            narrow = None if self._is_partial() else to_the_outstanding
+        elif not self.rulebook.plugins.before_matcher_call:  # which may change the values that are scored
+            narrow = partial(to_the_hopeful, self.catalog, partial(self._hopeful, least))
+        return pick_candidates(self.catalog, windows, self.filters, self.own_row, cap, narrow)
+
+    def _hopeful(self, least: float, rows: Ints) -> Flags:
+        catalog = self.catalog
+        return self.profile.crowd_bounds.hopeful(
+            self.values, catalog.sketches, catalog.statistics, least, rows
         )
 
     def revise_candidates(self, query: Query, rows: list[int]) -> list[tuple[int, Values]]:

@@ -182,10 +182,12 @@ class Cleaning:
         return {recipe: pl.concat(series, rechunk=True) for recipe, series in parts.items()}
 
     def _clean_block(self, recipe: Recipe, texts: list[str], countries: list[str]) -> list[str]:
-        is_several = may_hold_several if recipe.splits_cells else _has_mark
         several = {}
-        if is_several("\0".join(texts)):
-            several = {at: text for at, text in enumerate(texts) if is_several(text)}
+        if recipe.splits_cells or SEVERAL in "".join(texts):
+            several = dict(
+                compress(enumerate(texts), map(may_hold_several if recipe.splits_cells else _has_mark, texts))
+            )
+        if several:
             texts = ["" if at in several else text for at, text in enumerate(texts)]
         cleaner = recipe.cleaner
         if recipe.by_country:

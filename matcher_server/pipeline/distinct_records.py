@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from matcher_server.pipeline.cleaning import CleanTable
-from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, runs, sort_digests
+from matcher_server.runtime.arrays import Column, Flags, Ints, runs, sort_digests
 from matcher_server.runtime.bulk import in_threads
-from matcher_server.runtime.digests import MIXER, digests
+from matcher_server.runtime.digests import MIXER, Digests
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class DistinctRecords:
         nothing = Column.blank(len(starts))
 
         def of_members(column: Column) -> Column:
-            return nothing if column.is_blank else Column(column.values, column.codes.take(first_rows))
+            return nothing if column.is_blank else column.with_codes(column.codes.take(first_rows))
 
         counted, counts = zip(*in_threads(Column.counted, clean.columns), strict=True)
         columns = list(in_threads(of_members, counted))
@@ -77,8 +77,4 @@ class DistinctRecords:
 
 
 def _row_digests(column: Column) -> Digests | np.uint64:
-    if column.is_blank:
-        return np.uint64(0)
-    of_values = digests(column.values)
-    of_values[0] = 0
-    return of_values.take(column.codes)
+    return np.uint64(0) if column.is_blank else column.digests.take(column.codes)

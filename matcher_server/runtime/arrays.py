@@ -1,6 +1,7 @@
 """One field of many records, held as integer codes into its distinct values."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,11 +12,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from matcher_server.model.records import SEVERAL
+from matcher_server.runtime.digests import Digests, digests
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
-Digests = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,19 @@ class Column:
         if SEVERAL not in "".join(self.values):
             return []
         return [code for code, value in enumerate(self.values) if SEVERAL in value]
+
+    @cached_property
+    def digests(self) -> Digests:
+        """Of each value, and 0 for the blank."""
+        of_values = digests(self.values)
+        of_values[0] = 0
+        return of_values
+
+    def with_codes(self, codes: NDArray[np.int32]) -> "Column":
+        """Other rows of the same values, which keeps what has been worked out about those."""
+        column = copy(self)
+        column.__dict__["codes"] = codes
+        return column
 
     def counted(self) -> tuple["Column", Ints]:
         """The column with a code for each value in its lists too, and how many rows have each value."""

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from matcher_server.runtime.arrays import Digests
+Digests = NDArray[np.uint64]
 
 MIXER = 0x9E3779B97F4A7C15
 """Several digests are folded into one by this odd number, in 64 bits."""

@@ -85,5 +85,4 @@ class BatchScorer:
         return Verdicts(graded.left, graded.right, probability, pattern, same, neighbours, vetoed)
 
     def _hopeful(self, graded: Graded, least: float) -> Graded:
-        needed = weights.evidence_needed(self.model.weights, least)
-        return graded[np.flatnonzero(self._narrowing.hopeful(graded, least, needed))]
+        return graded[np.flatnonzero(self._narrowing.hopeful(graded, least))]

@@ -4,6 +4,7 @@ It goes by upper bounds on the grades, so it never drops a pair that scoring wou
 """
 
 from collections.abc import Collection
+from math import log2
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.model import Model
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.weight_table import WeightTable
+from matcher_server.scoring.weights import DECIMALS
+
+_FEW = 1000  # pairs
 
 
 class Narrowing:
@@ -22,27 +26,20 @@ class Narrowing:
         self.masks = PatternMasks(model.patterns)
         self.weight_table = WeightTable(model.weights, model.names, filled)
 
-    def hopeful(
-        self, graded: Graded, least: float, evidence_needed: float, slots: Collection[int] | None = None
-    ) -> Flags:
-        """Which pairs a pattern could lift to the probability, or the weights with so much evidence.
-
-        If `slots` are given, every other field is blank on one side at least.
-        """
+    def hopeful(self, graded: Graded, least: float) -> Flags:
+        """Which pairs a pattern could lift to the probability, or the weights could."""
         model = self._model
-        lifting = sum(
-            1 << at
-            for at, each in enumerate(model.patterns.patterns)
-            if each.probability >= least and not each.at_most
-        )
-        hopeful: Flags = self.masks.fitting(graded, lifting) != 0
+        hopeful: Flags = self.masks.fitting(graded, model.patterns.lifting(least)) != 0
         if model.least_for_copies >= least:
             hopeful |= may_be_copies(graded)
         if rules := model.weights:
-            over_strangers, over_neighbours = self.weight_table.best_case(graded, slots)
-            if rules.neighbour_prior is not None and not model.measures_fit:
+            table = self.weight_table
+            best_case = table.best_case if len(hopeful) > _FEW else table.best_case_of_few
+            over_strangers, over_neighbours = best_case(graded)
+            if rules.neighbour_prior is not None:
                 over_strangers = np.minimum(over_strangers, over_neighbours - rules.neighbour_prior)
-            hopeful |= over_strangers >= evidence_needed
+            barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
+            hopeful |= over_strangers >= log2(barely / (1 - barely)) - rules.prior
         return hopeful
 
 

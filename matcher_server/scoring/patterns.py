@@ -1,6 +1,7 @@
 """Patterns compiled into bit masks: bit `n` stands for pattern `n`, and the lowest bit left decides."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from matcher_server.model.grades import LETTERS
 from matcher_server.rules.models import Pattern
@@ -24,6 +25,13 @@ class Patterns:
             for field in fields
         ]
         """For each field and grade, the patterns that allow it."""
+        self.lifting = lru_cache(maxsize=16)(self._lifting)
+
+    def _lifting(self, least: float) -> int:
+        """The patterns that give at least this probability, whatever the weights say."""
+        return sum(
+            1 << at for at, each in enumerate(self.patterns) if each.probability >= least and not each.at_most
+        )
 
     def first(self, fitting: int) -> Pattern | None:
         return self.patterns[(fitting & -fitting).bit_length() - 1] if fitting else None

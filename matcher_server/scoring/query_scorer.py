@@ -74,13 +74,6 @@ class QueryScorer:
             probability, pattern = floor.probability, floor
         return Verdict(probability, same, pattern, grades, rarities)
 
-    def evidence_needed(self, probability: float) -> float:
-        """With less evidence for the same partner, the weights cannot give this probability."""
-        if self._range is None:
-            return weights.evidence_needed(self._model.weights, probability)
-        worst, best = self._range
-        return worst + (probability - 10.0**-DECIMALS) * (best - worst)
-
     def letters(self, verdict: Verdict) -> dict[str, str]:
         """The grades by field; in a search, of the fields that were judged."""
         graded = zip(self._model.names, verdict.grades, strict=True)

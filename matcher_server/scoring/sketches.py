@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from matcher_server.model.records import SEVERAL
-from matcher_server.runtime.arrays import Column, Digests, Ints, flatten
-from matcher_server.runtime.digests import digest, digests
+from matcher_server.runtime.arrays import Column, Ints, flatten
+from matcher_server.runtime.digests import Digests, digest, digests
 from matcher_server.values.spelling import no_clues
 
 Clues = Callable[[str], Sequence[str]]

@@ -43,18 +43,33 @@ class WeightTable:
         nothing = np.zeros(len(graded.left))
         return same + nothing, neighbours + nothing
 
-    def best_case(self, graded: Graded, slots: Collection[int] | None = None) -> tuple[Floats, Floats]:
+    def best_case(self, graded: Graded) -> tuple[Floats, Floats]:
         """The most evidence still possible for the same partner: over strangers, and over neighbours."""
         best = np.zeros((2, len(graded.left)), np.float32)
         for (slot, leader, _), ceilings in zip(self._terms, self._ceilings, strict=True):
-            if slots is not None and slot not in slots:
-                continue
             cells = ceilings.take(graded.grades[leader] * np.uint8(STATES) + graded.grades[slot], axis=1)
-            best += cells[:2]
             if self._shares[slot]:
-                rarities = self._rarities(graded, slot, np.float32)
-                best += cells[2:4] * np.maximum(rarities, 0) + cells[4:] * np.minimum(rarities, 0)
+                best += np.maximum(cells[:2], cells[2:] + self._rarities(graded, slot, np.float32))
+            else:
+                best += cells[:2]
         return best[0] + _ROUNDING, best[1] + _ROUNDING
+
+    def best_case_of_few(self, graded: Graded) -> tuple[Floats, Floats]:
+        """`best_case` in a few calls to numpy, whose cost outweighs that of the work on a query's crowd."""
+        slots, leaders, offsets, shares, ceilings = self._stacked
+        cells = ceilings.take(
+            graded.grades[leaders] * np.uint8(STATES) + graded.grades[slots] + offsets, axis=1
+        )
+        rarities = np.log2(weights.times_rarer(graded.counts[slots].astype(float), graded.records, shares))
+        best = np.maximum(cells[:2], cells[2:] + rarities).sum(axis=1)
+        return best[0] + _ROUNDING, best[1] + _ROUNDING
+
+    @cached_property
+    def _stacked(self) -> tuple[Ints, Ints, Ints, Any, Floats]:
+        slots, leaders = np.array([term[:2] for term in self._terms], np.intp).reshape(-1, 2).T
+        offsets = np.arange(len(slots))[:, None] * STATES**2
+        shares = np.array([self._shares[slot] or 0.0 for slot in slots.tolist()])[:, None]
+        return slots, leaders, offsets, shares, np.hstack([*self._ceilings, np.empty((4, 0), np.float32)])
 
     @cached_property
     def _ceilings(self) -> list[Floats]:
@@ -68,14 +83,14 @@ class WeightTable:
 
 @lru_cache(maxsize=256)  # every tenant needs the same
 def _ceilings(cells: tuple[weights.Cell, ...]) -> Floats:
-    """For each pair of grades, open or not, and over strangers and neighbours each: the most evidence, and
-    the most and the least that rarity may be multiplied by."""
-    leads = np.array(
-        [(same, same - others, rare, rare - others_rare) for same, others, rare, others_rare in cells]
-    )
+    """For each pair of grades, open or not: the most evidence over strangers and over neighbours, first among
+    the grades to which rarity adds nothing, then among those to which it does."""
+    leads = np.array([(same, same - others) for same, others, _, _ in cells])
+    has_rarity = np.array([(rare, rare - others_rare) for _, _, rare, others_rare in cells]) > 0
+    split = np.hstack([np.where(has_rarity, -np.inf, leads), np.where(has_rarity, leads, -np.inf)])
     options = (
-        leads[[leader * weights.GRADES + grade for leader in possible(leading) for grade in possible(own)]]
+        split[[leader * weights.GRADES + grade for leader in possible(leading) for grade in possible(own)]]
         for leading in range(STATES)
         for own in range(STATES)
     )
-    return np.array([[*each.max(axis=0), *each[:, 2:].min(axis=0)] for each in options], np.float32).T.copy()
+    return np.array([each.max(axis=0) for each in options], np.float32).T.copy()

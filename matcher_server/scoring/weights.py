@@ -6,7 +6,6 @@ The formulas take one pair's numbers or arrays of them.
 """
 
 from collections.abc import Iterable, Sequence
-from math import inf, log2
 from typing import Any, NamedTuple, TypeVar
 
 from matcher_server.model.grades import AGREEING, LETTERS, C, F
@@ -106,12 +105,6 @@ def probability(weights: Weights, same: Number, neighbours: Number) -> Number:
     if weights.neighbour_prior is not None:
         against = against + _power(neighbours + weights.neighbour_prior - same - weights.prior)
     return 1 / (1 + against)
-
-
-def evidence_needed(weights: Weights | None, least: float) -> float:
-    """The bits for the same partner without which `probability` does not round up to `least`."""
-    barely = max(least - 10.0**-DECIMALS, 1e-9)
-    return log2(barely / (1 - barely)) - weights.prior if weights else inf
 
 
 def _power(bits: Number) -> Number:

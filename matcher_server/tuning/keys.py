@@ -14,8 +14,8 @@ from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import Rules
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule, WindowRules
-from matcher_server.runtime.arrays import Digests, Flags, count_pairs
-from matcher_server.runtime.digests import MIXER
+from matcher_server.runtime.arrays import Flags, count_pairs
+from matcher_server.runtime.digests import MIXER, Digests
 from matcher_server.tables import free_name
 from matcher_server.tuning.roles import name_fields, traits_of
 from matcher_server.windows.cutting import Cutter

@@ -170,5 +170,5 @@ def name(left: str, right: str) -> float:
 
 def name_clues(text: str) -> Sequence[str]:
     if " " not in text:
-        return text[:3], text[-1]
-    return text.replace(" ", "")[:3], text[-1], *[word[:3] for word in text.split()]
+        return text[:3], sound(text)
+    return text.replace(" ", "")[:3], sound(text), *[word[:3] for word in text.split()]

@@ -8,11 +8,16 @@ from matcher_server.model.records import SEVERAL
 _BETWEEN_VALUES = re.compile(rf"[{SEVERAL};|\r\n]|:::")
 # These also stand inside one value, as in "0711 / 5550 12" and "555 0123, ext. 4".
 _MAYBE_BETWEEN = re.compile(r"(,|/|\s(?:&|or|and|oder|und|ou|o)\s|(?<=\d)\s+(?=\+)|\s+(?=\S+@))")
-may_hold_several = re.compile(
-    rf"[{SEVERAL};|\r\n]|:::|@[^@\0]*@|[,/&+aou][^@\0]{{8}}(?<=[^@\0]{{17}})"
-).search
-"""A quick test that nearly all cells fail. It also serves for many cells, joined by NULs."""
 _WHOLE_NUMBER = 8  # digits; an area code and a local number may each have seven
+
+
+def may_hold_several(text: str) -> bool:
+    """A quick test, which nearly all cells fail, of whether `values_in_cell` could split it."""
+    if len(text) > 2 * _WHOLE_NUMBER and (
+        text.count("@") > 1 if "@" in text else _MAYBE_BETWEEN.search(text)
+    ):
+        return True
+    return _BETWEEN_VALUES.search(text) is not None
 
 
 def singles(value: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Callable
+from operator import methodcaller
 
 import jellyfish
 
@@ -29,7 +30,7 @@ def key_codes() -> dict[str, KeyCode]:
         "first_then_consonants": lambda text: text[0] + consonants(text[1:]),
     }
     return {
-        "any": lambda text: text.replace(" ", ""),
+        "any": methodcaller("replace", " ", ""),
         "backwards": lambda text: text.replace(" ", "")[::-1],
         **picks,
         **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},

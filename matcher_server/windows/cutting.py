@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Column, Digests, Flags, Ints, flatten, sort_digests, spans
-from matcher_server.runtime.digests import MIXER, digests
+from matcher_server.runtime.arrays import Column, Flags, Ints, flatten, sort_digests, spans
+from matcher_server.runtime.digests import MIXER, Digests, digests
 from matcher_server.windows.keys import Key
 from matcher_server.windows.parts import Part
 
@@ -56,7 +56,7 @@ class Cutter:
         self._columns = columns
         self._searchable = searchable
         self._sources: dict[tuple[int, ...], Column] = {}
-        self._picks: dict[object, tuple[list[str], Lists]] = {}
+        self._picks: dict[object, tuple[Column, Lists]] = {}
         self._parts: dict[Part, Lists] = {}
         self._lock = Lock()
 
@@ -98,12 +98,12 @@ class Cutter:
         """The digests of the part's values, for each value of its source."""
         pick = part.picks_of_several if self._source(part).lists else part.pick
         if pick is None:
-            return _cut_each(part, self._source(part).values)
+            return _cut_each(part, self._source(part))
         source = self._filled(part), part.words
         if source not in self._picks:
             picked, sizes = flatten([(), *map(pick, self._source(part).values[1:])])
             picks = Column.of(picked)
-            self._picks[source] = picks.values, Lists(picks.codes, sizes)
+            self._picks[source] = picks, Lists(picks.codes, sizes)
         words, words_of_value = self._picks[source]
         hashes, sizes = _cut_each(part, words).spread(words_of_value.items)
         ends = np.r_[0, np.cumsum(sizes)][np.cumsum(words_of_value.sizes)]
@@ -129,8 +129,11 @@ class Cutter:
         return tuple(at for at in part.fields if not self._columns[at].is_blank) or part.fields
 
 
-def _cut_each(part: Part, values: list[str]) -> Lists:
+def _cut_each(part: Part, column: Column) -> Lists:
+    values = column.values
     results: list[Any] = ["", *map(part.code, values[1:])]
+    if part.length is None and results == values:
+        return Lists(column.digests[1:], (np.arange(len(values)) > 0).astype(np.int32))
     if set(map(type, results)) == {str}:  # as with every built-in code; it spares a call per value
         codes = map(itemgetter(slice(part.length)), filter(None, results))
         return Lists(digests(codes), np.fromiter(map(bool, results), np.int32, len(results)))

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Digests, Ints, spans
+from matcher_server.runtime.arrays import Ints, spans
 from matcher_server.runtime.bulk import in_threads, release_memory
+from matcher_server.runtime.digests import Digests
 from matcher_server.windows.cutting import Cutter, Postings
 from matcher_server.windows.keys import Key
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Digests, Ints, runs, spans
-from matcher_server.runtime.digests import MIXER
+from matcher_server.runtime.arrays import Ints, runs, spans
+from matcher_server.runtime.digests import MIXER, Digests
 from matcher_server.windows.cutting import Postings
 
 CROWDED_REACH = 5

@@ -85,13 +85,13 @@ def test_a_crowd_is_narrowed_before_it_is_scored():
         {
             "id": str(at),
             "company": "Hotel zur Post",
-            "street": f"{street}weg {at + 100}",
+            "street": f"Lindenallee {at + 100}",
             "postcode": str(10115 + 907 * at),
         }
-        for at, street in enumerate(["Amsel", "Birken", "Drossel", "Eichen", "Finken", "Ginster"] * 15)
+        for at in range(90)
     ]
     result = Matcher(namesakes).check(
-        {"company": "Hotel zur Post", "street": "Zeisigweg 7", "postcode": "99425"}
+        {"company": "Hotel zur Post", "street": "Kirchhof 7", "postcode": "99425"}
     )
     assert (result.matches, result.truncated) == ([], False)
     assert result.candidates < len(namesakes) / 3
