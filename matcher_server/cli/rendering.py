@@ -110,10 +110,11 @@ def _field_table(fields: Mapping[str, FieldComparison], left: str, right: str) -
             "" if field.score is None else f"{field.score:.0f}",
             field.grade,
             f"{field.evidence:+.1f}" if field.evidence else "",
+            field.likeness or "",
         ]
         for name, field in fields.items()
     ]
-    table = text_table(["cleaned", left, right, "score", "grade", "bits"], rows)
+    table = text_table(["cleaned", left, right, "score", "grade", "bits", "likeness"], rows)
     table.columns[3].justify = table.columns[5].justify = "right"
     return table
 

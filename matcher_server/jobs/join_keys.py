@@ -15,6 +15,7 @@ from rapidfuzz.distance import Levenshtein
 from matcher_server.jobs.inputs import comparable
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.values.folding import fold
+from matcher_server.values.functions import Frequencies
 
 DEFAULT_EDITS = "0-1"
 DEFAULT_SCORE = "90"
@@ -147,4 +148,4 @@ def _routine(name: str, config: Path | None) -> Callable[[str, str], float]:
     routines = load_rulebook(config).plugins.routines
     if name not in routines:
         raise InputError(unknown("method", name, {"exact", "levenshtein", *SOUNDS, *routines}))
-    return routines[name].score
+    return routines[name].with_frequencies(Frequencies()).score

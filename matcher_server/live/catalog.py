@@ -10,13 +10,14 @@ from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.filters import RowLabels
 from matcher_server.live.records import Records
-from matcher_server.model.records import Record, RecordKey, WindowKey
+from matcher_server.model.records import ProfileName, Record, RecordKey, WindowKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column
 from matcher_server.runtime.bulk import release_memory
 from matcher_server.runtime.digests import digest
 from matcher_server.scoring.crowds import StoredSketches
-from matcher_server.scoring.model import Statistics
+from matcher_server.scoring.frequencies import Counted, Tables, count_tokens, recount
+from matcher_server.scoring.model import Model, Statistics
 from matcher_server.values.several import singles
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import Window, index_keys
@@ -63,6 +64,14 @@ class Catalog:
         }
         counts = [_count(column) if at in self._counted else {} for at, column in enumerate(clean.columns)]
         self.statistics = Statistics(len(loaded), counts)
+        self._frequencies: dict[str, tuple[Tables, Counted]] = {}
+        self.models: dict[ProfileName, Model] = {}
+        """Each profile's, with these records' frequencies."""
+        for name, profile in rulebook.profiles.items():
+            counted = profile.model.counted_tokens
+            if (key := repr(counted)) not in self._frequencies:  # the profiles nearly always count the same
+                self._frequencies[key] = count_tokens(counted, lambda at: list(counts[at])), counted
+            self.models[name] = profile.model.with_frequencies(self._frequencies[key][0])
         self._loaded = len(loaded)
         filled = {position: column for position, column in enumerate(clean.columns) if not column.is_blank}
         self._columns = [(position, column.values) for position, column in filled.items()]
@@ -157,6 +166,9 @@ class Catalog:
                     counts[value] = count
                 else:
                     del counts[value]
+                if count == (change > 0):
+                    for tables, counted in self._frequencies.values():
+                        recount(tables, counted, position, value, change)
 
 
 def _count(column: Column) -> dict[str, int]:

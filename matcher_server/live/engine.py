@@ -161,8 +161,8 @@ class Engine:
             fields = self._fields(record, None)
             tenant = self._one_tenant(tenant, fields)
             sides.append(self.rulebook.cleaning.record(record, fields)[0])
-        statistics = self._catalog(tenant or "").statistics
-        return QueryScorer(self.rulebook.profiles[profile].model, sides[0], statistics).compare(sides[1])
+        catalog = self._catalog(tenant or "")
+        return QueryScorer(catalog.models[profile], sides[0], catalog.statistics).compare(sides[1])
 
     def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:
         """Why asking for one stored record finds the other, or the step at which it is lost."""

@@ -13,7 +13,7 @@ def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
     catalog, names = lookup.catalog, [key.name for key in lookup.profile.key_rules]
     left_keys, right_keys = lookup.rulebook.keys.of(lookup.values), catalog.keys(right_row)
     shared = [key for key in left_keys if key.name in names and key in right_keys]
-    comparison = QueryScorer(lookup.profile.model, lookup.values, catalog.statistics).compare(
+    comparison = QueryScorer(lookup.model, lookup.values, catalog.statistics).compare(
         catalog.values(right_row)
     )
     return Explanation(
@@ -44,7 +44,7 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
         return (
             "window keys: those in common are wide keys that this query does not use, or an exit dropped them"
         )
-    model = lookup.profile.model
+    model = lookup.model
     scorer, least = QueryScorer(model, lookup.values, lookup.catalog.statistics), model.rules.suspect_at
     if not lookup.pick(query, [[row]], 0)[0] and query.cap != 0:
         return "they are one partner already"

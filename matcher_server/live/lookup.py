@@ -14,7 +14,7 @@ from matcher_server.model.results import Hit, Result
 from matcher_server.pipeline.rulebook import Profile, Rulebook
 from matcher_server.rules.models import KeyRule
 from matcher_server.runtime.arrays import Flags, Ints
-from matcher_server.scoring.model import Values
+from matcher_server.scoring.model import Model, Values
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.index import Window
 
@@ -37,9 +37,13 @@ class Lookup:
     own_row: int | None = None
     """In a check, the stored record that the query is."""
 
+    @property
+    def model(self) -> Model:
+        return self.catalog.models[self.profile.name]
+
     def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
         query, windows = self.open_windows()
-        scorer = QueryScorer(self.profile.model, self.values, self.catalog.statistics)
+        scorer = QueryScorer(self.model, self.values, self.catalog.statistics)
         least = self.profile.model.rules.suspect_at
         if threshold is not None and (threshold > least or self.profile.name == "search"):
             least = threshold
@@ -88,7 +92,7 @@ class Lookup:
     def _hopeful(self, least: float, rows: Ints) -> Flags:
         catalog = self.catalog
         return self.profile.crowd_bounds.hopeful(
-            self.values, catalog.sketches, catalog.statistics, least, rows
+            self.model, self.values, catalog.sketches, catalog.statistics, least, rows
         )
 
     def revise_candidates(self, query: Query, rows: list[int]) -> list[tuple[int, Values]]:

@@ -20,6 +20,8 @@ class FieldComparison:
     grade: str
     evidence: float
     """The field's weight in bits: above zero speaks for a match, below against."""
+    likeness: str | None = None
+    """The kind of likeness that the routine found, such as "words added", if it names them."""
 
 
 @dataclass(slots=True)

@@ -13,8 +13,9 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Flags, Ints, runs, sorted_distinct
 from matcher_server.runtime.bulk import LARGE, in_threads, on_all_cores
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
+from matcher_server.scoring.frequencies import Tables, count_tokens, values_in_use
 from matcher_server.scoring.graders import Graders, making_graders
-from matcher_server.scoring.model import Statistics
+from matcher_server.scoring.model import Model, Statistics
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.keys import Key
@@ -73,12 +74,19 @@ def having_keys(rulebook: Rulebook, distinct: DistinctRecords) -> Flags:
     return has_key
 
 
+def frequencies_of(model: Model, distinct: DistinctRecords) -> Tables:
+    return count_tokens(
+        model.counted_tokens, lambda at: values_in_use(distinct.columns[at], distinct.counts[at])
+    )
+
+
 def graders_meanwhile(
     rulebook: Rulebook, distinct: DistinctRecords
 ) -> AbstractContextManager[Callable[[], Graders]]:
     model = rulebook.profiles["duplicate"].model
+    tables = distinct.frequencies or frequencies_of(model, distinct)
     may_fork = rulebook.plugins.only_built_ins and len(distinct) > LARGE
-    return making_graders(model, distinct.columns, distinct.counts, distinct.records, may_fork)
+    return making_graders(model, tables, distinct.columns, distinct.counts, distinct.records, may_fork)
 
 
 def graders_for(rulebook: Rulebook, distinct: DistinctRecords) -> Graders:
@@ -117,4 +125,8 @@ def _as_if_there_were_two(scorer: BatchScorer, distinct: DistinctRecords, member
         {value: int(counts[column.codes[member]]) - extra}
         for value, column, counts in zip(values, distinct.columns, distinct.counts, strict=True)
     ]
-    return QueryScorer(scorer.model, values, Statistics(distinct.records - extra, counts)).against(values)
+    return QueryScorer(
+        scorer.model.with_frequencies(scorer.graders.frequencies),
+        values,
+        Statistics(distinct.records - extra, counts),
+    ).against(values)

@@ -10,6 +10,7 @@ from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.runtime.arrays import Column, Flags, Ints, runs, sort_digests
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.runtime.digests import MIXER, Digests
+from matcher_server.scoring.frequencies import Tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class DistinctRecords:
     counts: Sequence[Ints]
     """For each column, how many input rows have each value."""
     records: int
+    frequencies: Tables | None = None
+    """Of all the records, where only some of them are held here."""
     elsewhere: int = 0
     """Members that are not held here: on Spark, rules are tuned on the first members only."""
 

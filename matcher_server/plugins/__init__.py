@@ -3,7 +3,7 @@
 from matcher_server.model.records import Candidate, Entry, Query, WindowKey
 from matcher_server.model.results import Hit
 from matcher_server.plugins.hooks import Cleaner, ExitSettings, KeyCode, Routine, hookimpl
-from matcher_server.values.functions import ByCountry
+from matcher_server.values.functions import ByCountry, Frequencies
 from matcher_server.values.word_lists import WordLists
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Cleaner",
     "Entry",
     "ExitSettings",
+    "Frequencies",
     "Hit",
     "KeyCode",
     "Query",

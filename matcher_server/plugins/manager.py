@@ -142,9 +142,9 @@ def _register(manager: pluggy.PluginManager, plugin: Plugin) -> None:
 def _guarded(name: str, function: Callable[..., Any], is_valid: Callable[[Any], bool], expected: str) -> Any:
     """A user's function that names itself when it fails."""
 
-    def guarded(*texts: str) -> Any:
+    def guarded(*texts: str, **context: Any) -> Any:
         try:
-            result = function(*texts)
+            result = function(*texts, **context)
         except (Exception, SystemExit) as error:
             raise ExitError(f"{name} raised {type(error).__name__}: {error}") from error
         if not is_valid(result):
@@ -191,4 +191,6 @@ def _guard_routine(name: str, routine: Routine | Callable[[str, str], float]) ->
         score,
         routine.clues and _guarded(name, routine.clues, _are_texts, "a list of texts"),
         routine.can_conflict and _guarded(name, routine.can_conflict, _is_flag, "True or False"),
+        routine.likeness and _guarded(name, routine.likeness, _is_text, "text"),
+        routine.tokens and _guarded(name, routine.tokens, _are_texts, "a list of texts"),
     )

@@ -69,7 +69,6 @@ class CrowdBounds:
     """Does for one query what the graders' bounds do in batch, with all the fields in one array."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
         self._positions = np.array([field.position for field in model.fields], np.intp)
         # Stored values have no counts here, so an identifier may turn out to be too common to count.
         states = [
@@ -79,17 +78,23 @@ class CrowdBounds:
         self._narrowing = Narrowing(model, range(len(model.fields)))
 
     def hopeful(
-        self, query: Values, stored: StoredSketches, statistics: Statistics, least: float, rows: Ints
+        self,
+        model: Model,
+        query: Values,
+        stored: StoredSketches,
+        statistics: Statistics,
+        least: float,
+        rows: Ints,
     ) -> Flags:
-        """Which of the rows could reach the probability."""
-        given = [field for field in self._model.plain_fields if query[field.position]]
+        """Which of the rows could reach the probability. `model` has the records' frequencies."""
+        given = [field for field in model.plain_fields if query[field.position]]
         grades, places = self._bound(query, given, stored, rows)
-        for field in self._model.stand_ins:
+        for field in model.stand_ins:
             is_needed = _IS_BLANK.take(grades[field.stands_in_for]).all(axis=0)
             grades[field.slot] = np.where(is_needed, OPEN + A, BOTH_BLANK)
         # The query's own value is never commoner than the commoner of the two.
         counts = np.array(
-            [statistics.counts[each.position].get(query[each.position], 1) for each in self._model.fields]
+            [statistics.counts[each.position].get(query[each.position], 1) for each in model.fields]
         )
 
         def could_reach(grades: Grades) -> Flags:

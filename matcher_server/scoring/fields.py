@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from copy import copy
 from itertools import product
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, C, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.plugins.hooks import Routine
 from matcher_server.rules.models import FieldRule
+from matcher_server.values.functions import Frequencies
 from matcher_server.values.several import as_one, singles
 
 _BEST_SWAPPED = 89  # values in each other's field are a slip, never a perfect match
@@ -62,6 +64,11 @@ class Field:
         ]
         """The grade of each whole score."""
 
+    def with_frequencies(self, frequencies: Frequencies) -> "Field":
+        field = copy(self)
+        field.routine = self.routine.with_frequencies(frequencies)
+        return field
+
     def score(self, left: str, right: str, left_other: str = "", right_other: str = "") -> float:
         """Two values that are neither blank nor equal. The others are those of the `swaps_with` field."""
         compare = self.routine.score
@@ -104,6 +111,13 @@ class Field:
             if any(map(values.__getitem__, positions)):
                 return number
         return 0
+
+    def likeness(self, left: str, right: str) -> str | None:
+        """What the routine calls the likeness of the best pair of two values that differ."""
+        if not self.routine.likeness or not set(singles(left)).isdisjoint(singles(right)):
+            return None
+        best = max(product(singles(left), singles(right)), key=lambda pair: self.routine.score(*pair))
+        return self.routine.likeness(*best) or None
 
     def score_records(self, left: Sequence[str], right: Sequence[str], counts: Mapping[str, int]) -> float:
         if self.value(left) == self.value(right):

@@ -10,6 +10,7 @@ import numpy as np
 from matcher_server.model.grades import BOTH_BLANK, F
 from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import meanwhile
+from matcher_server.scoring.frequencies import Tables
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
 from matcher_server.scoring.model import Model
 
@@ -36,7 +37,10 @@ class Graded:
 class Graders:
     """Every field's grader. They outlast a change of patterns or weights, as in tuning."""
 
-    def __init__(self, graders: Sequence[ColumnGrader], records: int, may_fork: bool) -> None:
+    def __init__(
+        self, graders: Sequence[ColumnGrader], frequencies: Tables, records: int, may_fork: bool
+    ) -> None:
+        self.frequencies = frequencies
         self.may_fork = may_fork
         self.slots = len(graders)
         self.filled = [grader for grader in graders if not grader.is_blank]
@@ -80,15 +84,23 @@ class Graders:
 
 @contextmanager
 def making_graders(
-    model: Model, columns: Sequence[Column], counts: Sequence[Ints], records: int, may_fork: bool
+    model: Model,
+    frequencies: Tables,
+    columns: Sequence[Column],
+    counts: Sequence[Ints],
+    records: int,
+    may_fork: bool,
 ) -> Iterator[Callable[[], Graders]]:
     """Gives a function that waits for the graders, whose sketches are drawn meanwhile."""
-    graders = [ColumnGrader(field, columns, counts[field.position]) for field in model.fields]
+    graders = [
+        ColumnGrader(field, columns, counts[field.position])
+        for field in model.with_frequencies(frequencies).fields
+    ]
     with meanwhile(lambda: [grader.draw_sketches() for grader in graders], may_fork) as drawn:
 
         def finish() -> Graders:
             for grader, sketches in zip(graders, drawn(), strict=True):
                 grader.adopt(sketches)
-            return Graders(graders, records, may_fork)
+            return Graders(graders, frequencies, records, may_fork)
 
         yield finish

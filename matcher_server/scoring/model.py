@@ -1,7 +1,9 @@
 """One profile's field and pattern files, compiled, and the statistics that judging needs beside them."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
+from itertools import chain
 
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Outcome
@@ -9,6 +11,7 @@ from matcher_server.plugins.hooks import Routine
 from matcher_server.rules.models import FieldFile, PatternFile
 from matcher_server.scoring import weights
 from matcher_server.scoring.fields import Field
+from matcher_server.scoring.frequencies import Tables, Tokens
 from matcher_server.scoring.patterns import Patterns
 
 Values = Sequence[str]
@@ -49,14 +52,32 @@ class Model:
         self.term_of_slot = [[term for term in self.terms if term.slot == slot] for slot in slots.values()]
         weighed = self.weights.fields if self.weights else {}
         self.usual_shares = [weighed[name].usual_share if name in weighed else None for name in self.names]
-        self.stand_ins = [field for field in self.fields if field.made_from]
-        self.plain_fields = [field for field in self.fields if not field.made_from]
+        self._sort_fields()
+        self.counted_tokens: dict[Tokens, list[int]] = {}
+        for field in self.fields:
+            if tokens := field.routine.tokens:
+                split = {*self.counted_tokens.get(tokens, ()), field.position, *chain(*field.made_from)}
+                self.counted_tokens[tokens] = sorted(split)
         self.counted = {
             field.position
             for field, share in zip(self.fields, self.usual_shares, strict=True)
             if share or field.is_identifier
-        }
+        }.union(*self.counted_tokens.values())
         """The positions of the fields that need statistics."""
+
+    def with_frequencies(self, tables: Tables) -> "Model":
+        """The model for some data, whose tokens have been counted."""
+        model = copy(self)
+        model.fields = [
+            field.with_frequencies(tables[tokens]) if (tokens := field.routine.tokens) else field
+            for field in self.fields
+        ]
+        model._sort_fields()
+        return model
+
+    def _sort_fields(self) -> None:
+        self.stand_ins = [field for field in self.fields if field.made_from]
+        self.plain_fields = [field for field in self.fields if not field.made_from]
 
     def outcome(self, probability: float) -> Outcome:
         return self.rules.outcome(probability)

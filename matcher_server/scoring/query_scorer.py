@@ -95,7 +95,14 @@ class QueryScorer:
                 evidence, _ = weights.weigh(
                     self._model.term_of_slot[field.slot], verdict.grades, verdict.rarities
                 )
-                details[field.name] = FieldComparison(left, right, score, LETTERS[grade], round(evidence, 2))
+                details[field.name] = FieldComparison(
+                    left,
+                    right,
+                    score,
+                    LETTERS[grade],
+                    round(evidence, 2),
+                    field.likeness(left, right) if grade <= F else None,
+                )
         return details
 
     def compare(self, other: Values) -> Comparison:

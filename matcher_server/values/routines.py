@@ -5,15 +5,12 @@ import re
 import jellyfish
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
+from matcher_server.values import addresses, names
 from matcher_server.values.bank_accounts import bank_account_keys, compare_bank_accounts
-from matcher_server.values.companies import CompanyComparison
 from matcher_server.values.dates import compare_dates, date_clues
 from matcher_server.values.functions import Routine
 from matcher_server.values.identifiers import compare_emails, compare_identifiers, identifier_clues
-from matcher_server.values.persons import GivenNames, name, name_clues
-from matcher_server.values.places import compare_postcodes
 from matcher_server.values.spelling import no_clues, spelling
-from matcher_server.values.streets import StreetComparison, compare_house_numbers, house_number_clues
 from matcher_server.values.tax_numbers import compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict
 from matcher_server.values.word_lists import WordLists
 
@@ -21,7 +18,6 @@ _LETTERS = re.compile("[a-z]+")
 
 
 def routines(lists: WordLists) -> dict[str, Routine]:
-    given_names, streets = GivenNames(lists), StreetComparison(lists)
     return {
         "exact": Routine(lambda left, right: 100 * (left == right), no_clues),
         "spelling": Routine(spelling, no_clues),
@@ -29,13 +25,8 @@ def routines(lists: WordLists) -> dict[str, Routine]:
         "jaro_winkler": Routine(lambda left, right: 100 * JaroWinkler.similarity(left, right)),
         "soundex": Routine(soundex, lambda text: (_soundex(text),)),
         "substring": Routine(substring),
-        "given_name": Routine(given_names.score, given_names.clues),
-        "name": Routine(name, name_clues),
-        "company": Routine(CompanyComparison(lists).score),
-        "any_name": Routine(CompanyComparison(lists, given_names).score),
-        "street": Routine(streets.score, streets.clues),
-        "house_number": Routine(compare_house_numbers, house_number_clues),
-        "postcode": Routine(compare_postcodes, lambda text: (text.lstrip("0")[:2], text[:2])),
+        **names.routines(lists),
+        **addresses.routines(lists),
         "date": Routine(compare_dates, date_clues),
         "identifier": Routine(compare_identifiers, identifier_clues),
         "tax_number": Routine(compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict),

@@ -1,5 +1,6 @@
 """The editable word lists that cleaners, key codes and routines consult."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,19 +8,45 @@ from functools import cached_property
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.values.folding import fold
 
+_SECTION = re.compile(r"\[(all|[a-z]{2}(?:[, ]+[a-z]{2})*)]").fullmatch
+
 
 @dataclass(frozen=True)
 class WordList:
-    """One entry per line: a word or phrase, or `standard = spelling, spelling`. `#` starts a comment."""
+    """One entry per line: a word or phrase, or `standard = spelling, spelling`. `#` starts a comment.
+
+    A line such as `[de, at]` starts a section for those countries, and `[all]` one for any.
+    """
 
     text: str
 
     @cached_property
     def entries(self) -> list[list[str]]:
         """Each line's standard form and then its other spellings, as written but in lower case."""
-        lines = (line.partition("#")[0].lower().replace("=", ",") for line in self.text.splitlines())
+        lines = (line.replace("=", ",") for _, line in self._lines)
         entries = ([part.strip() for part in line.split(",") if part.strip()] for line in lines)
         return [entry for entry in entries if entry]
+
+    def of_country(self, country: str) -> "WordList":
+        """What is listed for any country, and for this one."""
+        return WordList(
+            "\n".join(line for countries, line in self._lines if not countries or country in countries)
+        )
+
+    @cached_property
+    def countries(self) -> frozenset[str]:
+        """Those that have a section."""
+        return frozenset().union(*(countries for countries, _ in self._lines))
+
+    @cached_property
+    def _lines(self) -> list[tuple[frozenset[str], str]]:
+        lines, countries = [], frozenset[str]()
+        for line in (line.partition("#")[0].strip().lower() for line in self.text.splitlines()):
+            if heading := _SECTION(line):
+                countries = frozenset(heading[1].replace(",", " ").split()) - {"all"}
+            else:
+                lines.append((countries, line))
+        return lines
 
     @cached_property
     def standard(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pytest
 
 from matcher_server import Matcher, dedupe, tune
 from matcher_server.columns.mapped_table import MappedTable
-from matcher_server.pipeline.all_pairs import graders_for
+from matcher_server.pipeline.all_pairs import frequencies_of, graders_for
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import SHIPPED
@@ -86,10 +86,11 @@ def test_judging_arrays_with_pruning_equals_judging_each_pair(shipped, seed, rul
         records = crowded(120, seed)
     model = rulebook.profiles["duplicate"].model
     distinct = DistinctRecords.of(rulebook.cleaning.table(MappedTable.of(records, rulebook.mapping)))
+    scored = model.with_frequencies(frequencies_of(model, distinct))
     columns = zip(distinct.columns, distinct.counts, strict=True)
     counts = [dict(zip(column.values, each.tolist(), strict=True)) for column, each in columns]
     values = list(map(distinct.values, range(len(distinct))))
-    scorers = [QueryScorer(model, each, Statistics(records.height, counts)) for each in values]
+    scorers = [QueryScorer(scored, each, Statistics(records.height, counts)) for each in values]
     expected = {}
     for left, right in combinations(range(len(distinct)), 2):
         verdict = scorers[left].against(values[right])

@@ -131,7 +131,7 @@ def test_matches_go_to_a_table_file_but_never_over_the_data(table, tmp_path):
 
 def test_explain_shows_values_keys_grades_and_the_verdict():
     shown = run("explain", PARTNERS, "4717", "4718").stdout
-    for expected in ("Dr. Juergen", "701KRLND", "kramer", "pass by pattern", "Found: 4717 finds 4718."):
+    for expected in ("Dr. Juergen", "70173KRMR", "kramer", "pass by pattern", "Found: 4717 finds 4718."):
         assert expected in shown
 
 

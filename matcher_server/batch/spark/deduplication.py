@@ -96,7 +96,7 @@ def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
         )
         .join(models.groupBy("member").agg(own_rows), "member")
     )
-    work = partial(_cluster, Shipment(matching.rulebook), matching.decisions)
+    work = partial(_cluster, Shipment(matching.rulebook), matching.tokens, matching.decisions)
     outcomes = settled(on_groups(members, ["component"], work, _OUTCOMES))
 
     rows = matching.rows.withColumn("copy", sql.least("copy", sql.lit(1))).join(
@@ -115,14 +115,16 @@ def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
     return evidence, settled(within.select(wanted).union(between.select(wanted)))
 
 
-def _cluster(shipment: Shipment, decisions: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _cluster(
+    shipment: Shipment, tokens: pl.DataFrame, decisions: pl.DataFrame, batch: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     for _, members in batch.sort("member").group_by("scope"):
         rows, verdicts = (
             members[name].explode().drop_nulls().struct.unnest() for name in ("rows", "verdicts")
         )
         distinct = replace(
-            distinct_records_of(members, rulebook), member_of_row=places(members, rows["member"])
+            distinct_records_of(members, rulebook, tokens), member_of_row=places(members, rows["member"])
         )
         own = np.arange(rows.height)
         judged_already = Candidates(own[:0], [], having_keys(rulebook, distinct))

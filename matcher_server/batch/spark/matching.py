@@ -15,6 +15,7 @@ from matcher_server.batch.results import pair_table, verdict_rows
 from matcher_server.batch.spark.candidates import find_candidates
 from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
 from matcher_server.batch.spark.frames import on_batches
+from matcher_server.batch.spark.frequencies import count_tokens_of
 from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.members import fold
 from matcher_server.batch.spark.scoring import score_candidates
@@ -55,6 +56,7 @@ class SparkMatching:
         marks = sent(rows.sparkSession, both_ends(decided).to_frame("row").with_columns(labelled=True))
         rows = rows.join(sql.broadcast(marks), "row", "left").fillna({"labelled": False})
         self.members, self.rows = fold(batch_input, rows)
+        self.tokens = count_tokens_of(self.members, self.rulebook)
         self.decisions = between_members(decided, self.rows)
         self.summary.records = self.rows.count()
         progress("Cleaning", 1, 1)
@@ -74,7 +76,7 @@ class SparkMatching:
 
         progress("Comparing pairs", 0, 1)
         self.verdicts = score_candidates(
-            pairs, self.members, self.rulebook, across_sides=len(batch_input.tables) > 1
+            pairs, self.members, self.rulebook, self.tokens, across_sides=len(batch_input.tables) > 1
         )
         self.pass_at = self.rulebook.rules.patterns["duplicate"].pass_at
         progress("Comparing pairs", 1, 1)
@@ -104,7 +106,7 @@ class SparkMatching:
         """Of the largest scope that has anything to match."""
         scopes = self.members.groupBy("scope", "records").agg(sql.min("member"), sql.count("*"))
         for *_, first, count in scopes.orderBy(sql.desc("records"), "scope").toLocalIterator():
-            sample = ScopeSample(self.members, first, count, self.rulebook)
+            sample = ScopeSample(self.members, first, count, self.rulebook, self.tokens)
             if matched_fields(self.rulebook, sample.distinct):
                 return sample
         return None

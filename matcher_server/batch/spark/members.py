@@ -15,6 +15,7 @@ from matcher_server.batch.inputs import BatchInput, Layout
 from matcher_server.batch.matching import fold_rows
 from matcher_server.batch.spark.failures import placing_errors
 from matcher_server.batch.spark.frames import as_lists, item, numbered, numbered_within, on_batches, settled
+from matcher_server.batch.spark.frequencies import frequencies_in
 from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.model.records import SEVERAL
@@ -52,7 +53,7 @@ def fold(batch_input: SparkInput, rows: DataFrame) -> tuple[DataFrame, DataFrame
     )
 
 
-def distinct_records_of(members: pl.DataFrame, rulebook: Rulebook) -> DistinctRecords:
+def distinct_records_of(members: pl.DataFrame, rulebook: Rulebook, tokens: pl.DataFrame) -> DistinctRecords:
     """Some members of one scope, in the order of their numbers."""
     size, records = members.height, members["records"][0]
     repeated = members["counts"].explode().drop_nulls().struct.unnest().unique()
@@ -71,6 +72,7 @@ def distinct_records_of(members: pl.DataFrame, rulebook: Rulebook) -> DistinctRe
         member_of_row=np.arange(size),
         counts=counts,
         records=records,
+        frequencies=frequencies_in(members["scope"][0], tokens, rulebook),
     )
 
 

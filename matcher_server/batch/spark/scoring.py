@@ -24,7 +24,7 @@ _VERDICTS = (
 
 
 def score_candidates(
-    pairs: DataFrame, members: DataFrame, rulebook: Rulebook, across_sides: bool
+    pairs: DataFrame, members: DataFrame, rulebook: Rulebook, tokens: pl.DataFrame, across_sides: bool
 ) -> DataFrame:
     """The verdicts that pass or are suspect, without one partner's own addresses."""
     for side, name in zip(SIDES, ("one", "other"), strict=True):
@@ -32,7 +32,7 @@ def score_candidates(
     pairs = pairs.where("one.partner = 0 or one.partner != other.partner")
     if across_sides:
         pairs = pairs.where("one.side != other.side")
-    return settled(on_batches(pairs, partial(_score, Shipment(rulebook)), _VERDICTS))
+    return settled(on_batches(pairs, partial(_score, Shipment(rulebook), tokens), _VERDICTS))
 
 
 def scorer_for(rulebook: Rulebook, distinct: DistinctRecords) -> BatchScorer:
@@ -47,12 +47,12 @@ def verdicts_among(members: pl.DataFrame, verdicts: pl.DataFrame) -> Verdicts:
     return Verdicts(*(verdicts[field.name].to_numpy() for field in fields(Verdicts)))
 
 
-def _score(shipment: Shipment, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _score(shipment: Shipment, tokens: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     for _, pairs in batch.group_by(pl.col("one").struct.field("scope")):
         both = pl.concat([pairs["one"], pairs["other"]]).struct.unnest()
         members = both[both["member"].arg_unique()].sort("member")
-        scorer = scorer_for(rulebook, distinct_records_of(members, rulebook))
+        scorer = scorer_for(rulebook, distinct_records_of(members, rulebook, tokens))
         packed = pack(*(places(members, pairs[side]) for side in SIDES))
         judged = score_pairs(scorer, packed, scorer.model.rules.suspect_at)
         verdicts = pl.DataFrame({field.name: getattr(judged, field.name) for field in fields(judged)})

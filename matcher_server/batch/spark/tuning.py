@@ -30,12 +30,15 @@ SAMPLED_PAIRS = 100_000
 class ScopeSample:
     """The first members of one scope. The order of their fingerprints is as good as random."""
 
-    def __init__(self, members: DataFrame, first: int, count: int, rulebook: Rulebook) -> None:
+    def __init__(
+        self, members: DataFrame, first: int, count: int, rulebook: Rulebook, tokens: pl.DataFrame
+    ) -> None:
+        self._tokens = tokens
         self._range = first, first + count - 1
         self._members = members.where(sql.col("member").between(*self._range))
         self._head = fetched(self._members.where(sql.col("member") < first + SAMPLED_MEMBERS)).sort("member")
         self.distinct = replace(
-            distinct_records_of(self._head, rulebook), elsewhere=count - self._head.height
+            distinct_records_of(self._head, rulebook, tokens), elsewhere=count - self._head.height
         )
 
     def fit_weights(
@@ -47,7 +50,7 @@ class ScopeSample:
         # The first members stay first, so random pairs of them can be graded along with the drawn pairs.
         others = fetched(among(self._members, "member", wanted.filter(wanted > self._head["member"][-1])))
         members = pl.concat([self._head, others.select(self._head.columns)]).sort("member")
-        distinct = distinct_records_of(members, rulebook)
+        distinct = distinct_records_of(members, rulebook, self._tokens)
         graders = graders_for(rulebook, distinct)
         packed = sorted_distinct(pack(*(places(members, drawn[side]) for side in SIDES)))
         without_copies = replace(distinct, copies=np.ones(len(distinct), np.int64))  # they are drawn already

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from matcher_server.values.folding import words
-from matcher_server.values.persons import GivenNames, PersonNames
+from matcher_server.values.names.persons import GivenNames, PersonNames
 from matcher_server.values.phonetics import sound
 from matcher_server.values.spelling import edits
 from matcher_server.values.word_lists import WordLists
