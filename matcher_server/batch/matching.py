@@ -26,8 +26,9 @@ from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders
 from matcher_server.tables import TableLike
 from matcher_server.tuning.estimation import draw_sample
+from matcher_server.tuning.evidence import matched_fields
 from matcher_server.tuning.saving import saving_rules
-from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights
+from matcher_server.tuning.tuner import Notes, tune_keys, tune_weights
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,9 @@ class Matching:
     ) -> None:
         self._progress("Fitting weights", 0, 1)
         sample = draw_sample(graders, distinct, candidates.pairs, constraints)
-        self.rulebook, notes = tune_weights(self.rulebook, distinct, graders, sample, self._own_patterns)
+        self.rulebook, notes = tune_weights(
+            self.rulebook, distinct, self.batch_input.layout.columns, graders, sample, self._own_patterns
+        )
         self.summary.tuning = notes
         self.tuning = Tuning(self.rulebook, self.batch_input.layout.shown, notes, self.summary)
         self._progress("Fitting weights", 1, 1)

@@ -1,7 +1,7 @@
 """Summaries and evaluations of batch runs."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import polars as pl
 from rich.console import RenderableType
@@ -9,8 +9,7 @@ from rich.console import RenderableType
 from matcher_server.batch import Evaluation, Summary
 from matcher_server.batch.evaluation import Scores
 from matcher_server.cli.terminal import column_table, plain, rendered, show, text_table
-from matcher_server.tuning.saving import describe_proposal
-from matcher_server.tuning.tuner import Notes
+from matcher_server.tuning.saving import describe
 
 
 def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
@@ -43,19 +42,12 @@ def _findings(summary: Summary) -> list[str]:
     if summary.labels_used < summary.labels:
         lines.append("The other labels name a record that is not there, or is in another tenant.")
     if notes := summary.tuning:
-        lines += _tuning_findings(notes)
+        lines += [f"Weights: {notes.method}.", *describe(notes)]
     if summary.counts:
         lines.append(
             "; ".join(f"{name}: {count:,}" for name, count in summary.counts.items()).capitalize() + "."
         )
     return lines
-
-
-def _tuning_findings(notes: Notes) -> Iterator[str]:
-    yield f"Weights: {notes.method}."
-    if notes.dropped_patterns:
-        yield f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}."
-    yield from map(describe_proposal, notes.proposals)
 
 
 def print_evaluation(evaluation: Evaluation) -> None:

@@ -6,6 +6,7 @@ from itertools import product
 
 import polars as pl
 
+from matcher_server.columns.echoes import without_echoes
 from matcher_server.columns.readings import IGNORE, OTHER_KINDS, Reading
 from matcher_server.columns.recognising import as_stated, read_columns
 from matcher_server.columns.vocabulary import Vocabulary
@@ -33,7 +34,7 @@ def read_tables(
     guess = guess or base.settings.guess_columns
     lefts = _with_free_fields(read_columns(tables[0], base, settled | stated, guess), base)
     if len(tables) == 1:
-        return [lefts]
+        return [without_echoes(lefts, tables[0], [*settled.values(), *stated.values()])]
     # A column name that both tables have means the same in both, though each has a key of its own.
     matched = {each.column: each for each in lefts if each.is_matched}
     rights = read_columns(tables[1], base, stated | matched, guess)

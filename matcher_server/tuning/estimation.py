@@ -26,7 +26,9 @@ from matcher_server.windows.pairs import pack, unpack
 _LOOKED_AT = 250_000
 _SAMPLED_PAIRS = 40_000
 _RANDOM_PAIRS = 20_000
-_ROUNDS = 12
+_MOST_ROUNDS = 40
+_SETTLED = 0.002  # the share of the duplicates that may still change sides in a last round
+_USUAL_LINKS = 3  # a record with no more duplicates than this always counts in full
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +102,11 @@ def estimate(
         for field in model.fields
         if field.name in fields
     ]
+    ends = np.unique([sample.graded.left, sample.graded.right], return_inverse=True)[1]
     all_pairs = distinct.whole * (distinct.whole + 1) / 2
     same_pairs = neighbour_pairs = distinct.whole / 10
-    for _ in range(_ROUNDS):
+    before = np.zeros(len(sample.labels))
+    for _ in range(_MOST_ROUNDS):
         prior, neighbour_prior = (
             round(log2(count / all_pairs), 2) for count in (same_pairs, neighbour_pairs)
         )
@@ -113,8 +117,27 @@ def estimate(
             sample.labels == 0, weighing.probability(fitted, for_same, for_neighbours), sample.labels > 0
         )
         neighbours = (1 - same) / (1 + np.exp2(-for_neighbours - neighbour_prior))
-        same, neighbours = same * sample.stands_for, neighbours * sample.stands_for
+        counts_as = sample.stands_for * _by_partner(ends, same, sample.stands_for)
+        same, neighbours = same * counts_as, neighbours * counts_as
+        if np.abs(same - before).sum() <= _SETTLED * same.sum():
+            break
+        before = same
         same_pairs, neighbour_pairs = same.sum() + 0.5, neighbours.sum() + 0.5
         for each in field_models:
             each.refit(same, neighbours)
     return fitted
+
+
+def _by_partner(ends: Ints, same: Floats, stands_for: Floats) -> Floats:
+    """Scales each pair down so that an unusually large cluster counts as one of ordinary size.
+
+    Else a few partners that were entered hundreds of times would set the weights and the prior for all.
+    """
+    found = same * stands_for
+    links = np.bincount(ends.ravel(), np.tile(found, 2))
+    if not (linked := links[links >= 0.5]).size:
+        return np.ones(len(same))
+    ordinary = np.quantile(linked, 0.95, weights=1 / (linked + 1), method="inverted_cdf")
+    other_links = links[ends].min(axis=0) - found
+    scale: Floats = 1 / np.maximum(other_links / max(ordinary, _USUAL_LINKS), 1) ** 2
+    return scale

@@ -7,10 +7,11 @@ import numpy as np
 
 from matcher_server.model.grades import BOTH_BLANK, LETTERS
 from matcher_server.rules.models import Pattern, PatternFile
-from matcher_server.runtime.arrays import Floats
+from matcher_server.runtime.arrays import Flags, Floats
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample
+from matcher_server.tuning.guards import is_guard
 
 # Fitted probabilities come true, so the likelier outcome is taken. Shipped ones need a wider margin.
 _THRESHOLDS = {"pass_at": 0.5, "suspect_at": 0.15, "cluster_at": 0.3}
@@ -36,32 +37,28 @@ class Proposal:
     probability: float
 
 
-def keep_uncontradicted(
-    file: PatternFile, names: Sequence[str], sample: Sample, fitted: Floats
+def for_fitted_weights(
+    file: PatternFile, patterns: Sequence[Pattern], names: Sequence[str], sample: Sample, fitted: Floats
 ) -> PatternFile:
-    """The shipped pattern file for fitted weights, which gave the sample these probabilities."""
+    """The file with those of these patterns that stand. The weights gave the sample these probabilities.
+
+    A pattern that passes goes if the fit contradicts it. A guard goes only if a steward's labels do.
+    """
     likely = np.where(sample.labels == 0, fitted, sample.labels > 0)
     tolerated = _TOLERATED_PAIRS + _TOLERATED_SHARE * (likely * sample.stands_for).sum()
-    patterns = list(file.pattern)
+    mistakes = np.maximum(1 - 2 * likely, 0) * sample.stands_for
+
+    def stands(pattern: Pattern, fits: Flags) -> bool:
+        if is_guard(pattern):
+            return bool(sample.labels[fits].sum() <= _TOLERATED_PAIRS)
+        return bool(mistakes[fits].sum() <= tolerated)
+
     while True:  # dropping one lays its pairs before the next
         first = PatternMasks(Patterns(patterns, names)).first_fit(sample.graded)
-        kept = [
-            pattern
-            for at, pattern in enumerate(patterns)
-            if pattern.at_least
-            or _mistakes(pattern, likely[first == at], sample.stands_for[first == at]) <= tolerated
-        ]
+        kept = [pattern for at, pattern in enumerate(patterns) if stands(pattern, first == at)]
         if len(kept) == len(patterns):
-            return file.model_copy(
-                update={**_THRESHOLDS, "pattern": [_rescaled(pattern) for pattern in kept]}
-            )
+            return file.model_copy(update={**_THRESHOLDS, "pattern": list(map(_rescaled, kept))})
         patterns = kept
-
-
-def _mistakes(pattern: Pattern, likely: Floats, stands_for: Floats) -> float:
-    """How many more pairs the pattern gets wrong than the weights do."""
-    against = 1 - likely if pattern.outcome == "pass" else likely
-    return float((np.maximum(2 * against - 1, 0) * stands_for).sum())
 
 
 def _rescaled(pattern: Pattern) -> Pattern:

@@ -17,7 +17,7 @@ _NEARLY = 0.7  # slips make a town look a little more telling than its only post
 def with_repeats(weights: Weights, columns: Mapping[str, Column], traits: Mapping[str, Traits]) -> Weights:
     """A field repeats a more telling one if it agrees whenever that does, even where the rest differs."""
     codes = {name: column.codes[:_RECORDS] for name, column in columns.items()}
-    chances = {name: _chance(each) for name, each in codes.items()}
+    chances = {name: chance_of_equal(each) for name, each in codes.items()}
     fields = dict(weights.fields)
     free = [
         name
@@ -44,9 +44,10 @@ def with_repeats(weights: Weights, columns: Mapping[str, Column], traits: Mappin
     return weights.model_copy(update={"fields": fields})
 
 
-def _chance(codes: Ints) -> float:
+def chance_of_equal(codes: Ints) -> float:
+    """That two records, drawn from those with a value, have the same one."""
     filled = codes[codes > 0]
-    return 2 * count_pairs(filled) / max(len(filled), 1) ** 2
+    return 2 * count_pairs(filled) / max(len(filled) * (len(filled) - 1), 1)
 
 
 def _among_pairs_agreeing_in(leader: str, codes: Mapping[str, Ints]) -> dict[str, Ints]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from matcher_server.rules.models import Role, Settings
 
@@ -16,6 +17,10 @@ class Traits:
     is_name: bool = False
     """Whether it says who the partner is. In a window key, any such field stands for another."""
     is_whole_name: bool = False
+    is_given_name: bool = False
+    is_date: bool = False
+    vouches: Literal["always", "wholesale"] | None = None
+    """Whether its agreement can justify an exception to a guard: always, or only in a badly garbled file."""
     partly_alike: bool = False
     """Whether neighbours' values are alike, as sister companies' names and relatives' mailboxes are."""
     most_unlike: float = 1
@@ -41,15 +46,15 @@ TRAITS: dict[Role, Traits] = {
         is_name=True, is_whole_name=True, partly_alike=True, most_unlike=0.15, key_words="each_telling"
     ),
     "family_name": Traits((0.3, 1), is_name=True, key_words="each_telling"),
-    "given_name": Traits((0, 0), most_unlike=0.15, key_words="first"),
+    "given_name": Traits((0, 0), is_given_name=True, most_unlike=0.15, key_words="first"),
     # Branches of one firm are in other streets, and the rest of an address changes with the street.
     "street": Traits((0.4, 1), moves=True, key_words="each_telling"),
     "place": Traits((1, 1), moves=True),
     "country": Traits((1, 1), moves=True, is_fitted=False),
-    "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25),
-    "own": Traits((0, 0)),
-    "shared": Traits((0, 0.4)),
-    "date": Traits((0, 0.1)),
+    "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25, vouches="always"),
+    "own": Traits((0, 0), vouches="always"),
+    "shared": Traits((0, 0.4), vouches="wholesale"),
+    "date": Traits((0, 0.1), is_date=True, vouches="always"),
     "qualifier": Traits(is_fitted=False),
     "other": Traits(),
 }

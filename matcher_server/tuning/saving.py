@@ -61,7 +61,22 @@ def _digest(folder: Path) -> str:
     return short_digest(*(f"{path.relative_to(folder).as_posix()}{path.read_bytes()!r}" for path in files))
 
 
-def describe_proposal(proposal: Proposal) -> str:
+def describe(notes: Notes) -> list[str]:
+    """What tuning did beyond fitting weights, a sentence to a line."""
+    lines = []
+    if notes.idle_fields:
+        lines.append(f"Fields that earned no weight: {', '.join(notes.idle_fields)}.")
+    lines += [
+        f"Pattern {_quoted(each.pattern)} does not apply where {each.field} agrees: "
+        f"about {each.pairs:,} such pairs break it."
+        for each in notes.exceptions
+    ]
+    if notes.dropped_patterns:
+        lines.append(f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}.")
+    return lines + list(map(_describe_proposal, notes.proposals))
+
+
+def _describe_proposal(proposal: Proposal) -> str:
     return (
         f"Pattern {_quoted(proposal.pattern)}: {proposal.same} of its {proposal.labelled} labels say same, "
         f"which proposes the probability {proposal.probability}."
@@ -108,11 +123,7 @@ def _keys_note(rules: Rules) -> list[str]:
 
 
 def _fit_note(notes: Notes) -> list[str]:
-    lines = [f"The weights at the end of this file: {notes.method}."]
-    if notes.dropped_patterns:
-        lines += ["The file contradicts these shipped patterns, so they are left out:"]
-        lines += [f"  {pattern}" for pattern in notes.dropped_patterns]
-    return lines + list(map(describe_proposal, notes.proposals))
+    return [f"The weights at the end of this file: {notes.method}.", *describe(notes)]
 
 
 def _pins_note(file: PatternFile, commonest: Sequence[CommonPattern]) -> list[str]:

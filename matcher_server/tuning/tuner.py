@@ -7,19 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from matcher_server.model.errors import InputError
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.models import FieldWeights, PatternFile, Weights
+from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.batch_scorer import BatchScorer
-from matcher_server.scoring.graders import Graders
+from matcher_server.scoring.graders import Graded, Graders
 from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.tuning.estimation import Sample, estimate
+from matcher_server.tuning.evidence import matched_fields, telling_fields
+from matcher_server.tuning.guards import GuardException, with_exceptions
 from matcher_server.tuning.keys import choose_keys
-from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, keep_uncontradicted, proposals
-from matcher_server.tuning.roles import TRAITS, Traits, name_fields, traits_of
+from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, for_fitted_weights, proposals
+from matcher_server.tuning.roles import Traits, traits_of
 
 _SMALL = 200  # distinct records; fewer say too little about their own weights
+_TRIED_AS_COPIES = 2000
+_LEAST_RECOGNISED = 0.5  # the share of records that a sound fit would match with a copy of themselves
+_USUAL_DUPLICATES = 0.1  # pairs for each record
 _LONE_NAME: dict[Any, float] = {"A": 6, "B": 3.5, "C": 0, "D": -2, "E": -6, "F": -10}
 _LONE_VALUE: dict[Any, float] = {"A": 6, "B": 0, "C": -1, "D": -3, "E": -6, "F": -10}
 
@@ -29,72 +36,72 @@ class Notes:
     """What tuning has to tell the steward."""
 
     method: str = ""
+    idle_fields: list[str] = field(default_factory=list)
+    """Those that say nothing of who is who, or that only one table has."""
+    exceptions: list[GuardException] = field(default_factory=list)
     dropped_patterns: list[str] = field(default_factory=list)
     common_patterns: list[CommonPattern] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
 
 
-def matched_fields(rulebook: Rulebook, distinct: DistinctRecords) -> list[str]:
-    """The graded fields that the records have, and that can speak for a match."""
-    return [
-        graded.name
-        for graded in rulebook.profiles["duplicate"].model.fields
-        if not distinct.columns[graded.position].is_blank
-        and TRAITS[rulebook.settings.fields[graded.name].role].is_fitted
-    ]
-
-
 def tune_keys(rulebook: Rulebook, distinct: DistinctRecords, tables: Sequence[Sequence[str]]) -> Rulebook:
-    """`tables` has each table's columns. A key on a field that one of them lacks could link nothing."""
-    fields = matched_fields(rulebook, distinct)
-    shared = [name for name in fields if all(_can_fill(rulebook, columns, name) for columns in tables)]
-    windows = choose_keys(rulebook, distinct, fields, shared or fields)
+    """`tables` has each table's columns."""
+    fields, telling = matched_fields(rulebook, distinct), telling_fields(rulebook, distinct, tables)
+    windows = choose_keys(rulebook, distinct, fields, telling)
     return Rulebook(replace(rulebook.rules, windows=windows), rulebook.plugins)
-
-
-def _can_fill(rulebook: Rulebook, columns: Sequence[str], name: str) -> bool:
-    """Whether the columns give the field's key part, in which any kind of name stands for another."""
-    inside = [other.field for other in rulebook.settings.fields[name].otherwise]
-    names = name_fields(rulebook.settings)
-    sources = names if name in names else (name, *inside)
-    return any(rulebook.mapping.has_column(columns, source) for source in sources)
 
 
 def tune_weights(
     rulebook: Rulebook,
     distinct: DistinctRecords,
+    tables: Sequence[Sequence[str]],
     graders: Graders,
     sample: Sample,
     own_patterns: bool,
 ) -> tuple[Rulebook, Notes]:
     """With `own_patterns` the patterns and thresholds are a steward's word, and stay as they are."""
-    model, fields = rulebook.profiles["duplicate"].model, matched_fields(rulebook, distinct)
+    model, fields = rulebook.profiles["duplicate"].model, telling_fields(rulebook, distinct, tables)
     traits = traits_of(rulebook.settings, fields)
     file, notes = model.rules, Notes()
+    notes.idle_fields = [name for name in matched_fields(rulebook, distinct) if name not in fields]
     start = model.weights or Weights(fields={})
     start = start.model_copy(
         update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
     )
+
+    def weighed(weights: Weights, graded: Graded) -> Floats:
+        table = WeightTable(weights, model.names, graders.filled_slots)
+        return weighing.probability(weights, *table.weigh(graded))
+
+    has_names = any(each.is_name for each in traits.values())
     if len(fields) == 1:
-        weights, notes.method = (
-            _for_one_field(start, fields[0], traits[fields[0]]),
-            "one column tells nothing of its own weights: fixed ones",
-        )
-    elif len(distinct) < _SMALL and any(each.is_name for each in traits.values()):
-        weights, notes.method = (
-            _for_few_records(start, fields, rulebook, distinct),
-            "too few records: the given weights",
-        )
+        weights = _for_one_field(start, fields[0], traits[fields[0]])
+        notes.method = "one column tells nothing of its own weights: fixed ones"
+    elif len(distinct) < _SMALL and has_names:
+        weights = _given_weights(start, fields, rulebook, distinct)
+        notes.method = "too few records: the given weights"
     else:
         weights = estimate(model, start, traits, graders, distinct, sample)
-        notes.method = (
-            f"fitted to {len(sample.labels):,} pairs, {np.count_nonzero(sample.labels):,} of them labelled"
-        )
-        if not own_patterns:
-            fitted = weighing.probability(
-                weights, *WeightTable(weights, model.names, graders.filled_slots).weigh(sample.graded)
+        members = np.arange(min(len(distinct), _TRIED_AS_COPIES))
+        if (weighed(weights, graders.grade(members, members)) >= 0.5).mean() >= _LEAST_RECOGNISED:
+            labelled = np.count_nonzero(sample.labels)
+            notes.method = f"fitted to {len(sample.labels):,} pairs, {labelled:,} of them labelled"
+            if not own_patterns:
+                fitted = weighed(weights, sample.graded)
+                patterns, notes.exceptions = with_exceptions(
+                    file.pattern, model.names, traits, weights, sample, fitted, distinct.whole
+                )
+                file = for_fitted_weights(file, patterns, model.names, sample, fitted)
+        elif has_names:
+            prior = round(log2(2 * _USUAL_DUPLICATES / distinct.whole), 2)
+            weights = _given_weights(start, fields, rulebook, distinct)
+            weights = weights.model_copy(update={"prior": prior, "neighbour_prior": prior})
+            notes.method = "no fit recognises even equal records: the given weights"
+        else:
+            raise InputError(
+                f"the records cannot be judged: even those equal in {', '.join(fields)} are more likely "
+                "strangers than one partner; say which column holds the name (--column NAME=KIND)"
             )
-            file = keep_uncontradicted(file, model.names, sample, fitted)
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
     tuned = _with_patterns(rulebook, file.model_copy(update={"weights": weights}))
     kept = {pattern.id for pattern in file.pattern}
@@ -119,7 +126,7 @@ def _for_one_field(start: Weights, name: str, traits: Traits) -> Weights:
     return Weights(prior=0, fields=start.fields | {name: lone})
 
 
-def _for_few_records(
+def _given_weights(
     start: Weights, fields: Sequence[str], rulebook: Rulebook, distinct: DistinctRecords
 ) -> Weights:
     """A column without weights counts by how many values it has, and neighbours may share it."""

@@ -26,7 +26,8 @@ from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.progress import Progress
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.tables import TableLike
-from matcher_server.tuning.tuner import matched_fields, tune_keys
+from matcher_server.tuning.evidence import matched_fields
+from matcher_server.tuning.tuner import tune_keys
 
 
 class SparkMatching:
@@ -70,7 +71,9 @@ class SparkMatching:
 
         if sample:
             progress("Fitting weights", 0, 1)
-            self.rulebook, notes = sample.fit_weights(self.rulebook, pairs, self.decisions)
+            self.rulebook, notes = sample.fit_weights(
+                self.rulebook, batch_input.layout.columns, pairs, self.decisions
+            )
             self.tuning, self.summary.tuning = Tuning(self.rulebook, readings, notes, self.summary), notes
             progress("Fitting weights", 1, 1)
 

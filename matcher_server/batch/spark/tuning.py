@@ -5,6 +5,7 @@ two samples: members, for the keys and for what agrees by chance; and candidate 
 input, for the weights. Both carry the overall counts, and the priors are stated over all the members.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +43,7 @@ class ScopeSample:
         )
 
     def fit_weights(
-        self, rulebook: Rulebook, pairs: DataFrame, decisions: pl.DataFrame
+        self, rulebook: Rulebook, tables: Sequence[Sequence[str]], pairs: DataFrame, decisions: pl.DataFrame
     ) -> tuple[Rulebook, Notes]:
         drawn, step = self._draw(pairs)
         decisions = decisions.filter(pl.col("left").is_between(*self._range))
@@ -56,7 +57,7 @@ class ScopeSample:
         without_copies = replace(distinct, copies=np.ones(len(distinct), np.int64))  # they are drawn already
         sample = draw_sample(graders, without_copies, packed, constraints_among(members, decisions))
         sample = replace(sample, stands_for=sample.stands_for * step)
-        return tune_weights(rulebook, self.distinct, graders, sample, own_patterns=False)
+        return tune_weights(rulebook, self.distinct, tables, graders, sample, own_patterns=False)
 
     def _draw(self, pairs: DataFrame) -> tuple[pl.DataFrame, int]:
         """One in so many of the candidates, identical rows among them."""
