@@ -9,27 +9,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.grades import LETTERS, A, B
-from matcher_server.rules.models import Pattern, Weights
+from matcher_server.model.grades import LETTERS, B
+from matcher_server.rules.models import FieldWeights, Pattern, Weights
 from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample
 from matcher_server.tuning.roles import Traits
 
-_SURE = 0.9
 _LEAST_PAIRS = 10
-_LEAST_SHARE = 0.005  # of the sure pairs
-_WHOLESALE = 0.1  # the same, for evidence that a family or a group of companies may have in common
-_TWINS = 0.016  # pairs for each record, if the file held every twin
-_RAREST_NEEDED = 0.002  # the share of records with a usual value, above which a field identifies nobody
+_LEAST_SHARE = 0.005  # of the likely pairs
+_WHOLESALE = 0.08  # the same, for evidence that a family or a group of companies may have in common
+_KIN = 0.016  # pairs for each record, if the file held every twin, or every son with his father's name
+_COMMONEST = 0.05  # the share of records with a usual value, above which a field vouches for nothing
+_SELDOM_SHARED = 2.5  # bits by which agreement speaks more for one partner than for neighbours
+_FOR_REVIEW = {"outcome": "suspect", "probability": 0.5, "at_most": True, "veto": False}
 
 
 @dataclass(frozen=True, slots=True)
 class GuardException:
     pattern: str
-    field: str
-    """The guard no longer applies where this one agrees."""
+    field: str | None
+    """The guard no longer applies where this one agrees. With None, its pairs go to review."""
     pairs: int
 
 
@@ -43,33 +44,55 @@ def with_exceptions(
     records: int,
 ) -> tuple[list[Pattern], list[GuardException]]:
     """`names` are the graded fields, `fitted` the probabilities that the weights alone give the sample."""
-    sure = np.where(sample.labels == 0, fitted >= _SURE, sample.labels > 0) * sample.stands_for
+    likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0) * sample.stands_for
     grades = dict(zip(names, sample.graded.grades, strict=True))
-    rare = {
-        name: traits
-        for name, traits in fields.items()
-        if traits.vouches and (weights.fields[name].usual_share or 1) <= _RAREST_NEEDED
-    }
-    patterns, made = list(patterns), []
+    patterns, made, garbled = list(patterns), [], set[str]()
+
+    def stopped_by(at: int) -> Floats:
+        """Afresh for each guard, since an exception lays its pairs before the guards that follow."""
+        stopped: Floats = likely * (PatternMasks(Patterns(patterns, names)).first_fit(sample.graded) == at)
+        return stopped
+
     for at, guard in enumerate(patterns):
-        if not is_guard(guard):
-            continue
-        # Afresh for each, since an exception lays its pairs before the guards that follow.
-        stopped = sure * (PatternMasks(Patterns(patterns, names)).first_fit(sample.graded) == at)
-        on_given_names = any(fields[name].is_given_name for name in guard.grades if name in fields)
-        for name, traits in rare.items():
-            least = max(
-                _LEAST_PAIRS,
-                sure.sum() * (_LEAST_SHARE if traits.vouches == "always" else _WHOLESALE),
-                _TWINS * records * (on_given_names and traits.is_date),
-            )
-            lifted = [grade for grade in (A, B) if stopped[grades[name] == grade].sum() >= least]
-            allowed = patterns[at].grades.get(name, LETTERS)
-            left = "".join(letter for letter in allowed if LETTERS.index(letter) not in lifted)
-            if A in lifted and left:
+        stopped, conflicts = stopped_by(at) * is_guard(guard), _conflicts(guard)
+        against = [fields[name] for name in conflicts if name in fields]
+        for name, traits in fields.items():
+            least = _least_pairs(traits, weights.fields[name], against, likely.sum(), records)
+            if (pairs := stopped[grades[name] <= B].sum()) >= least:
+                left = patterns[at].grades.get(name, LETTERS).replace("A", "").replace("B", "")
                 patterns[at] = guard.model_copy(update={"grades": patterns[at].grades | {name: left}})
-                made.append(GuardException(guard.id, name, int(stopped[np.isin(grades[name], lifted)].sum())))
-    return patterns, made
+                made.append(GuardException(guard.id, name, int(pairs)))
+                garbled.update(conflicts)
+    # Slips in garbled fields are no proof of two partners. They still never match by themselves.
+    for at, guard in enumerate(patterns):
+        if guard.outcome == "fail" and garbled >= _conflicts(guard) and _conflicts(guard):
+            if (pairs := stopped_by(at).sum()) >= _LEAST_PAIRS:
+                patterns[at] = guard.model_copy(update=_FOR_REVIEW)
+                made.append(GuardException(guard.id, None, int(pairs)))
+    return [each for each in patterns if all(each.grades.values())], made
+
+
+def _conflicts(guard: Pattern) -> set[str]:
+    """The fields that must differ for the guard to apply. It has none if it only asks for more evidence."""
+    return {name for name, letters in guard.grades.items() if set(letters) <= set("CDEF")}
+
+
+def _least_pairs(
+    voucher: Traits, weights: FieldWeights, against: Sequence[Traits], likely: float, records: int
+) -> float:
+    """How many of a guard's pairs must agree in a field before it counts against these conflicts."""
+    if not voucher.vouches or weights.repeats or (weights.usual_share or 1) > _COMMONEST:
+        return np.inf
+    if voucher.is_given_name and not any(each.is_date or each.is_name for each in against):
+        return np.inf  # it tells relatives apart, but never namesakes
+    lead = weights.same.get("A", 0) - weights.neighbours.get("A", 0)
+    is_personal = voucher.vouches == "always" or lead >= _SELDOM_SHARED or not against
+    may_be_kin = any(
+        (voucher.is_date and each.is_given_name) or (voucher.is_given_name and each.is_date)
+        for each in against
+    )
+    share = _LEAST_SHARE if is_personal else _WHOLESALE
+    return max(_LEAST_PAIRS, share * likely, _KIN * records * may_be_kin)
 
 
 def is_guard(pattern: Pattern) -> bool:

@@ -1,7 +1,7 @@
 """What tuning takes for granted about a field, going by the `role` that the rules declare for it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from matcher_server.rules.models import Role, Settings
@@ -46,7 +46,7 @@ TRAITS: dict[Role, Traits] = {
         is_name=True, is_whole_name=True, partly_alike=True, most_unlike=0.15, key_words="each_telling"
     ),
     "family_name": Traits((0.3, 1), is_name=True, key_words="each_telling"),
-    "given_name": Traits((0, 0), is_given_name=True, most_unlike=0.15, key_words="first"),
+    "given_name": Traits((0, 0), is_given_name=True, vouches="always", most_unlike=0.15, key_words="first"),
     # Branches of one firm are in other streets, and the rest of an address changes with the street.
     "street": Traits((0.4, 1), moves=True, key_words="each_telling"),
     "place": Traits((1, 1), moves=True),
@@ -54,14 +54,17 @@ TRAITS: dict[Role, Traits] = {
     "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25, vouches="always"),
     "own": Traits((0, 0), vouches="always"),
     "shared": Traits((0, 0.4), vouches="wholesale"),
-    "date": Traits((0, 0.1), is_date=True, vouches="always"),
+    "date": Traits((0, 0.1), vouches="always"),
     "qualifier": Traits(is_fitted=False),
-    "other": Traits(),
+    "other": Traits(vouches="wholesale"),
 }
 
 
 def traits_of(settings: Settings, fields: Iterable[str]) -> dict[str, Traits]:
-    return {name: TRAITS[settings.fields[name].role] for name in fields}
+    defined = {name: settings.fields[name] for name in fields}
+    return {
+        name: replace(TRAITS[each.role], is_date=each.cleaner == "date") for name, each in defined.items()
+    }
 
 
 def fields_with_role(settings: Settings, *roles: Role) -> list[str]:

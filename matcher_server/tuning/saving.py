@@ -66,11 +66,9 @@ def describe(notes: Notes) -> list[str]:
     lines = []
     if notes.idle_fields:
         lines.append(f"Fields that earned no weight: {', '.join(notes.idle_fields)}.")
-    lines += [
-        f"Pattern {_quoted(each.pattern)} does not apply where {each.field} agrees: "
-        f"about {each.pairs:,} such pairs break it."
-        for each in notes.exceptions
-    ]
+    for each in notes.exceptions:
+        change = f"does not apply where {each.field} agrees" if each.field else "sends its pairs to review"
+        lines.append(f"Pattern {_quoted(each.pattern)} {change}: about {each.pairs:,} likely pairs break it.")
     if notes.dropped_patterns:
         lines.append(f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}.")
     return lines + list(map(_describe_proposal, notes.proposals))
