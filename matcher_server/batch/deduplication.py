@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.inputs import BatchInput, open_input
+from matcher_server.batch.levels import Level, check_level, join_organisations
 from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
@@ -38,6 +39,7 @@ class Deduplication:
 def dedupe(
     data: TableLike,
     *,
+    level: Level = "partner",
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
@@ -48,20 +50,24 @@ def dedupe(
     """Cluster the rows that are the same partner. Without a `config`, the rules are tuned on the rows first.
 
     `columns` corrects the kinds that tuning would guess. `survivors` asks for golden records, and gives
-    the rule for any column that should not keep its most common value.
+    the rule for any column that should not keep its most common value. At the `level` "organisation", a
+    company's records are joined whatever their addresses.
     """
+    check_level(level)
     with bulk_work():
         batch_input = open_input([data], config, config is None, columns, labels)
         matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
-        return deduplicate(matching, survivors, progress)
+        return deduplicate(matching, survivors, progress, level)
 
 
-def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progress: Progress) -> Deduplication:
+def deduplicate(
+    matching: Matching, survivors: Mapping[str, str] | None, progress: Progress, level: Level = "partner"
+) -> Deduplication:
     batch_input = matching.batch_input
     chooser = None if survivors is None else _survivors(batch_input, survivors)
     names = row_names(batch_input)
     name_ranks = ranks(names)
-    leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress)
+    leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress, level)
     sizes = np.bincount(leaders, minlength=len(leaders))
     evidence = _evidence(matching, names[leaders], sizes[leaders], reasons)
     review = pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True)
@@ -84,14 +90,19 @@ def deduplicate(matching: Matching, survivors: Mapping[str, str] | None, progres
     return Deduplication(table.hstack(evidence), review, golden, matching.summary, matching.tuning)
 
 
-def cluster_tenants(matching: Matching, name_ranks: Ints, progress: Progress) -> RowClusters:
+def cluster_tenants(
+    matching: Matching, name_ranks: Ints, progress: Progress, level: Level = "partner"
+) -> RowClusters:
     """The clusters of all the input's rows."""
     leaders = np.arange(len(name_ranks))
     reasons, doubts = [verdict_rows()], [verdict_rows()]
     for run in matching.tenant_runs():
         judged = run.score_candidates(run.candidates.pairs, progress)
         progress("Clustering", 0, 1)
-        leaders[run.rows], reason, doubt = cluster_rows(run, judged, name_ranks)
+        clusters = cluster_rows(run, judged, name_ranks)
+        if level == "organisation":
+            clusters = join_organisations(matching.rulebook, run, clusters, name_ranks)
+        leaders[run.rows], reason, doubt = clusters
         progress("Clustering", 1, 1)
         reasons.append(reason)
         doubts.append(doubt)

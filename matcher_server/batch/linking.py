@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.inputs import BatchInput, open_input
+from matcher_server.batch.levels import Level, check_level
+from matcher_server.batch.likeness.links import with_alike_links
 from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, check_mode, choose_links
 from matcher_server.batch.matching import Matching, TenantRun, Tuning
 from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
@@ -15,6 +17,7 @@ from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
+from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.runtime.bulk import bulk_work
 from matcher_server.tables import TableLike
@@ -38,6 +41,7 @@ def link(
     right: TableLike,
     *,
     mode: Mode = "best",
+    level: Level = "partner",
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
@@ -46,13 +50,17 @@ def link(
 ) -> Linking:
     """Give each left row its best match, all its matches, or a match that no other row has."""
     check_mode(mode)
+    check_level(level)
     with bulk_work():
         batch_input = open_input([left, right], config, config is None, columns, labels)
         if not across_tenants:
             check_common_tenant(batch_input.keys)
         matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
         name_ranks, sides = ranks(row_names(batch_input)), batch_input.keys["side"].to_numpy()
-        choices = [_choose(run, sides, name_ranks, mode, progress) for run in matching.tenant_runs()]
+        choices = [
+            _choose(matching.rulebook, run, sides, name_ranks, mode, level, progress)
+            for run in matching.tenant_runs()
+        ]
         return _linking(matching, choices, name_ranks)
 
 
@@ -68,13 +76,25 @@ def check_common_tenant(keys: pl.DataFrame) -> None:
         raise InputError(f"{cause}, so no rows would meet; link them across tenants (--across-tenants)")
 
 
-def _choose(run: TenantRun, sides: Ints, name_ranks: Ints, mode: Mode, progress: Progress) -> Choice:
+def _choose(
+    rulebook: Rulebook,
+    run: TenantRun,
+    sides: Ints,
+    name_ranks: Ints,
+    mode: Mode,
+    level: Level,
+    progress: Progress,
+) -> Choice:
     """One tenant's links and suspects."""
     members = run.distinct.member_of_row
     is_right = np.zeros(len(run.distinct), bool)
     is_right[members] = sides[run.rows]
     one, other = unpack(run.candidates.pairs)
     judged = run.score_candidates(run.candidates.pairs[is_right[one] != is_right[other]], progress)
+    if level == "organisation" or run.scorer.model.rules.link_by_likeness:
+        judged = with_alike_links(
+            rulebook, run.distinct, run.scorer, judged, is_right, level == "organisation"
+        )
     judged = with_decisions(judged, run.constraints, DECIDED)
     rows = pl.DataFrame({"member": members, "row": run.rows, "rank": name_ranks[run.rows]})
     return choose_links(judged, rows, is_right, run.scorer.model.rules.pass_at, mode)

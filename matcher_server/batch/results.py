@@ -17,6 +17,8 @@ from matcher_server.windows.pairs import unpack
 
 DECIDED = NO_PATTERN - 1
 """In place of a pattern's number: a steward's label decided."""
+ALIKE = NO_PATTERN - 2
+"""In place of a pattern's number: the likeness of the names decided."""
 _VERDICTS = pl.Schema({"left": pl.Int64, "right": pl.Int64, "probability": pl.Float64, "pattern": pl.Int16})
 
 
@@ -69,7 +71,9 @@ def first_rows(rows: Ints, groups: Ints, count: int, name_ranks: Ints) -> Ints:
 def pattern_ids(rulebook: Rulebook, numbers: pl.Series) -> pl.Series:
     """Null where the weights decided."""
     ids = {at: pattern.id for at, pattern in enumerate(rulebook.rules.patterns["duplicate"].pattern)}
-    return numbers.replace_strict(ids | {DECIDED: "label"}, default=None, return_dtype=pl.String)
+    return numbers.replace_strict(
+        ids | {DECIDED: "label", ALIKE: "likeness"}, default=None, return_dtype=pl.String
+    )
 
 
 def pair_table(

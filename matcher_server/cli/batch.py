@@ -30,7 +30,14 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="NAME=VALUE",
         help="A setting for --engine spark, such as spark.master=yarn. Repeatable.",
     )
-    command = engine(spark(command))
+    level = click.option(
+        "--level",
+        type=click.Choice(["partner", "organisation"]),
+        default="partner",
+        show_default=True,
+        help="partner: safe to merge. organisation: one company, whatever its addresses and departments.",
+    )
+    command = level(engine(spark(command)))
     return output_option(config_option(labels_option(columns_option(review(rules(across(command)))))))
 
 
@@ -39,6 +46,8 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
     engine, settings = options.pop("engine"), options.pop("spark")
     if settings and engine != "spark":
         raise InputError("--spark needs --engine spark")
+    if engine == "spark" and options.pop("level") != "partner":
+        raise InputError("--level organisation is not available with --engine spark")
     return settings if engine == "spark" else None
 
 

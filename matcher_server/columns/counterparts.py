@@ -1,5 +1,7 @@
 """Reads the columns of a run's tables, and for two tables finds which column is which."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -69,8 +71,10 @@ def _pair_up(
         for table, lone in zip(tables, (lone_lefts, lone_rights), strict=True)
         for each in lone
     }
+    bare = [_bare_names(table.columns) for table in tables]
     likeness = {
-        (left, right): _likeness(values[left.column], values[right.column])
+        (left, right): _overlap(values[left.column], values[right.column])
+        + (bare[0][left.column] == bare[1][right.column])
         for left, right in product(lone_lefts, lone_rights)
         if _is_unknown(left) or _is_unknown(right)
     }
@@ -96,10 +100,20 @@ def _lone(ours: list[Reading], theirs: list[Reading]) -> list[Reading]:
     ]
 
 
-def _likeness(ours: pl.Series, theirs: pl.Series) -> float:
-    """The share of the distinct values that both have, and 1 more if their names differ only in spelling."""
-    shared = int(ours.is_in(theirs.implode()).sum()) / max(min(len(ours), len(theirs)), 1)
-    return shared + (column_key(ours.name) == column_key(theirs.name))
+def _overlap(ours: pl.Series, theirs: pl.Series) -> float:
+    """The share of the distinct values that both have."""
+    return int(ours.is_in(theirs.implode()).sum()) / max(min(len(ours), len(theirs)), 1)
+
+
+def _bare_names(columns: Sequence[str]) -> dict[str, str]:
+    """Each name without the words that most of the table's names have, such as the system's."""
+    words = {name: re.findall(r"[^\W_]+", name.lower()) for name in columns}
+    counts = Counter(word for own in words.values() for word in set(own))
+    usual = {word for word, count in counts.items() if count > max(len(columns) / 2, 2)}
+    return {
+        name: column_key("".join(word for word in own if word not in usual) or name)
+        for name, own in words.items()
+    }
 
 
 def _is_unknown(reading: Reading) -> bool:

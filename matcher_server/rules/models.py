@@ -227,6 +227,7 @@ class PatternFile(RuleFile):
     pass_at: Annotated[float, Field(gt=0, le=1)]
     suspect_at: Annotated[float, Field(gt=0, le=1)]
     cluster_at: Annotated[float, Field(gt=0, le=1)] | None = None
+    link_by_likeness: bool = False
     pattern: list[Pattern] = []
     weights: Weights | None = None
 

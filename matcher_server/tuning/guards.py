@@ -54,25 +54,25 @@ def with_exceptions(
         return stopped
 
     for at, guard in enumerate(patterns):
-        stopped, conflicts = stopped_by(at) * is_guard(guard), _conflicts(guard)
-        against = [fields[name] for name in conflicts if name in fields]
+        stopped = stopped_by(at) * is_guard(guard)
+        against = [fields[name] for name in conflicts(guard) if name in fields]
         for name, traits in fields.items():
             least = _least_pairs(traits, weights.fields[name], against, likely.sum(), records)
             if (pairs := stopped[grades[name] <= B].sum()) >= least:
                 left = patterns[at].grades.get(name, LETTERS).replace("A", "").replace("B", "")
                 patterns[at] = guard.model_copy(update={"grades": patterns[at].grades | {name: left}})
                 made.append(GuardException(guard.id, name, int(pairs)))
-                garbled.update(conflicts)
+                garbled.update(conflicts(guard))
     # Slips in garbled fields are no proof of two partners. They still never match by themselves.
     for at, guard in enumerate(patterns):
-        if guard.outcome == "fail" and garbled >= _conflicts(guard) and _conflicts(guard):
-            if (pairs := stopped_by(at).sum()) >= _LEAST_PAIRS:
-                patterns[at] = guard.model_copy(update=_FOR_REVIEW)
-                made.append(GuardException(guard.id, None, int(pairs)))
+        is_weak = guard.outcome == "fail" and conflicts(guard) and conflicts(guard) <= garbled
+        if is_weak and (pairs := stopped_by(at).sum()) >= _LEAST_PAIRS:
+            patterns[at] = guard.model_copy(update=_FOR_REVIEW)
+            made.append(GuardException(guard.id, None, int(pairs)))
     return [each for each in patterns if all(each.grades.values())], made
 
 
-def _conflicts(guard: Pattern) -> set[str]:
+def conflicts(guard: Pattern) -> set[str]:
     """The fields that must differ for the guard to apply. It has none if it only asks for more evidence."""
     return {name for name, letters in guard.grades.items() if set(letters) <= set("CDEF")}
 

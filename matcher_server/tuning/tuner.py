@@ -103,7 +103,12 @@ def tune_weights(
                 "strangers than one partner; say which column holds the name (--column NAME=KIND)"
             )
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
-    tuned = _with_patterns(rulebook, file.model_copy(update={"weights": weights}))
+    tuned = _with_patterns(
+        rulebook,
+        file.model_copy(
+            update={"weights": weights, "link_by_likeness": file.link_by_likeness or not own_patterns}
+        ),
+    )
     kept = {pattern.id for pattern in file.pattern}
     notes.dropped_patterns = [
         f"{each.id} ({each.label})" for each in model.rules.pattern if each.id not in kept

@@ -1,0 +1,73 @@
+"""What counts as one: a partner, whose records are safe to merge, or a whole organisation."""
+
+from typing import Literal, get_args
+
+import numpy as np
+import polars as pl
+
+from matcher_server.batch.likeness.names import Organisations
+from matcher_server.batch.likeness.organisations import JOINS_AT, organisation_links
+from matcher_server.batch.matching import TenantRun
+from matcher_server.batch.results import first_rows, verdict_rows
+from matcher_server.batch.row_clusters import RowClusters
+from matcher_server.clustering.clusters import best_links
+from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
+from matcher_server.model.errors import InputError, unknown
+from matcher_server.pipeline.all_pairs import score_pairs
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.windows.pairs import pack, unpack
+
+Level = Literal["partner", "organisation"]
+
+
+def check_level(level: str) -> None:
+    if level not in get_args(Level):
+        raise InputError(unknown("level", level, get_args(Level)))
+
+
+def join_organisations(
+    rulebook: Rulebook, run: TenantRun, partners: RowClusters, name_ranks: Ints
+) -> RowClusters:
+    """The partners' clusters, with those of one organisation joined. Vetoes and labels still hold."""
+    distinct, members = run.distinct, run.distinct.member_of_row
+    found = Organisations.among(rulebook, distinct)
+    judged = organisation_links(found, run.scorer)
+    judged = judged[~np.isin(pack(judged.left, judged.right), run.constraints.different)]
+    judged = judged[np.argsort(-judged.probability, kind="stable")]
+    links = judged[judged.probability >= JOINS_AT]
+
+    def holds(cross: CrossPairs) -> Flags:
+        vetoed = score_pairs(run.scorer, pack(cross.left, cross.right), 0).vetoed
+        return ~np.logical_or.reduceat(vetoed, cross.starts)
+
+    leaders = np.searchsorted(run.rows, partners.leaders)
+    start, apart = join(len(distinct), members, members[leaders]), unpack(run.constraints.different)
+    clusters = link_clusters(start, links.left, links.right, holds, apart, distinct.completeness())
+    # Identical rows of anybody else stay as they were, together or apart.
+    is_organisation = np.isin(clusters, clusters[found.members])
+    groups = np.where(is_organisation[members], clusters[members], len(distinct) + leaders)
+    leading = first_rows(run.rows, groups, len(distinct) + len(members), name_ranks)[groups]
+
+    firsts = first_rows(run.rows, members, len(distinct), name_ranks)
+    best = best_links(links[links.left != links.right], clusters)
+    of_members = verdict_rows(best, best.left, firsts[best.right]).rename({"left": "member"})
+    rows = pl.DataFrame({"left": run.rows, "member": members}).cast(pl.Int64)
+    own = links[links.left == links.right]
+    is_copy = run.rows != firsts[members]
+    seconds = first_rows(run.rows[is_copy], members[is_copy], len(distinct), name_ranks)
+    of_copies = verdict_rows(own, own.left, firsts[own.left]).rename({"left": "member"})
+    among_copies = rows.filter(is_copy).join(of_copies, on="member", maintain_order="left").drop("member")
+    own = own[distinct.copies[own.left] > 1]
+    reasons = [
+        partners.reasons,
+        among_copies,
+        verdict_rows(own, firsts[own.left], seconds[own.left]),
+        rows.join(of_members, on="member").drop("member"),
+    ]
+    doubts = pl.concat([partners.doubts, verdict_rows(judged, firsts[judged.left], firsts[judged.right])])
+    ours, theirs = (leading[np.searchsorted(run.rows, doubts[side].to_numpy())] for side in ("left", "right"))
+    once = np.unique(pack(ours, theirs), return_index=True)[1]
+    return RowClusters(
+        leading, pl.concat(reasons).unique("left", keep="first"), doubts[once[(ours != theirs)[once]]]
+    )

@@ -1,0 +1,148 @@
+"""Links an organisation to the most alike one of the other table, if that stands out from the rest.
+
+A row has one match at most, so its runner-up is a stranger. How far runners-up stand out from the third
+shows what chance alone produces, and so how probable a lead of any size is, with no labels.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from matcher_server.batch.likeness.names import Organisations
+from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, vectors, weighted
+from matcher_server.batch.results import ALIKE
+from matcher_server.pipeline.distinct_records import DistinctRecords
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Flags, Floats, Ints, runs
+from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
+from matcher_server.scoring.weights import DECIMALS
+from matcher_server.tuning.guards import conflicts, is_guard
+from matcher_server.tuning.roles import name_fields
+from matcher_server.windows.pairs import pack
+
+_LEAST_ROWS = 30  # on each side; fewer runners-up say too little about chance
+_CANDIDATES = 15
+_FITTED_ROWS = 2000
+_LEAD = 0.5  # how much a lead over the runner-up counts, beside the likeness itself
+_LEAST_NAME_LIKENESS = 0.15  # whatever else agrees
+_MOST_PROBABLE = 0.98
+_SURE = 0.9
+_WHOLESALE = 0.25  # a guard that more of the surest links break is about a field too garbled to go by
+
+
+class Podium(NamedTuple):
+    """For each left row that meets any, the three most alike right rows of different names."""
+
+    left: Ints
+    right: Ints
+    likeness: Floats
+
+    def merit(self, place: int) -> Floats:
+        merit: Floats = self.likeness[place] + _LEAD * (self.likeness[place] - self.likeness[place + 1])
+        return merit
+
+
+def with_alike_links(
+    rulebook: Rulebook,
+    distinct: DistinctRecords,
+    scorer: BatchScorer,
+    known: Verdicts,
+    is_right: Flags,
+    whole_organisations: bool,
+) -> Verdicts:
+    """The known verdicts, and one more for each left member that is not linked yet and has a likely match."""
+    found = Organisations.among(rulebook, distinct)
+    lefts, rights = (np.flatnonzero(is_right[found.members] == side) for side in (False, True))
+    if min(len(lefts), len(rights)) < _LEAST_ROWS:
+        return known
+    shared = [each for each in found.others if each.codes[lefts].any() and each.codes[rights].any()]
+    parts = [vectors(column.texts()) for column in (found.names, *shared)]
+    ours, theirs = [part[lefts] for part in parts], [part[rights] for part in parts]
+    their_names = found.names.codes[rights]
+    weights = _weights([part[:_FITTED_ROWS] for part in ours], theirs, their_names)
+    podium = _podium(weighted(ours, weights), weighted(theirs, weights), their_names)
+    left, right = lefts[podium.left], rights[podium.right[0]]
+    passing = known[known.probability >= scorer.model.rules.pass_at]
+    is_open = ~np.isin(found.members[left], np.r_[passing.left, passing.right])
+    probability = np.ones(len(left))
+    probability[is_open] = _probabilities(podium.merit(0)[is_open], podium.merit(1))
+    probability *= likeness(parts[0], parts[0], left, right) >= _LEAST_NAME_LIKENESS
+
+    rules, ends = scorer.model.rules, (found.members[left], found.members[right])
+    graded = scorer.graders.grade(np.minimum(*ends), np.maximum(*ends))
+    judged, is_held = scorer.decide(graded), np.zeros(len(left), bool)
+    if not whole_organisations:
+        names, siblings = (
+            set(name_fields(rulebook.settings)),
+            rulebook.vocabulary.lists["sibling_words"].words,
+        )
+        for at, guard in enumerate(scorer.model.patterns.patterns):
+            if is_guard(guard) and conflicts(guard) - names:
+                broken = scorer.masks.fitting(graded, 1 << at) != 0
+                if broken[probability >= _SURE].sum() <= _WHOLESALE * (probability >= _SURE).sum():
+                    is_held |= broken
+        pairs = zip(found.names.texts(left), found.names.texts(right), strict=True)
+        is_held |= np.array([_are_sisters(*pair, siblings) for pair in pairs], bool)
+    for_review = round((rules.pass_at + rules.suspect_at) / 2, DECIMALS)
+    probability[is_held] = np.minimum(probability[is_held], for_review)
+    alike = replace(judged, probability=probability, pattern=np.full(len(left), ALIKE, np.int16))
+    alike = alike[
+        is_open & ~judged.vetoed & (probability >= np.maximum(rules.suspect_at, judged.probability))
+    ]
+    return Verdicts.joined(
+        [known[~np.isin(pack(known.left, known.right), pack(alike.left, alike.right))], alike]
+    )
+
+
+def _podium(ours: Vectors, theirs: Vectors, their_names: Ints) -> Podium:
+    """A second row of the winner's name is the same organisation again, and no stranger."""
+    left, right, alike = nearest(ours, theirs, _CANDIDATES)
+    firsts = np.sort(np.unique(left << 32 | their_names[right], return_index=True)[1])
+    starts, sizes = runs(left[firsts])
+    places = np.arange(3)[:, None]
+    chosen = firsts[starts + np.minimum(places, sizes - 1)]
+    return Podium(left[chosen[0]], right[chosen], alike[chosen] * (places < sizes))
+
+
+def _weights(ours: list[Vectors], theirs: list[Vectors], their_names: Ints) -> Floats:
+    """Each field counts by how well it tells clear winners from their runners-up, the name most."""
+    weights = np.eye(len(ours))[0]
+    for _ in range(2 if len(ours) > 1 else 0):
+        podium = _podium(weighted(ours, weights), weighted(theirs, weights), their_names)
+        if len(podium.left) < _LEAST_ROWS:
+            break
+        clear = podium.merit(0) >= np.median(podium.merit(0))
+        winners, others = (
+            np.array(
+                [likeness(*each, podium.left[clear], right[clear]) for each in zip(ours, theirs, strict=True)]
+            )
+            for right in podium.right[:2]
+        )
+        gaps = (winners - others).mean(axis=1) / np.sqrt(winners.var(axis=1) + others.var(axis=1) + 0.01)
+        if gaps[0] <= 0:
+            break
+        weights = np.clip(gaps / gaps[0], 0, 1).round(2)
+    return weights
+
+
+def _probabilities(merits: Floats, by_chance: Floats) -> Floats:
+    """Of a true match: what is left of the rows at each merit, once the strangers expected there are taken."""
+    if not len(merits):
+        return merits
+    # Hardly a true match is worse than the usual stranger, so the rows that are give the strangers' number.
+    strangers = min(2 * (merits <= np.median(by_chance)).sum() + 1, len(merits))
+    levels, places = np.unique(np.r_[merits, by_chance], return_inverse=True)
+    real, chance = (np.bincount(each, minlength=len(levels)) for each in np.split(places, [len(merits)]))
+    bands = isotonic_regression(real / (real + chance), weights=real + chance).blocks
+    real, chance = np.add.reduceat(real, bands[:-1]), np.add.reduceat(chance, bands[:-1])
+    true = 1 - (chance + 1) * strangers / len(by_chance) / np.maximum(real, 1)
+    true = np.maximum.accumulate(true * (real > 1)).clip(0, _MOST_PROBABLE).round(DECIMALS)
+    of_merits: Floats = np.repeat(true, np.diff(bands))[places[: len(merits)]]
+    return of_merits
+
+
+def _are_sisters(one: str, other: str, siblings: frozenset[str]) -> bool:
+    """Whether the names differ in a number, or in a word that tells sister companies apart."""
+    return any(word in siblings or word.isdigit() for word in set(one.split()) ^ set(other.split()))

@@ -1,0 +1,43 @@
+"""The organisations among a tenant's members: their names, and what else they have."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from matcher_server.pipeline.distinct_records import DistinctRecords
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Column, Ints
+from matcher_server.tuning.roles import fields_with_role
+
+
+@dataclass(frozen=True, slots=True)
+class Organisations:
+    members: Ints
+    names: Column
+    others: list[Column]
+    """The other fields that say something about a partner."""
+
+    @classmethod
+    def among(cls, rulebook: Rulebook, distinct: DistinctRecords) -> Self:
+        def columns(fields: list[str]) -> list[Column]:
+            found = (distinct.columns[rulebook.cleaning.positions[name]] for name in fields)
+            return [column for column in found if not column.is_blank]
+
+        def filled(role_columns: list[Column]) -> int:
+            return sum(int(np.count_nonzero(column.codes)) for column in role_columns)
+
+        settings = rulebook.settings
+        named = columns(fields_with_role(settings, "organisation"))
+        of_unknown_kind = columns(fields_with_role(settings, "name"))
+        # In a list of people, a name that was not recognised as a person's is still most likely one.
+        if filled(of_unknown_kind) + filled(named) > filled(
+            columns(fields_with_role(settings, "family_name"))
+        ):
+            named += of_unknown_kind
+        names = Column.blank(len(distinct))
+        for column in named:
+            names = names.otherwise(column)
+        members = np.flatnonzero((names.codes > 0) & distinct.searchable)
+        others = fields_with_role(settings, "street", "place", "mailbox", "own", "shared", "date", "other")
+        return cls(members, names.take(members), [column.take(members) for column in columns(others)])

@@ -1,0 +1,93 @@
+"""Joins a company's records whatever their addresses, branches and departments."""
+
+from collections import Counter
+from dataclasses import replace
+from math import log
+
+import numpy as np
+import polars as pl
+
+from matcher_server.batch.likeness.names import Organisations
+from matcher_server.batch.likeness.vectors import nearest, vectors
+from matcher_server.batch.results import ALIKE
+from matcher_server.clustering.linkage import join
+from matcher_server.pipeline.all_pairs import score_pairs
+from matcher_server.runtime.arrays import Column, Flags, Floats, Ints, runs
+from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
+from matcher_server.scoring.weights import DECIMALS
+from matcher_server.windows.pairs import pack, unpack
+
+JOINS_AT = 0.5
+
+_CANDIDATES = 20
+# The more names there are, the more alike the nearest stranger is.
+_LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.58, 400, 0.036, 0.8
+_SUPPORT = 0.1  # added to the likeness of names that have some rare value in common
+_RARE = 0.01  # of the names
+_DOUBT = 0.05  # of likeness; so far above the cut, the odds are e to 1
+_CHAIN = 6  # names; so many, with no word that half of them have, have drifted from one firm to another
+_STEP = 0.03
+_MOST_PROBABLE = 0.98
+
+
+def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
+    """Verdicts on names that are alike, and on each member with others of its name."""
+    codes, firsts = np.unique(found.names.codes, return_index=True)
+    firsts = np.sort(firsts)  # the members' order, unlike that of the codes, is the same in every run
+    number_of = np.zeros(len(found.names.values), np.int64)
+    number_of[found.names.codes[firsts]] = np.arange(len(codes))
+    numbers, names = number_of[found.names.codes], found.names.texts(firsts)
+
+    tokens = vectors(names)
+    left, right, alike = nearest(tokens, tokens, _CANDIDATES)
+    pairs, once = np.unique(pack(left, right), return_index=True)
+    left, right = unpack(pairs)
+    cut = min(_LEAST_CUT + _RISE * log(max(len(names) / _FEW_NAMES, 1)), _MOST_CUT)
+    near = (left != right) & (alike[once] > cut - 3 * _SUPPORT)
+    left, right, margin = left[near], right[near], alike[once][near] - cut
+    margin += _SUPPORT * _share_a_rare_value(found.others, numbers, left, right)
+    margin = _without_chains(names, left, right, margin)
+
+    # With two links each, the members of one name stay together even if a veto keeps the first one out.
+    order = np.argsort(numbers, kind="stable")
+    follows = np.flatnonzero(np.diff(numbers[order]) == 0) + 1
+    ends = (
+        found.members[np.r_[firsts[left], firsts[numbers], order[follows - 1]]],
+        found.members[np.r_[firsts[right], np.arange(len(numbers)), order[follows]]],
+    )
+    probability = np.r_[1 / (1 + np.exp(-margin / _DOUBT)), np.ones(len(numbers) + len(follows))]
+    wanted = np.flatnonzero(probability >= scorer.model.rules.suspect_at)
+    judged = score_pairs(scorer, pack(*ends)[wanted], 0)
+    probability = np.minimum(probability[wanted], _MOST_PROBABLE).round(DECIMALS)
+    return replace(judged, probability=probability, pattern=np.full(len(wanted), ALIKE, np.int16))[
+        ~judged.vetoed
+    ]
+
+
+def _share_a_rare_value(columns: list[Column], numbers: Ints, left: Ints, right: Ints) -> Flags:
+    pairs = pl.DataFrame({"left": left, "right": right}).with_row_index("pair")
+    shares = np.zeros(len(left), bool)
+    for column in columns:
+        held = pl.DataFrame({"name": numbers, "value": column.codes}).filter(pl.col("value") > 0).unique()
+        held = held.filter(pl.len().over("value") <= max(_RARE * numbers.max(initial=0), 3))
+        ours = pairs.join(held, left_on="left", right_on="name")
+        shares[ours.join(held, left_on=["right", "value"], right_on=["name", "value"])["pair"].to_numpy()] = (
+            True
+        )
+    return shares
+
+
+def _without_chains(names: list[str], left: Ints, right: Ints, margin: Floats) -> Floats:
+    """Raises the cut, step by step, inside each group whose names have nothing in common any more."""
+    while True:
+        groups = join(len(names), left[margin >= 0], right[margin >= 0])
+        order = np.argsort(groups, kind="stable")
+        is_chain = np.zeros(len(names), bool)
+        starts, sizes = runs(groups[order])
+        for start, size in zip(starts[sizes >= _CHAIN], sizes[sizes >= _CHAIN], strict=True):
+            own = order[start : start + size]
+            words = Counter(word for number in own for word in set(names[number].split()))
+            is_chain[own] = 2 * max(words.values()) < size
+        if not is_chain.any():
+            return margin
+        margin = margin - _STEP * (is_chain[left] & is_chain[right])
