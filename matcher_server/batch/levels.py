@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.likeness.names import Organisations
-from matcher_server.batch.likeness.organisations import JOINS_AT, organisation_links
+from matcher_server.batch.likeness.organisations import organisation_links
 from matcher_server.batch.matching import TenantRun
-from matcher_server.batch.results import first_rows, verdict_rows
+from matcher_server.batch.results import ALIKE_AT, first_rows, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters
 from matcher_server.clustering.clusters import best_links
 from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
@@ -35,7 +35,7 @@ def join_organisations(
     judged = organisation_links(found, run.scorer)
     judged = judged[~np.isin(pack(judged.left, judged.right), run.constraints.different)]
     judged = judged[np.argsort(-judged.probability, kind="stable")]
-    links = judged[judged.probability >= JOINS_AT]
+    links = judged[judged.probability >= ALIKE_AT]
 
     def holds(cross: CrossPairs) -> Flags:
         vetoed = score_pairs(run.scorer, pack(cross.left, cross.right), 0).vetoed

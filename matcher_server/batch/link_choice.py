@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.results import ALIKE, ALIKE_AT
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.scoring.batch_scorer import Verdicts
@@ -29,6 +30,10 @@ def check_mode(mode: str) -> None:
         raise InputError(unknown("mode", mode, get_args(Mode)))
 
 
+def passes(pass_at: float) -> pl.Expr:
+    return pl.col("probability") >= pl.when(pl.col("pattern") == ALIKE).then(ALIKE_AT).otherwise(pass_at)
+
+
 class Choice(NamedTuple):
     links: pl.DataFrame
     suspects: pl.DataFrame
@@ -40,7 +45,7 @@ def choose_links(judged: Verdicts, rows: pl.DataFrame, is_right: Flags, pass_at:
     rows = rows.cast(pl.Int64).sort("rank").with_columns(copy=pl.int_range(pl.len()).over("member"))
     copies = np.bincount(rows["member"].to_numpy())
     pairs = _best_first(judged, rows, is_right)
-    passing = pairs.filter(pl.col("probability") >= pass_at)
+    passing = pairs.filter(passes(pass_at))
     match mode:
         case "best":
             links = _best_of_each(passing, rows)

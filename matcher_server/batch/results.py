@@ -19,6 +19,8 @@ DECIDED = NO_PATTERN - 1
 """In place of a pattern's number: a steward's label decided."""
 ALIKE = NO_PATTERN - 2
 """In place of a pattern's number: the likeness of the names decided."""
+ALIKE_AT = 0.5
+"""Such a verdict passes from here up, whatever margin the rules' own weights need."""
 _VERDICTS = pl.Schema({"left": pl.Int64, "right": pl.Int64, "probability": pl.Float64, "pattern": pl.Int16})
 
 

@@ -4,6 +4,8 @@ A row has one match at most, so its runner-up is a stranger. How far runners-up 
 shows what chance alone produces, and so how probable a lead of any size is, with no labels.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,12 +17,13 @@ from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, ve
 from matcher_server.batch.results import ALIKE
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Flags, Floats, Ints, runs
+from matcher_server.runtime.arrays import Column, Flags, Floats, Ints, runs
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
+from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.tuning.guards import conflicts, is_guard
 from matcher_server.tuning.roles import name_fields
-from matcher_server.windows.pairs import pack
+from matcher_server.windows.pairs import pack, unpack
 
 _LEAST_ROWS = 30  # on each side; fewer runners-up say too little about chance
 _CANDIDATES = 15
@@ -29,6 +32,8 @@ _LEAD = 0.5  # how much a lead over the runner-up counts, beside the likeness it
 _LEAST_NAME_LIKENESS = 0.15  # whatever else agrees
 _MOST_PROBABLE = 0.98
 _SURE = 0.9
+_FOR_REVIEW = 0.45
+_COMMON = 0.02  # of one side's names
 _WHOLESALE = 0.25  # a guard that more of the surest links break is about a field too garbled to go by
 
 
@@ -70,23 +75,15 @@ def with_alike_links(
     probability[is_open] = _probabilities(podium.merit(0)[is_open], podium.merit(1))
     probability *= likeness(parts[0], parts[0], left, right) >= _LEAST_NAME_LIKENESS
 
-    rules, ends = scorer.model.rules, (found.members[left], found.members[right])
-    graded = scorer.graders.grade(np.minimum(*ends), np.maximum(*ends))
-    judged, is_held = scorer.decide(graded), np.zeros(len(left), bool)
+    rules = scorer.model.rules
+    graded = scorer.graders.grade(*unpack(pack(found.members[left], found.members[right])))
+    judged = scorer.decide(graded)
     if not whole_organisations:
-        names, siblings = (
-            set(name_fields(rulebook.settings)),
-            rulebook.vocabulary.lists["sibling_words"].words,
-        )
-        for at, guard in enumerate(scorer.model.patterns.patterns):
-            if is_guard(guard) and conflicts(guard) - names:
-                broken = scorer.masks.fitting(graded, 1 << at) != 0
-                if broken[probability >= _SURE].sum() <= _WHOLESALE * (probability >= _SURE).sum():
-                    is_held |= broken
+        siblings = _rare_siblings(rulebook, found.names, (lefts, rights))
         pairs = zip(found.names.texts(left), found.names.texts(right), strict=True)
+        is_held = _break_a_guard(rulebook, scorer, graded, probability >= _SURE)
         is_held |= np.array([_are_sisters(*pair, siblings) for pair in pairs], bool)
-    for_review = round((rules.pass_at + rules.suspect_at) / 2, DECIMALS)
-    probability[is_held] = np.minimum(probability[is_held], for_review)
+        probability[is_held] = np.minimum(probability[is_held], _FOR_REVIEW)
     alike = replace(judged, probability=probability, pattern=np.full(len(left), ALIKE, np.int16))
     alike = alike[
         is_open & ~judged.vetoed & (probability >= np.maximum(rules.suspect_at, judged.probability))
@@ -143,6 +140,25 @@ def _probabilities(merits: Floats, by_chance: Floats) -> Floats:
     return of_merits
 
 
-def _are_sisters(one: str, other: str, siblings: frozenset[str]) -> bool:
-    """Whether the names differ in a number, or in a word that tells sister companies apart."""
+def _break_a_guard(rulebook: Rulebook, scorer: BatchScorer, graded: Graded, is_sure: Flags) -> Flags:
+    """Of those about something other than the name, which the likeness has judged already."""
+    names, breaking = set(name_fields(rulebook.settings)), np.zeros(len(is_sure), bool)
+    for at, guard in enumerate(scorer.model.patterns.patterns):
+        if is_guard(guard) and conflicts(guard) - names:
+            fits = scorer.masks.fitting(graded, 1 << at) != 0
+            if fits[is_sure].sum() <= _WHOLESALE * is_sure.sum():
+                breaking |= fits
+    return breaking
+
+
+def _rare_siblings(rulebook: Rulebook, names: Column, sides: Sequence[Ints]) -> set[str]:
+    """The words that tell sister companies apart. The runners-up show well enough what a common one means."""
+    siblings = set(rulebook.vocabulary.lists["sibling_words"].words)
+    for rows in sides:
+        counts = Counter(word for name in names.texts(rows) for word in siblings.intersection(name.split()))
+        siblings -= {word for word, count in counts.items() if count > max(_COMMON * len(rows), 5)}
+    return siblings
+
+
+def _are_sisters(one: str, other: str, siblings: set[str]) -> bool:
     return any(word in siblings or word.isdigit() for word in set(one.split()) ^ set(other.split()))

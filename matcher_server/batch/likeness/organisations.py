@@ -17,8 +17,6 @@ from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
 
-JOINS_AT = 0.5
-
 _CANDIDATES = 20
 # The more names there are, the more alike the nearest stranger is.
 _LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.58, 400, 0.036, 0.8
