@@ -10,7 +10,7 @@ import polars as pl
 from matcher_server.columns.readings import BLANK, IGNORE
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.values.folding import digits, words
-from matcher_server.values.names.persons import known_given_names
+from matcher_server.values.names import known_given_names
 
 Test = Callable[[str], object]
 

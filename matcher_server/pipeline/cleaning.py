@@ -12,6 +12,7 @@ import polars as pl
 from matcher_server.columns.mapped_table import MappedTable, records_of
 from matcher_server.model.errors import ExitError, InputError
 from matcher_server.model.records import SEVERAL, Entry, Fields, Record
+from matcher_server.pipeline.name_sorting import NameSorting
 from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.models import Settings
 from matcher_server.runtime.arrays import Column, Flags, Ints
@@ -22,6 +23,8 @@ from matcher_server.values.word_lists import WordLists
 
 _HARDLY_REPEATING = 0.97  # distinct values, as a share of all
 _BLOCK = 4000  # values; few enough that cleaners which parse a value alike find it in their cache
+_READING = -1
+"""The position in a recipe whose result is for `NameSorting`, and no field's value."""
 _MOST_VALUES, _MOST_IDENTIFIERS = 20, 200
 """In one field. Keys join every value of one field with every value of another."""
 
@@ -77,6 +80,12 @@ class Cleaning:
                 else:
                     self._recipes.append(Recipe(position, origin, cleaner, False, several))
         self._recipes.sort(key=lambda recipe: recipe.position != self._country)  # the others may need it
+        self._sorting = sorting = NameSorting.of(settings, plugins.cleaners)
+        self._readings = (
+            [Recipe(_READING, field, sorting.read, False, False) for _, field in sorting.whole_names]
+            if sorting
+            else []
+        )
 
     def record(self, record: Record, fields: Fields) -> tuple[list[str], bool]:
         """The cleaned values of a record whose columns are mapped, and whether it belongs in the index."""
@@ -92,10 +101,11 @@ class Cleaning:
                     values[position] = self._clean_each(recipe, text, country)
                 else:
                     values[position] = cleaner(text, country) if by_country else cleaner(text)
+        is_partner = not self._sorting or self._sorting.record(given, values)
         if not self._exits:
-            return values, True
+            return values, is_partner
         entry = self._run_exits(dict(record), self.named(values))
-        return self.listed(entry.values), bool(entry.searchable)
+        return self.listed(entry.values), is_partner and bool(entry.searchable)
 
     def table(self, records: MappedTable) -> CleanTable:
         """`record` for every row, calling each cleaner once per distinct value and country."""
@@ -103,13 +113,17 @@ class Cleaning:
         country = Column.blank(len(records))
         for is_country in (True, False):
             recipes = [recipe for recipe in self._recipes if (recipe.position == self._country) == is_country]
-            cleaned = self._run_recipes(recipes, records, country)
+            cleaned = self._run_recipes(recipes if is_country else recipes + self._readings, records, country)
             for recipe in filter(cleaned.__contains__, recipes):
                 columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
             country = country if self._country is None else columns[self._country]
+        are_partners = np.ones(len(records), bool)
+        if self._sorting:
+            readings = {recipe.field: cleaned[recipe] for recipe in self._readings if recipe in cleaned}
+            are_partners = self._sorting.table(records, columns, readings)
         if self._exits:
-            return self._run_exits_on_rows(records, columns)
-        return CleanTable(columns, np.ones(len(records), bool))
+            return self._run_exits_on_rows(records, columns, are_partners)
+        return CleanTable(columns, are_partners)
 
     def check_limits(self, records: MappedTable) -> None:
         """Refuse what `table` would refuse for having too many values, without cleaning all the rest."""
@@ -135,9 +149,10 @@ class Cleaning:
     def _clean_each(self, recipe: Recipe, text: str, country: str) -> str:
         texts = _values_of(recipe, text)
         context = [country] * recipe.by_country
-        return as_one(
+        results = (
             recipe.cleaner(one, *context) for one in texts if one and one.lower() not in self._placeholders
         )
+        return as_one(value for result in results for value in singles(result))
 
     def _run_recipes(
         self, recipes: list[Recipe], records: MappedTable, country: Column
@@ -183,7 +198,7 @@ class Cleaning:
 
     def _clean_block(self, recipe: Recipe, texts: list[str], countries: list[str]) -> list[str]:
         several = {}
-        if recipe.splits_cells or SEVERAL in "".join(texts):
+        if recipe.position != _READING and (recipe.splits_cells or SEVERAL in "".join(texts)):
             several = dict(
                 compress(enumerate(texts), map(may_hold_several if recipe.splits_cells else _has_mark, texts))
             )
@@ -206,7 +221,9 @@ class Cleaning:
             exit.change(lambda: entry.values == values or self.are_values(entry.values), entry=entry)
         return entry
 
-    def _run_exits_on_rows(self, records: MappedTable, columns: list[Column]) -> CleanTable:
+    def _run_exits_on_rows(
+        self, records: MappedTable, columns: list[Column], are_partners: Flags
+    ) -> CleanTable:
         texts = {at: column.texts() for at, column in enumerate(columns) if not column.is_blank}
         names = [self.names[at] for at in texts]
         rows = zip(*texts.values(), strict=True) if texts else repeat((), len(records))
@@ -227,7 +244,7 @@ class Cleaning:
                         changed[at] = columns[at].texts()
                     changed[at][row] = value
         columns = [Column.of(changed[at]) if at in changed else column for at, column in enumerate(columns)]
-        return CleanTable(columns, np.array(searchable, bool))
+        return CleanTable(columns, np.array(searchable, bool) & are_partners)
 
 
 def _values_of(recipe: Recipe, text: str) -> set[str]:

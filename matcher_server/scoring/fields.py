@@ -1,7 +1,7 @@
 """A field rule, compiled: from two values to a score, and from the score to a grade."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from itertools import product
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from matcher_server.model.records import SEVERAL
 from matcher_server.plugins.hooks import Routine
 from matcher_server.rules.models import FieldRule
 from matcher_server.values.functions import Frequencies
+from matcher_server.values.scripts import comparable, has_own_script
 from matcher_server.values.several import as_one, singles
 
 _BEST_SWAPPED = 89  # values in each other's field are a slip, never a perfect match
@@ -86,8 +87,8 @@ class Field:
     def best_pair(self, left: str, right: str, counts: Mapping[str, int]) -> "BestPair":
         """Of two values that are not blank, and that may be several or of different kinds."""
         ours, theirs = (
-            [(one, count) for one in singles(value) if (count := counts.get(one, 1)) <= self.max_shared]
-            for value in (left, right)
+            [(one, count) for one in values if (count := counts.get(one, 1)) <= self.max_shared]
+            for values in _sides(left, right)
         )
         best = BestPair(ONE_BLANK if ours and theirs else BOTH_BLANK, -1, 1)
         for (one, our_count), (other, their_count) in product(ours, theirs):
@@ -114,9 +115,10 @@ class Field:
 
     def likeness(self, left: str, right: str) -> str | None:
         """What the routine calls the likeness of the best pair of two values that differ."""
-        if not self.routine.likeness or not set(singles(left)).isdisjoint(singles(right)):
+        ours, theirs = _sides(left, right)
+        if not self.routine.likeness or not set(ours).isdisjoint(theirs):
             return None
-        best = max(product(singles(left), singles(right)), key=lambda pair: self.routine.score(*pair))
+        best = max(product(ours, theirs), key=lambda pair: self.routine.score(*pair))
         return self.routine.likeness(*best) or None
 
     def score_records(self, left: Sequence[str], right: Sequence[str], counts: Mapping[str, int]) -> float:
@@ -131,4 +133,16 @@ class Field:
 def made_value(parts: Sequence[str]) -> str:
     """A stand-in's value: the parts joined, in each way if some have several values."""
     value = " ".join(filter(None, parts))
-    return as_one(map(" ".join, product(*map(singles, filter(None, parts))))) if SEVERAL in value else value
+    if SEVERAL not in value:
+        return value
+    ways = list(product(*map(singles, filter(None, parts))))
+    in_one_script = [way for way in ways if len(set(map(has_own_script, way))) == 1]
+    return as_one(map(" ".join, in_one_script or ways))
+
+
+def _sides(left: str, right: str) -> tuple[Collection[str], Collection[str]]:
+    """The single values to pair off. Characters that only romanise alike are not equal."""
+    ours, theirs = singles(left), singles(right)
+    return (
+        comparable(ours, theirs) if len(ours) > 1 < len(theirs) and has_own_script(left) else (ours, theirs)
+    )

@@ -13,8 +13,15 @@ _NOT_KEPT = bytes(byte for byte in range(256) if byte not in _KEPT)
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _SYMBOLS = re.compile(r"[©®℠™\u2600-\u27bf\U0001f000-\U0001faff]")  # anyascii would spell them out
 _NEEDS_CARE = re.compile(f"[ÃÂ]|{_HAN.pattern}|{_SYMBOLS.pattern}").search
-# "ue" for "ü", but not the "ue" of "quest" or "blue".
-_SPELT_OUT_UMLAUT = re.compile(r"(?<=[aou])(?<!qu)e(?=[a-z])")
+_SPELT_OUT_UMLAUT = re.compile(
+    r"""e(?<=[aou]e)(?=[a-z])
+    (?<![aeq]ue)                            # Bauer, Neuer, Quest
+    (?!l(?:a|e|la|le|s)?\b|y|s\b)  # Joel, Manuela, Michael, Joey, Moraes
+    (?!(?<=gue)(?:z|rr|v|ir|st))            # Rodriguez, Guerra, Guevara, Nogueira, Guest
+    (?!(?<=\bae)r[io]|(?<=phoe)|(?<=blue)|(?<=true))""",
+    re.VERBOSE,
+)
+"""The "e" of "ue" for "ü", where German could have an umlaut."""
 
 
 def to_ascii(text: str) -> str:

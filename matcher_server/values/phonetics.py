@@ -1,4 +1,4 @@
-"""A sound code for English and German names."""
+"""Codes for how a name sounds, and for how it may be romanised."""
 
 import re
 from functools import lru_cache
@@ -30,3 +30,24 @@ def sound(word: str) -> str:
     consonants = _RESPELL.sub(lambda found: _RESPELT[found[0]], word).translate(_CONSONANT_CLASSES)
     onset = "a" if word[:1] in "aeiou" else "j" if word[0] in "jy" else "h" if word[0] == "h" else ""
     return onset + _REPEATS.sub("", consonants) if word else ""
+
+
+_ROMANISED = {
+    **dict.fromkeys(["schtsch", "shch", "tsch", "tch", "sch", "sh", "ch", "cz", "sz"], "S"),
+    **dict.fromkeys(["ou", "oo"], "u"),
+    **dict.fromkeys(["y", "j", "ee"], "i"),
+    **dict.fromkeys(["w", "ff"], "v"),
+    **dict.fromkeys(["ts", "tz", "zh"], "z"),
+    "kh": "h", "gh": "g", "dh": "d", "th": "t", "ph": "f", "x": "ks", "q": "k", "ck": "k",
+}  # fmt: skip
+_REROMANISE = re.compile("|".join(sorted(_ROMANISED, key=len, reverse=True)))
+_GLIDES_AND_REPEATS = re.compile(r"(?:^|(?<=[aeiou]))i(?=e.)|(.)(?=\1)")
+
+
+@lru_cache(maxsize=1 << 16)
+def romanisation(word: str) -> str:
+    """What the usual Latin spellings of one foreign name share: Yuriy, Jurij and Iouri, or Orlov and Orloff.
+
+    Unlike `sound` it keeps the vowels, which tell Hamid from Hamad.
+    """
+    return _GLIDES_AND_REPEATS.sub("", _REROMANISE.sub(lambda found: _ROMANISED[found[0]], word))

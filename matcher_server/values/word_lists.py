@@ -79,3 +79,11 @@ class WordLists:
         if name not in self._lists:
             raise RulesError(f"words/{name}.txt: {unknown('word list', name, self._lists)}")
         return self._lists[name]
+
+    def without_phrases(self, name: str) -> WordList:
+        """For a list that is consulted word by word, where a phrase would silently do nothing."""
+        if phrases := sorted(each for each in self[name].verbatim if " " in each):
+            raise RulesError(
+                f'words/{name}.txt: "{phrases[0]}" is a phrase, but this list takes single words'
+            )
+        return self[name]

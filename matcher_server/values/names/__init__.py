@@ -1,30 +1,56 @@
 """Names of persons and organisations."""
 
+from functools import lru_cache
+
 from matcher_server.values.functions import Cleaner, Routine
-from matcher_server.values.names.companies import CompanyComparison, CompanyNames
-from matcher_server.values.names.persons import GivenNames, PersonNames, name, name_clues
+from matcher_server.values.names.companies import CompanyNames
+from matcher_server.values.names.company_comparison import CompanyComparison
+from matcher_server.values.names.company_words import CompanyWords
+from matcher_server.values.names.given_names import GivenNames
+from matcher_server.values.names.kinds import PartnerKinds
+from matcher_server.values.names.persons import PersonNames
+from matcher_server.values.names.surnames import Surnames, name, name_clues
+from matcher_server.values.names.whole_names import WholeNames
 from matcher_server.values.word_lists import WordLists
 
 
 def cleaners(lists: WordLists) -> dict[str, Cleaner]:
-    persons, companies = PersonNames(lists), CompanyNames(lists)
+    persons, companies, given_names = _readers(lists)
     return {
         "given_name": persons.given_name,
         "surname": persons.name,
         "generation": persons.generation,
         "generation_in_name": persons.generation_in_name,
+        "salutation": persons.salutation,
+        "salutation_in_name": persons.salutation_in_name,
         "company": companies.name,
         "legal_form": companies.legal_form,
         "legal_form_in_name": companies.legal_form_in_name,
         "any_name": companies.any_name,
+        "partner_kind": PartnerKinds(lists, WholeNames(lists, persons, companies, given_names.known)),
     }
 
 
 def routines(lists: WordLists) -> dict[str, Routine]:
-    given_names = GivenNames(lists)
+    _, companies, given_names = _readers(lists)
+    surnames = Surnames(lists)
+    comparison = CompanyComparison(CompanyWords(lists, given_names, companies.legal_forms))
+    whole_name = Routine(comparison.score, likeness=comparison.likeness, tokens=str.split)
     return {
         "given_name": Routine(given_names.score, given_names.clues),
+        "surname": Routine(surnames.score, surnames.clues),
         "name": Routine(name, name_clues),
-        "company": Routine(CompanyComparison(lists).score),
-        "any_name": Routine(CompanyComparison(lists, given_names).score),
+        "company": whole_name,
+        "any_name": whole_name,
     }
+
+
+def known_given_names(lists: WordLists) -> frozenset[str]:
+    return _readers(lists)[2].known
+
+
+@lru_cache(maxsize=1)
+def _readers(lists: WordLists) -> tuple[PersonNames, CompanyNames, GivenNames]:
+    """Cleaners and routines share them, since reading the lists is part of every start."""
+    persons = PersonNames(lists)
+    return persons, CompanyNames(lists, persons), GivenNames(lists)

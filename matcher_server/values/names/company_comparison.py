@@ -1,0 +1,179 @@
+"""The routine for whole names, which compares them word by word, in any order, and names their likeness."""
+
+from matcher_server.values.functions import Frequencies
+from matcher_server.values.names.company_words import RELATIVE, SHORTENED, SLIP, CompanyWords
+from matcher_server.values.phonetics import sound
+from matcher_server.values.scripts import is_syllabic, possible_sounds, romanised
+from matcher_server.values.spelling import edits
+
+Likeness = tuple[float, str]
+"""A score and its name."""
+
+_SAME_LETTERS: Likeness = 100, "same letters"
+_SAME_WORDS: Likeness = 98, "same words"
+_WITH_SLIPS: Likeness = 92, "same words, with slips"
+_ABBREVIATED: Likeness = 92, "words abbreviated"
+_CUT_OFF: Likeness = 90, "cut off"
+_COMMON_ADDED: Likeness = 84, "common words added"
+_RARE_ADDED: Likeness = 80, "rare words added"
+_ACRONYM: Likeness = 80, "acronym"
+_SOUNDS_ALIKE: Likeness = 80, "sounds alike in another script"
+_RELATIVES: Likeness = 76, "may be relatives"
+_SAME_BEGINNING: Likeness = 75, "same beginning"
+_ONE_LETTER: Likeness = 66, "one letter differs"
+_OTHER_CHARACTERS: Likeness = 66, "other characters that sound alike"
+_RELATED: Likeness = 62, "related company"
+_ONLY_COMMON: Likeness = 62, "only common words shared"
+_PARTLY: Likeness = 69, "some words shared"
+_SISTERS: Likeness = 45, "sister company"
+_UNLIKE: Likeness = 0, ""
+_FOR_SLIPS = 5  # points off, where words are added too
+
+_NO_DATA = Frequencies()
+_LEAST_WEIGHT, _COMMON_WEIGHT = 0.35, 0.5
+_RARE_BITS = 12  # a word of one name in 4,000 counts in full
+_LEAST_CUT_OFF = 26  # characters left of a column of 35, once signs and filler words are gone
+_LEAST_BEGINNING = 8  # letters
+
+
+class CompanyComparison:
+    def __init__(self, words: CompanyWords) -> None:
+        self._words = words
+
+    def score(self, left: str, right: str, frequencies: Frequencies = _NO_DATA) -> float:
+        return self._compare(left, right, frequencies)[0]
+
+    def likeness(self, left: str, right: str, frequencies: Frequencies = _NO_DATA) -> str:
+        return self._compare(left, right, frequencies)[1]
+
+    def _compare(self, left: str, right: str, frequencies: Frequencies) -> Likeness:
+        if left > right:  # pairing off is greedy, so it must not depend on which comes first
+            left, right = right, left
+        our_letters, their_letters = left.replace(" ", ""), right.replace(" ", "")
+        if our_letters == their_letters:
+            return _SAME_LETTERS
+        is_latin = left.isascii() and right.isascii()
+        if not is_latin and (likeness := _by_sound(left, right)):
+            return likeness
+        shared, only_left, only_right, kinds = self._align(left.split(), right.split())
+        if not only_left and not only_right:
+            return _all_shared(kinds) if is_latin or _is_in_order(left, right) else _PARTLY
+        begins = their_letters.startswith(our_letters)
+        if begins and self._is_cut_off(left, right, only_right):
+            return _CUT_OFF
+        if len(our_letters) > 5 and edits(our_letters, their_letters) == 1:
+            if only_left and only_right and len(only_left) != len(only_right) and is_latin:
+                return _WITH_SLIPS  # at a space
+            if not (self._words.tell_sisters_apart(only_left) and self._words.tell_sisters_apart(only_right)):
+                return _ONE_LETTER
+        if _abbreviates(only_left, only_right) or _abbreviates(only_right, only_left):
+            return _ACRONYM if shared or len(only_left) != len(only_right) else _UNLIKE
+        if not shared:
+            return _SAME_BEGINNING if begins and len(our_letters) >= _LEAST_BEGINNING else _UNLIKE
+        if only_left and only_right:
+            return self._both_have_more(shared, only_left, only_right, frequencies)
+        return self._one_has_more(shared, only_left or only_right, bool(kinds), frequencies)
+
+    def _align(self, lefts: list[str], rights: list[str]) -> tuple[list[str], list[str], list[str], set[str]]:
+        """The words in common, those left over on each side, and the kinds of likeness that were forgiven."""
+        words = self._words
+        shared, only_left, kinds = [], [], set[str]()
+        only_right = [word for word in rights if word not in lefts]
+        for word in dict.fromkeys(lefts):
+            if word in rights:
+                shared.append(word)
+                continue
+            first, last, is_given_name = word[0], word[-1], word in words.given_names
+            for other in only_right:
+                # Nearly all pairs of words differ at both ends, which only a nickname can.
+                may_be_alike = (
+                    first == other[0] or last == other[-1] or (is_given_name and other in words.given_names)
+                )
+                if may_be_alike and (kind := words.likeness(word, other)):
+                    only_right.remove(other)
+                    shared.append(other if other in words.generic else word)
+                    kinds.add(kind)
+                    break
+            else:
+                only_left.append(word)
+        for own, extra in ((lefts, only_left), (rights, only_right)) if shared else ():
+            if extra and extra[-1] is own[-1] and words.may_be_legal_form(extra[-1]):
+                extra.pop()
+                kinds.add(SLIP)
+            elif extra and extra[0] is own[0] and extra[0] in words.leading_forms:
+                del extra[0]
+                kinds.add(SLIP)
+        return shared, only_left, only_right, kinds
+
+    def _is_cut_off(self, short: str, long: str, lost: list[str]) -> bool:
+        """A long name that ends in the middle of the other's word has filled its column."""
+        in_a_word = long.startswith(short) and long[len(short)] != " "
+        return len(short) >= _LEAST_CUT_OFF and in_a_word and not self._words.tell_sisters_apart(lost)
+
+    def _one_has_more(
+        self, shared: list[str], extra: list[str], has_slips: bool, frequencies: Frequencies
+    ) -> Likeness:
+        if self._words.tell_sisters_apart(extra):
+            return _RELATED
+        if max(self._weights(shared, frequencies)) == _LEAST_WEIGHT:
+            return _ONLY_COMMON
+        score, name = (
+            _COMMON_ADDED if max(self._weights(extra, frequencies)) <= _COMMON_WEIGHT else _RARE_ADDED
+        )
+        return score - _FOR_SLIPS * has_slips, name
+
+    def _both_have_more(
+        self, shared: list[str], only_left: list[str], only_right: list[str], frequencies: Frequencies
+    ) -> Likeness:
+        words, extra = self._words, only_left + only_right
+        weight = sum(self._weights(shared, frequencies))
+        overlap = weight / (weight + sum(self._weights(extra, frequencies)) / 2)
+        if words.known.issuperset(extra) or (
+            words.tell_sisters_apart(only_left) and words.tell_sisters_apart(only_right)
+        ):
+            return min(_SISTERS[0], 90 * overlap), _SISTERS[1]
+        return min(_PARTLY[0], 100 * overlap), _PARTLY[1]
+
+    def _weights(self, words: list[str], frequencies: Frequencies) -> list[float]:
+        """From 1 for a rare word down to that of a listed generic one. In little data, all count as rare."""
+        rarest = min(_RARE_BITS, frequencies.rarity(""))
+        return [
+            _LEAST_WEIGHT
+            if word in self._words.generic
+            else max(_LEAST_WEIGHT, min(1, frequencies.rarity(word) / rarest))
+            for word in words
+        ]
+
+
+def _all_shared(kinds: set[str]) -> Likeness:
+    if RELATIVE in kinds:
+        return _RELATIVES
+    return _ABBREVIATED if SHORTENED in kinds else _WITH_SLIPS if kinds else _SAME_WORDS
+
+
+def _by_sound(left: str, right: str) -> Likeness | None:
+    """For names of which one at least is in a script of its own."""
+    if left.isascii() or right.isascii():
+        latin, written = (left, right) if left.isascii() else (right, left)
+        code = sound(latin)
+        return (
+            _SOUNDS_ALIKE
+            if len(code) > 2 and not is_syllabic(written) and code in possible_sounds(written)
+            else None
+        )
+    return _OTHER_CHARACTERS if romanised(left) == romanised(right) else None
+
+
+def _is_in_order(left: str, right: str) -> bool:
+    """Characters make other words in another order. But a surname may stand first or last."""
+    return not is_syllabic(left) or (len(left) == len(right) and left in f"{right} {right}")
+
+
+def _abbreviates(short: list[str], long: list[str]) -> bool:
+    """As RGM does Riverside Grain Mill, or W does Wade."""
+    return (
+        len(short) == 1
+        and len(short[0]) == len(long)
+        and short[0].isalpha()
+        and short[0] == "".join(word[0] for word in long)
+    )

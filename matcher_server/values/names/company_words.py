@@ -1,0 +1,107 @@
+"""Whether two words of whole names are one word, and what a word says about its bearer."""
+
+from functools import lru_cache
+
+from matcher_server.values.names.given_names import SAME_NAME, GivenNames, is_feminine_form
+from matcher_server.values.names.legal_forms import LegalForms
+from matcher_server.values.names.phrases import glued
+from matcher_server.values.names.surnames import is_relatives_form
+from matcher_server.values.phonetics import romanisation, sound
+from matcher_server.values.spelling import edits
+from matcher_server.values.word_lists import WordLists
+
+SLIP, SHORTENED, RELATIVE = "slip", "shortened", "relative"
+"""How two words may be alike. The last is for Mario and Maria, or Orlov and Orlova."""
+_VOWELS = frozenset("aeiouy")
+_LONG_WORD = 9  # letters, from which two slips are forgiven
+
+
+class CompanyWords:
+    def __init__(self, lists: WordLists, given_names: GivenNames, legal_forms: LegalForms) -> None:
+        self.generic = glued(lists["generic_words"].words)
+        self._sibling_words = glued(lists["sibling_words"].words | lists["lineage_words"].words)
+        self.known = self.generic | self._sibling_words
+        self.given_names = given_names.known - self.known
+        self._score_given_names = given_names.one_word
+        self._legal_forms = legal_forms.spellings
+        self.leading_forms = legal_forms.leading_spellings - self.known
+        self._long_forms = [form for form in sorted(self._legal_forms) if len(form) > 5]
+        self._common_forms = glued(lists["legal_forms"].of_country("").words)
+        self._spellings: dict[str, list[str]] = {}
+        for spelling, standard in lists["company_abbreviations"].standard.items():
+            self._spellings.setdefault(standard, []).extend([spelling] * (len(spelling) > 5))
+        self.likeness = lru_cache(maxsize=1 << 16)(self._likeness)
+        self.may_be_legal_form = lru_cache(maxsize=1 << 14)(self._may_be_legal_form)
+
+    def tell_sisters_apart(self, words: list[str]) -> bool:
+        """Whether these extra words are a number, a lone letter, or a word like North or Trustees."""
+        if not self._sibling_words.isdisjoint(words) or not all(map(str.isalpha, words)):
+            return bool(words)
+        return len(words) <= 2 and any(len(word) == 1 and word.isascii() for word in words)
+
+    def _likeness(self, word: str, other: str) -> str:
+        """One of the kinds above, or nothing."""
+        if len(word) > len(other):
+            word, other = other, word
+        if not ((letters := word + other).isascii() and letters.isalpha()):
+            return ""
+        if word in self.known and other in self.known:
+            return ""
+        if word in self.given_names and other in self.given_names and len(word) > 1:
+            if self._score_given_names(word, other) >= SAME_NAME:
+                return SLIP
+            return RELATIVE if edits(word, other) == 1 or is_feminine_form(word, other) else ""
+        if word[:3] == other[:3] and self._may_be_relatives(word, other):
+            return RELATIVE
+        if self._is_slip(word, other):
+            return SLIP
+        return SHORTENED if word not in self.known and self._is_shortened(word, other) else ""
+
+    def _may_be_relatives(self, word: str, other: str) -> bool:
+        if word in self.known or other in self.known:
+            return False
+        in_o_and_a = word[:-1] == other[:-1] and {word[-1], other[-1]} == {"o", "a"}
+        has_ending = other == word + "a" or (word in self.given_names and is_feminine_form(word, other))
+        return in_o_and_a or has_ending or is_relatives_form(word, other)
+
+    def _is_slip(self, word: str, other: str) -> bool:
+        slips = edits(word, other)
+        if len(other) < 5 and word[0] != other[0]:  # Bell and Dell
+            return slips == 1 and len(other) == 4 and (len(word) == 3 or sorted(word) == sorted(other))
+        if slips <= (2 if len(other) >= _LONG_WORD else 1 if len(other) > 3 else 0):
+            return True
+        if slips == 2 and len(word) > 4 and not other.startswith(word) and sound(word) == sound(other):
+            return True
+        if 2 * slips <= len(other) and len(word) > 3 and romanisation(word) == romanisation(other):
+            return True
+        # "holdigns" is a slip of "holdings", which the other name has had turned into "holding".
+        return any(
+            edits(typed, spelling) == 1
+            for typed, standard in ((word, other), (other, word))
+            for spelling in self._spellings.get(standard, ())
+        )
+
+    def _is_shortened(self, short: str, long: str) -> bool:
+        """Bldrs is Builders, and Constru is Construction. But Mind is no Mindsong, which is in no list."""
+        if len(short) < 3 or short[0] != long[0]:
+            return False
+        if long.startswith(short):
+            return long in self.known
+        letters = iter(long)
+        return (
+            _VOWELS.isdisjoint(short[1:])
+            and all(letter in letters for letter in short)
+            and (len(short) > 3 or long in self.known)
+        )
+
+    def _may_be_legal_form(self, word: str) -> bool:
+        """One that the cleaner could not be sure of, or one with a slip."""
+        if word in self._legal_forms:
+            return True
+        if word in self.known or len(word) < 2 or not word.isalpha():
+            return False
+        if len(word) > 2 and any(edits(word, form) <= 1 for form in self._long_forms):
+            return True
+        # Too many real words are one changed letter away from a short form, so only the commonest count.
+        near = (form for form in self._common_forms if len(form) > 2 and edits(word, form) <= 1)
+        return any(len(form) > 3 or len(word) != 3 or sorted(word) == sorted(form) for form in near)

@@ -1,0 +1,151 @@
+"""The routine for given names, and the names that it knows."""
+
+import string
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from nicknames import name_triplets
+
+from matcher_server.values.folding import fold
+from matcher_server.values.names.persons import AND
+from matcher_server.values.phonetics import romanisation, sound
+from matcher_server.values.scripts import is_syllabic, possible_sounds, romanised
+from matcher_server.values.spelling import edits, spelling
+from matcher_server.values.word_lists import WordLists
+
+SAME_NAME, VARIANT, INITIAL = 90, 78, 65
+"""The scores of a nickname or a slip, of what may as well be another person's name, and of an initial."""
+_WITH_MIDDLE_NAME = 92
+_NONE: frozenset[str] = frozenset()
+_FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia", "ah", "ka", "ette", "na")
+
+
+@cache
+def _english_nicknames() -> list[tuple[str, str]]:
+    rows = (row for row in name_triplets() if row.relationship == "has_nickname")
+    return [(fold(row.name1), fold(row.name2)) for row in rows]
+
+
+def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
+    """Each full name with each of its nicknames."""
+    entries = ([fold(name).replace(" ", "") for name in entry] for entry in lists["nicknames"].entries)
+    return _english_nicknames() + [(full, nickname) for full, *others in entries for nickname in others]
+
+
+class GivenNames:
+    def __init__(self, lists: WordLists) -> None:
+        full_names: dict[str, set[str]] = defaultdict(set)
+        for full, nickname in _nicknames(lists):
+            full_names[nickname].add(full)
+        self._full_names = dict(full_names)
+        self.known = frozenset(full_names).union(
+            *full_names.values(), lists.without_phrases("given_names").words
+        )
+        self.one_word = lru_cache(maxsize=1 << 16)(self._one_word)
+
+    def score(self, left: str, right: str) -> float:
+        if " " not in left and " " not in right:
+            return self.one_word(left, right)
+        our_letters, their_letters = left.replace(" ", ""), right.replace(" ", "")
+        if our_letters == their_letters:
+            return 100
+        if AND in left or AND in right:
+            return self._couples(left.split(AND), right.split(AND))
+        if is_syllabic(left) or is_syllabic(right):
+            return self.one_word(our_letters, their_letters)
+        lefts, rights = left.split(), right.split()
+        first = self.one_word(lefts[0], rights[0])
+        if self._is_nickname(our_letters, their_letters):
+            first = SAME_NAME
+        if left[0] != right[0] and set(self.clues(left)).isdisjoint(self.clues(right)):
+            first = 0  # alike only in spelling, where batch runs go by the whole value
+        if any(self.one_word(*later) < INITIAL for later in zip(lefts[1:], rights[1:], strict=False)):
+            first = min(first, VARIANT)  # Hans-Peter and Hans-Jürgen, or cousins with other fathers
+        goes_by_middle_name = any(
+            len(own[0]) > 1 and own[0] in other for own, other in ((lefts, rights), (rights, lefts))
+        )
+        return max(
+            min(first, _WITH_MIDDLE_NAME), VARIANT * goes_by_middle_name, min(spelling(left, right), VARIANT)
+        )
+
+    def clues(self, text: str) -> Sequence[str]:
+        """A slip in the first letter leaves the ending; every other likeness leaves an initial."""
+        if not text.isascii():
+            return "script", *string.ascii_lowercase, *string.digits, text[0]
+        if " " not in text and text not in self._full_names:
+            return text[0], text[-2:], romanisation(text)
+        if AND in text:
+            return [clue for partner in text.split(AND) for clue in self.clues(partner)]
+        words = text.split()
+        initials = [name[0] for name in (*words, *self._full_names.get(words[0], ()))]
+        return words[0][-2:], romanisation(words[0]), *initials
+
+    def _couples(self, ours: list[str], theirs: list[str]) -> float:
+        """A couple is not one of its two, nor another couple with one of them in it."""
+        scores = [[100 if one == other else self.score(one, other) for other in theirs] for one in ours]
+        best = [*map(max, scores), *map(max, zip(*scores, strict=True))]
+        score = min(best) if len(ours) == len(theirs) else min(max(best), VARIANT)
+        return score if score >= INITIAL and self._share_a_clue(ours, theirs) else 0
+
+    def _share_a_clue(self, ours: list[str], theirs: list[str]) -> bool:
+        return not set(self.clues(AND.join(ours))).isdisjoint(self.clues(AND.join(theirs)))
+
+    def _is_nickname(self, one: str, other: str) -> bool:
+        return other in self._full_names.get(one, _NONE) or one in self._full_names.get(other, _NONE)
+
+    def _one_word(self, left: str, right: str) -> float:
+        if left == right:
+            return 100
+        if not (left.isascii() and right.isascii()):
+            return _in_own_script(left, right)
+        if len(left) > len(right):
+            left, right = right, left
+        if len(left) == 1:
+            return INITIAL if left == right[0] else 0
+        if is_feminine_form(left, right):
+            return VARIANT  # Daniel and Daniela are more often two people than one
+        if self._is_nickname(left, right):
+            return SAME_NAME
+        slips = edits(left, right)
+        if slips == 1 and len(right) > 3 and _may_be_two_names(left, right):
+            return VARIANT
+        if (slips == 1 and len(right) > 3) or (len(left) > 3 and romanisation(left) == romanisation(right)):
+            return SAME_NAME
+        share_a_full_name = not self._full_names.get(left, _NONE).isdisjoint(
+            self._full_names.get(right, _NONE)
+        )
+        if right.startswith(left) or share_a_full_name:
+            return VARIANT if len(left) > 2 else INITIAL
+        if (
+            slips == 2
+            and len(right) > 4
+            and (left[0] == right[0] or left[-2:] == right[-2:])
+            and sound(left) == sound(right)
+        ):
+            return VARIANT
+        alike = 100 * (len(right) - slips) / len(right)
+        return min(alike, VARIANT if len(right) > 7 else 60)
+
+
+def is_feminine_form(shorter: str, longer: str) -> bool:
+    return len(shorter) > 2 and longer.startswith(shorter) and longer[len(shorter) :] in _FEMININE_ENDINGS
+
+
+def _in_own_script(left: str, right: str) -> float:
+    """Each character counts, so there are no slips. Those that sound alike may be an old and a new form."""
+    if left.isascii() or right.isascii():
+        latin, written = (left, right) if left.isascii() else (right, left)
+        return VARIANT if latin.isalnum() and sound(latin) in possible_sounds(written) else 0
+    if romanised(left) == romanised(right):
+        return INITIAL
+    return 0 if is_syllabic(left) or is_syllabic(right) else min(spelling(left, right), VARIANT)
+
+
+def _may_be_two_names(left: str, right: str) -> bool:
+    """For names one slip apart: Mario and Maria, Julia and Julian, Lena and Lina, Jason and Mason."""
+    if len(left) == len(right) == 4 and sorted(left) != sorted(right):
+        return left[:-1] != right[:-1] or {left[-1], right[-1]} != {"i", "y"}
+    if left[-1] != right[-1]:
+        return left[:-1] == right[:-1] or ("a" in (left[-1], right[-1]) and "h" not in (left[-1], right[-1]))
+    return left[0] != right[0] and left[1:] == right[1:] and sound(left) != sound(right)

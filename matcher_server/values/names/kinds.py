@@ -1,0 +1,36 @@
+"""What a partner is: a person, an organisation, or a one-time account that stands for many."""
+
+import re
+
+from matcher_server.values.folding import fold
+from matcher_server.values.names.whole_names import WholeNames
+from matcher_server.values.word_lists import WordLists
+
+PERSON, ORGANISATION, ONE_TIME = "person", "organisation", "one time"
+_UNSET = frozenset(["", "0", "false", "no", "n", "nein"])
+_ADDITIONS = re.compile(r"(?: (?:[a-z]{1,3}|\d+)){1,3}$")  # a range of letters, a country, a currency
+
+
+class PartnerKinds:
+    """The cleaner of flags. Rules with a field that uses it have their whole names sorted by kind."""
+
+    def __init__(self, lists: WordLists, whole_names: WholeNames) -> None:
+        self.person = whole_names.person
+        self._kinds = lists["partner_kinds"].standard
+        self._one_time_names = lists["one_time_accounts"].words
+        self._one_time_starts = frozenset(name[:3] for name in self._one_time_names)
+
+    def __call__(self, text: str) -> str:
+        """Takes a kind's name or code, or `kind: X` from a column that is a flag."""
+        scheme, colon, value = text.rpartition(":")
+        if colon and fold(scheme) in self._kinds:
+            return "" if fold(value) in _UNSET else self._kinds[fold(scheme)]
+        return self._kinds.get(fold(value), "")
+
+    def is_one_time(self, text: str) -> bool:
+        start = text[:3].lower()
+        if start.isascii() and start.isalpha() and start not in self._one_time_starts:
+            return False
+        name = fold(text)
+        endings = (name[: found.start()] for at in range(len(name)) if (found := _ADDITIONS.match(name, at)))
+        return name in self._one_time_names or not self._one_time_names.isdisjoint(endings)

@@ -1,0 +1,115 @@
+"""Takes a company's legal form off its name, wherever it stands and however it is spaced."""
+
+import re
+from collections.abc import Callable
+
+from matcher_server.values.folding import fold
+from matcher_server.values.scripts import as_written, has_own_script
+from matcher_server.values.word_lists import WordList, WordLists
+
+_LEAST_INSIDE = 3  # letters; shorter forms inside a name are more often initials
+_LEAST_CUT_OFF = 4  # letters; fewer begin too many other words
+_WORDS_AS_WELL = frozenset(["company", "limited", "cos", "private", "public"])
+
+
+class LegalForms:
+    """Forms are known by their letters alone, so that "S. p. A." and a "K G" split over two columns count."""
+
+    def __init__(self, lists: WordLists, words: Callable[[str], list[str]]) -> None:
+        self._last = _by_letters(lists["legal_forms"], words)
+        self._first = _by_letters(lists["leading_legal_forms"], words)
+        # Every ending and beginning of a listed form, so that a search knows when to stop.
+        self._endings = {form[at:] for form in self._last for at in range(len(form))}
+        self._beginnings = {form[: at + 1] for form in self._first for at in range(len(form))}
+        self._inside = {form for form in self._last if len(form) >= _LEAST_INSIDE} - _WORDS_AS_WELL
+        self._doubtful = frozenset(
+            "".join(words(spelling))
+            for name in ("legal_forms", "leading_legal_forms")
+            for spelling in lists[name].verbatim
+            if spelling.endswith(".") and not has_own_script(spelling)
+        )
+        """Those that are words as well, and count only if they are typed as an abbreviation."""
+        self._inside -= self._doubtful
+        self.spellings, self.leading_spellings = frozenset(self._last), frozenset(self._first)
+        self._written = {
+            as_written(spelling): fold(entry[0])
+            for entry in lists["legal_forms"].entries
+            for spelling in entry
+            if has_own_script(spelling)
+        }
+        longest_first = sorted(self._written, key=len, reverse=True)
+        self._find_written = re.compile("|".join([*map(re.escape, longest_first), "(?!)"]))
+
+    def standard(self, text: str, parts: list[str]) -> str | None:
+        """Of a text that is a legal form and nothing else."""
+        letters = "".join(parts)
+        return self._written.get(as_written(text)) or self._last.get(letters) or self._first.get(letters)
+
+    def split_written(self, text: str) -> tuple[str, str]:
+        """The text without its forms in scripts of their own, and the last of those."""
+        text = as_written(text)
+        found, rest = self._find_written.findall(text), self._find_written.sub(" ", text)
+        return (rest, self._written[found[-1]]) if found and rest.strip() else (text, "")
+
+    def take_off(self, parts: list[str], text: str) -> str:
+        """Remove the forms from these words of the text. One word always stays: a firm may be called AG."""
+        form = ""
+        while len(parts) > 1 and parts[-1] in self._endings and (found := self._cut_last(parts, text)):
+            form = form or found
+        if len(parts) > 1 and parts[0] in self._beginnings:
+            form = self._cut_first(parts, text) or form
+        if len(parts) > 2 and not self._inside.isdisjoint(parts[1:]):
+            at = max(at for at, word in enumerate(parts) if word in self._inside)
+            head = parts[: at + 1]
+            inner = self.take_off(head, text) if at + 1 < len(parts) else ""
+            parts[: at + 1], form = head, form or inner
+        return form
+
+    def without_cut_off_form(self, parts: list[str]) -> list[str]:
+        """For a name that filled its column, and so may end in the beginning of a form."""
+        for start in range(1, len(parts)):
+            letters = "".join(parts[start:])
+            is_telling = len(letters) >= _LEAST_CUT_OFF or parts[start] in self._last
+            if is_telling and letters not in self._last and any(f.startswith(letters) for f in self._last):
+                return parts[:start]
+        return parts
+
+    def _cut_last(self, parts: list[str], text: str) -> str:
+        start, form, cut = len(parts) - 1, "", len(parts)
+        ending = parts[start]
+        while start and ending in self._endings:
+            if ending in self._last and self._is_meant(ending, text):
+                form, cut = self._last[ending], start
+            start -= 1
+            ending = parts[start] + ending
+        del parts[cut:]
+        return form
+
+    def _cut_first(self, parts: list[str], text: str) -> str:
+        end, form, cut = 1, "", 0
+        beginning = parts[0]
+        while end < len(parts) and beginning in self._beginnings:
+            if beginning in self._first and self._is_meant(beginning, text):
+                form, cut = self._first[beginning], end
+            beginning += parts[end]
+            end += 1
+        del parts[:cut]
+        return form
+
+    def _is_meant(self, letters: str, text: str) -> bool:
+        """Spa is a word, but S.p.A., SpA, A/S and PT. are not."""
+        if letters not in self._doubtful:
+            return True
+        typed = re.search(r"\b" + r"[./ ]{0,2}".join(letters) + r"\b\.?", text, re.IGNORECASE)
+        if not typed or not typed[0].isalpha():
+            return True
+        return not (typed[0].isupper() or typed[0].islower() or typed[0].istitle())
+
+
+def _by_letters(forms: WordList, words: Callable[[str], list[str]]) -> dict[str, str]:
+    return {
+        "".join(words(spelling)): fold(entry[0])
+        for entry in forms.entries
+        for spelling in entry
+        if not has_own_script(spelling)
+    }

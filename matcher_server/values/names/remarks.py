@@ -1,0 +1,89 @@
+"""What stands in a name's cell and is no part of the name: clerks' notes, care-of lines and other names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
+
+from matcher_server.values.folding import words
+from matcher_server.values.scripts import has_own_script
+from matcher_server.values.word_lists import WordLists
+
+_SIGNS = re.compile(r"[*(\[#!/]| - ").search
+"""A remark has one of these, or a word that is listed."""
+_STARRED = re.compile(r"([*#!])\1+[^*#!]+\1{2,}")
+_REFERENCE = r"(?:\W*(?:[^\W\d]+\W+){0,3}\d{4,})?"  # "see 100234"
+_SIGNS_IN_PHRASE = {" ": r"[\s.-]+", ".": r"\.?\s?", "/": r"\s?/\s?", ":": r"\s?:"}
+_HAS_LETTERS = re.compile(r"[^\W_]").search
+
+
+class Remarks:
+    def __init__(self, lists: WordLists) -> None:
+        self._notes = lists["name_notes"].verbatim
+        self._care_of = lists["care_of_words"].verbatim
+        self._other_names = lists["other_name_words"].verbatim
+        listed = [each for each in self._notes | self._care_of | self._other_names if not _SIGNS(each)]
+        spellings = map(words, listed + [each.replace(".", "") for each in listed])
+        self._telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
+
+    def may_be_in(self, text: str, parts: list[str]) -> bool:
+        """A quick test, which nearly all names fail."""
+        return not self._telling_words.isdisjoint(parts) or bool(_SIGNS(text)) or has_own_script(text)
+
+    def names(self, text: str) -> list[str]:
+        """The partner's name, and then those under which it trades or was known."""
+        text = unicodedata.normalize("NFC", text)
+        if _HAS_LETTERS(rest := _STARRED.sub(" ", text)):
+            text = rest
+        while (note := self._note.search(_plain(text))) and _HAS_LETTERS(rest := _without(note, text)):
+            text = rest
+        if (line := self._care_of_line.search(_plain(text))) and _HAS_LETTERS(text, 0, line.start()):
+            text = text[: line.start()]
+        cuts = [
+            0,
+            *(at for found in self._other_name.finditer(_plain(text)) for at in found.span()),
+            len(text),
+        ]
+        names = [text[start:end].strip(" ,-(") for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+        return list(filter(_HAS_LETTERS, names)) or [text]
+
+    @cached_property
+    def _note(self) -> re.Pattern[str]:
+        apart = _any_of(note.strip("()") for note in self._notes if note.startswith("("))
+        anywhere = _any_of(note for note in self._notes if not note.startswith("("))
+        return re.compile(
+            rf"(?:[*(\[#!]|\s-\s)\s*{apart}{_REFERENCE}\s*(?:[*)\]#!]|$)|^{apart}\s?(?:[*:!]|-\s)"
+            rf"|{anywhere}"
+        )
+
+    @cached_property
+    def _care_of_line(self) -> re.Pattern[str]:
+        return re.compile(_any_of(self._care_of))
+
+    @cached_property
+    def _other_name(self) -> re.Pattern[str]:
+        return re.compile(_any_of(self._other_names) + r"(?=\W*\w)")
+
+
+def _without(note: re.Match[str], text: str) -> str:
+    """What follows a note after the name goes on with the note, unless a bracket has closed it."""
+    before, after = text[: note.start()], text[note.end() :]
+    return f"{before} {after}" if note[0].endswith((")", "]")) or not _HAS_LETTERS(before) else before
+
+
+def _plain(text: str) -> str:
+    """In lower case and without accents, but with each character in its place."""
+    if text.isascii():
+        return text.lower()
+    return "".join(
+        letter if has_own_script(letter) else unicodedata.normalize("NFKD", letter)[0].lower()[0]
+        for letter in text
+    )
+
+
+def _any_of(phrases: Iterable[str]) -> str:
+    spaced, unspaced = ["(?!)"], ["(?!)"]
+    for phrase in sorted(filter(None, phrases), key=lambda phrase: (-len(phrase), phrase)):
+        pattern = "".join(_SIGNS_IN_PHRASE.get(sign) or re.escape(sign) for sign in _plain(phrase))
+        (unspaced if has_own_script(phrase) else spaced).append(pattern)
+    return rf"(?:(?<![^\W_])(?:{'|'.join(spaced)})(?:(?<=\W)|(?![^\W_]))|{'|'.join(unspaced)})"

@@ -1,0 +1,174 @@
+"""Tells whether a whole name is a person's, and takes it apart."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from matcher_server.values.folding import words
+from matcher_server.values.names.companies import CompanyNames
+from matcher_server.values.names.persons import AND, BETWEEN_PARTNERS, CHILD_OF, PersonNames
+from matcher_server.values.names.phrases import glued
+from matcher_server.values.names.surnames import east_asian_surnames
+from matcher_server.values.scripts import as_written, has_own_script, is_syllabic, written_words
+from matcher_server.values.word_lists import WordLists
+
+_MOST_WORDS = 8
+_PATRONYMIC = re.compile(r"\w{2,}(?:[oe][vw](?:it?s?ch|na)|ichna)").fullmatch
+_INITIALS_FIRST = re.compile(r"(?:\w\.[ -]?){1,3}[^\W\d]{3}").match
+_INITIALS_LAST = re.compile(r"[^.]+(?:, ?\w\.?| \w\. ?\w\.)(?: ?\w\.)?").fullmatch
+_ASIAN_SYLLABLES = re.compile(
+    r"(?:(?:[zcs]h|[bdfghjklmnpqrstwxyz])[iuy]?(?:a[io]?|e[iou]?|o[uo]?|i|u)(?:ng|n)?){1,2}"
+).fullmatch
+_SHORTEST_GIVEN_NAME = 3  # letters; nicknames such as Al and Jo begin many firms' names
+
+
+class Person(NamedTuple):
+    """The cleaned parts."""
+
+    given_name: str
+    surname: str
+    generation: str = ""
+    salutation: str = ""
+
+
+class WholeNames:
+    """A name in doubt stays whole, so that an added word is never taken for a second surname."""
+
+    def __init__(
+        self, lists: WordLists, persons: PersonNames, companies: CompanyNames, given_names: Collection[str]
+    ) -> None:
+        self._persons, self._companies = persons, companies
+        self._particles = lists["particles"].words
+        self._lineage = lists["lineage_words"].words
+        trades = lists["generic_words"].words | lists["sibling_words"].words
+        self._trades = glued(trades) - self._particles - persons.additions
+        self._given = {name for name in given_names if len(name) >= _SHORTEST_GIVEN_NAME} - self._trades
+        self._written_surnames = east_asian_surnames(lists)
+        self._asian = frozenset().union(*self._written_surnames.values())
+        self._written_trades = tuple(map(as_written, lists["trade_words"].verbatim))
+        self._written_given = {
+            as_written(name) for name in lists["given_names"].verbatim if has_own_script(name)
+        }
+
+    def person(self, text: str, is_known: bool = False) -> Person | None:
+        """`is_known` says that a flag or a form of address has shown the partner to be a person."""
+        name, legal_form, text = self._companies.read(text)
+        if legal_form or not name:
+            return None
+        if not name.isascii():
+            return self._in_own_script(text, is_known) if has_own_script(text) else None
+        if not (is_known or self._trades.isdisjoint(name.split())) or not name.replace(" ", "").isalpha():
+            return None
+        parts = words(text)
+        if len(parts) > _MOST_WORDS:
+            return None
+        generation = salutation = ""
+        if not self._persons.additions.isdisjoint(parts):
+            generation, salutation = (
+                self._persons.generation_in_name(text),
+                self._persons.salutation_in_name(text),
+            )
+            has_title = parts[0] in self._persons.titles and self._persons.is_meant(parts[0], text)
+            is_known = is_known or bool(salutation) or "jr" in parts or "sr" in parts
+            is_known = is_known or (has_title and len(self._persons.bare(parts, text)) > 1)
+        if found := self._split(text, is_known):
+            return Person(*found, generation, salutation)
+        return None
+
+    def _split(self, text: str, is_known: bool) -> tuple[str, str] | None:
+        """The given name and the surname."""
+        before, comma, after = text.partition(",")
+        if (
+            comma
+            and (given := self._persons.given_name(after))
+            and self._persons.name(text) != self._persons.name(before)
+        ):
+            is_given = self._given.issuperset(given.split()[:1]) or _INITIALS_LAST(text)
+            return (given, self._persons.name(before)) if is_known or is_given else None
+        if len(partners := BETWEEN_PARTNERS.split(text)) == 2 and (
+            couple := self._couple(*partners, is_known)
+        ):
+            return couple
+        if "&" in text:
+            return None
+        parts = self._persons.name(CHILD_OF.sub(" bin ", text)).split()
+        if len(parts) < 2:
+            return ("", parts[0]) if is_known and parts else None
+        if _INITIALS_LAST(text) and len(parts[0]) > 1:
+            return " ".join(parts[1:]), parts[0]
+        return self._in_order(parts, is_known, bool(_INITIALS_FIRST(text)), "-" in text.rpartition(" ")[2])
+
+    def _couple(self, one: str, other: str, is_known: bool) -> tuple[str, str] | None:
+        """Two given names with one surname, or two forms of address with one name."""
+        first, second = self._persons.given_name(one), self._split(other, is_known)
+        if second and first.endswith(" " + second[1]):
+            first = first.removesuffix(" " + second[1])
+        if not second or (first and first not in self._given and not is_known):
+            return None
+        return AND.join(sorted(filter(None, (first, second[0])))), second[1]
+
+    def _in_order(
+        self, parts: list[str], is_known: bool, has_initials: bool, is_hyphenated: bool
+    ) -> tuple[str, str] | None:
+        if not self._persons.patronymic_words.isdisjoint(parts[1:-1]):
+            names = [word for word in parts[1:] if word not in self._persons.patronymic_words]
+            return _at([parts[0], *names], self._start_of_surname([parts[0], *names]))
+        if len(parts) == 3 and _PATRONYMIC(parts[1]):
+            return _at(parts, 2)
+        if len(parts) == 3 and _PATRONYMIC(parts[2]) and parts[0] not in self._given:
+            return " ".join(parts[1:]), parts[0]
+        if parts[0] in self._asian and len(parts) <= 3 and all(map(_ASIAN_SYLLABLES, parts[1:])):
+            return " ".join(parts[1:]), parts[0]
+        if parts[-1] in self._asian and len(parts) <= 3 and all(map(_ASIAN_SYLLABLES, parts[:-1])):
+            return _at(parts, len(parts) - 1)
+        if parts[0] not in self._given and parts[-1] in self._given and len(parts) == 2 and len(parts[0]) > 2:
+            return parts[1], parts[0]
+        if not (is_known or has_initials or parts[0] in self._given):
+            return None
+        start = 1
+        while (
+            start < len(parts) - 1
+            and self._is_middle_name(parts[start])
+            and parts[start + 1] not in self._lineage
+        ):
+            start += 1
+        surnames = [
+            word for word in parts[start:] if word not in self._particles and word not in self._lineage
+        ]
+        # After a surname that is a given name too, another word may be a trade's: Ida Thomas Ceramics.
+        may_be_trade = start > 1 and len(parts[start - 1]) > 1 and parts[start] not in self._particles
+        is_plain = len(surnames) <= 1 + is_hyphenated and not may_be_trade
+        return _at(parts, start) if is_known or is_plain else None
+
+    def _is_middle_name(self, word: str) -> bool:
+        return len(word) == 1 or (word in self._given and word not in self._particles)
+
+    def _start_of_surname(self, parts: list[str]) -> int:
+        start = len(parts) - 1
+        while start > 1 and parts[start - 1] in self._particles:
+            start -= 1
+        return start
+
+    def _in_own_script(self, text: str, is_known: bool) -> Person | None:
+        text = as_written(self._persons.without_honorific(text))
+        if not is_known and any(trade in text for trade in self._written_trades):
+            return None
+        if not is_syllabic(text):
+            parts = [word for word in written_words(text) if word not in ("بن", "بنت")]
+            if len(parts) < 2 or not (is_known or parts[0] in self._written_given):
+                return None
+            given, surname = _at(parts, len(parts) - 1)
+        else:
+            lengths = (length for length in (3, 2, 1) if text[:length] in self._written_surnames)
+            length = next(lengths, 0)
+            if is_known and (" " in text or not length):
+                length = text.index(" ") if " " in text else 1 + (len(text) > 3)
+            surname, given = text[:length], text[length:].strip()
+            # Chinese and Korean given names have up to two characters, and Japanese ones three.
+            if not (surname and given.isalpha() and (is_known or len(given) <= 2 + (length > 1))):
+                return None
+        return Person(self._persons.name(given), self._persons.name(surname))
+
+
+def _at(parts: list[str], start_of_surname: int) -> tuple[str, str]:
+    return " ".join(parts[:start_of_surname]), " ".join(parts[start_of_surname:])

@@ -1,0 +1,68 @@
+"""Scripts that lose too much in Latin letters. A name in one is kept as written, beside its romanisation.
+
+Cyrillic and Greek are not among them: their letters romanise one by one.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+
+from matcher_server.values.folding import fold, words
+from matcher_server.values.phonetics import sound
+from matcher_server.values.several import as_one
+
+_SYLLABLES = "\u3400-\u9fff\uac00-\ud7af"  # Chinese characters and Hangul
+_KANA = "\u3041-\u30fa"
+_ALPHABETS = "\u05d0-\u05ea\u0620-\u06d3\u0900-\u0963\u0970-\u0eff"  # Hebrew, Arabic, India's, Thai and Lao
+_OWN_SCRIPT = re.compile(f"[{_SYLLABLES}{_KANA}{_ALPHABETS}\uff66-\uff9d]").search
+_RUNS = re.compile(f"([{_SYLLABLES}]|[{_KANA}]+|[{_ALPHABETS}]+)").split
+is_syllabic = re.compile(f"[{_SYLLABLES}]").match
+
+_OPTIONAL_MARKS = [*range(0x591, 0x5C8), *range(0x64B, 0x660), ord("ـ"), ord("ー")]
+_SMALL_KANA = dict(zip("ァィゥェォッャュョヶ", "アイウエオツヤユヨケ", strict=True))
+_ARABIC_VARIANTS = dict(zip("أإآٱةىیک", "ااااهييك", strict=True))
+_ONE_WAY = dict.fromkeys(_OPTIONAL_MARKS) | str.maketrans(_SMALL_KANA | _ARABIC_VARIANTS)
+_ONSETS = ("", "a", "j", "h")
+"""What `sound` puts before the consonants."""
+
+
+def has_own_script(text: str) -> bool:
+    return not text.isascii() and _OWN_SCRIPT(text) is not None
+
+
+def as_written(text: str) -> str:
+    """With one form for each letter that has several, such as half-width kana."""
+    return unicodedata.normalize("NFKC", text).translate(_ONE_WAY)
+
+
+def written_words(text: str) -> list[str]:
+    """As `words`, but these scripts stay. Each Chinese character and Korean syllable is a word."""
+    runs = _RUNS(as_written(text))
+    return [word for at, run in enumerate(runs) for word in ([run] if at % 2 else words(run))]
+
+
+romanised = lru_cache(maxsize=1 << 14)(fold)
+
+
+def in_both_scripts(name: str) -> str:
+    """So that keys and searches in Latin letters find it too."""
+    return name if name.isascii() else as_one([name, romanised(name)])
+
+
+def comparable(ours: Collection[str], theirs: Collection[str]) -> tuple[Collection[str], Collection[str]]:
+    """Two fields' values, without their romanisations if both have a script of their own."""
+    our_latin, their_latin = (
+        {romanised(value) for value in values if has_own_script(value)} for values in (ours, theirs)
+    )
+    if not (our_latin and their_latin):
+        return ours, theirs
+    return [one for one in ours if one not in our_latin], [one for one in theirs if one not in their_latin]
+
+
+@lru_cache(maxsize=1 << 12)
+def possible_sounds(name: str) -> frozenset[str]:
+    """The sound codes that its Latin spellings may have. Arabic has no letters for short vowels."""
+    spellings = {name, name.removeprefix("ال"), name.replace("و", ""), name.replace("ج", "")}
+    codes = {sound(latin).lstrip("ajh") for each in spellings if (latin := romanised(each))}
+    return frozenset(onset + code for code in codes if code for onset in _ONSETS)
