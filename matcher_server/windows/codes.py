@@ -35,6 +35,7 @@ def key_codes() -> dict[str, KeyCode]:
         **picks,
         **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},
         "initials": lambda text: "".join(word[0] for word in text.split()),
+        "acronym": _acronym,
         "sorted_initials": lambda text: "".join(sorted(word[0] for word in text.split())),
         "number": _number,
         "unpadded": lambda text: text.lstrip("0"),
@@ -46,6 +47,14 @@ def key_codes() -> dict[str, KeyCode]:
         "bank_account": bank_account_keys,
         "sorted_words": lambda text: "".join(sorted(text.split())),
     }
+
+
+def _acronym(text: str) -> str:
+    """The initials of three words or more, or one word that is short enough to be such initials."""
+    parts = text.split()
+    return (
+        "".join(word[0] for word in parts) if len(parts) > 2 else text * (len(parts) == 1 and len(text) < 8)
+    )
 
 
 def _number(text: str) -> str:
