@@ -10,7 +10,7 @@ import numpy as np
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.rules.models import FieldWeights, PatternFile, Weights
+from matcher_server.rules.models import FieldWeights, PatternFile, Role, Weights
 from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.batch_scorer import BatchScorer
@@ -21,7 +21,7 @@ from matcher_server.tuning.evidence import matched_fields, telling_fields
 from matcher_server.tuning.guards import GuardException, with_exceptions
 from matcher_server.tuning.keys import choose_keys
 from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, for_fitted_weights, proposals
-from matcher_server.tuning.roles import Traits, traits_of
+from matcher_server.tuning.roles import Traits, fields_with_role, traits_of
 
 _SMALL = 200  # distinct records; fewer say too little about their own weights
 _TRIED_AS_COPIES = 2000
@@ -83,7 +83,8 @@ def tune_weights(
     else:
         weights = estimate(model, start, traits, graders, distinct, sample)
         members = np.arange(min(len(distinct), _TRIED_AS_COPIES))
-        if (weighed(weights, graders.grade(members, members)) >= 0.5).mean() >= _LEAST_RECOGNISED:
+        as_copies = weighed(weights, graders.only(fields).grade(members, members))
+        if (as_copies >= 0.5).mean() >= _LEAST_RECOGNISED:
             labelled = np.count_nonzero(sample.labels)
             notes.method = f"fitted to {len(sample.labels):,} pairs, {labelled:,} of them labelled"
             if not own_patterns:
@@ -103,11 +104,9 @@ def tune_weights(
                 "strangers than one partner; say which column holds the name (--column NAME=KIND)"
             )
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
+    by_likeness = file.link_by_likeness if own_patterns else _lists_organisations(rulebook, distinct)
     tuned = _with_patterns(
-        rulebook,
-        file.model_copy(
-            update={"weights": weights, "link_by_likeness": file.link_by_likeness or not own_patterns}
-        ),
+        rulebook, file.model_copy(update={"weights": weights, "link_by_likeness": by_likeness})
     )
     kept = {pattern.id for pattern in file.pattern}
     notes.dropped_patterns = [
@@ -117,6 +116,16 @@ def tune_weights(
     decided = BatchScorer(tuned.profiles["duplicate"].model, graders).decide(sample.graded)
     notes.common_patterns = commonest(model.names, sample, decided.probability)
     return tuned, notes
+
+
+def _lists_organisations(rulebook: Rulebook, distinct: DistinctRecords) -> bool:
+    """In a list of people, a name that was not recognised as a person's is still most likely one."""
+
+    def filled(role: Role) -> int:
+        positions = (rulebook.cleaning.positions[name] for name in fields_with_role(rulebook.settings, role))
+        return sum(int(np.count_nonzero(distinct.columns[at].codes)) for at in positions)
+
+    return filled("organisation") + filled("name") > filled("family_name") / 2
 
 
 def _with_patterns(rulebook: Rulebook, file: PatternFile) -> Rulebook:

@@ -105,7 +105,7 @@ def _podium(ours: Vectors, theirs: Vectors, their_names: Ints) -> Podium:
 
 def _weights(ours: list[Vectors], theirs: list[Vectors], their_names: Ints) -> Floats:
     """Each field counts by how well it tells clear winners from their runners-up, the name most."""
-    weights = np.eye(len(ours))[0]
+    weights: Floats = np.eye(len(ours))[0]
     for _ in range(2 if len(ours) > 1 else 0):
         podium = _podium(weighted(ours, weights), weighted(theirs, weights), their_names)
         if len(podium.left) < _LEAST_ROWS:
@@ -125,7 +125,7 @@ def _weights(ours: list[Vectors], theirs: list[Vectors], their_names: Ints) -> F
 
 
 def _probabilities(merits: Floats, by_chance: Floats) -> Floats:
-    """Of a true match: what is left of the rows at each merit, once the strangers expected there are taken."""
+    """Of a true match: the share of the rows at each merit that chance does not account for."""
     if not len(merits):
         return merits
     # Hardly a true match is worse than the usual stranger, so the rows that are give the strangers' number.

@@ -7,8 +7,14 @@ import numpy as np
 
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.rules.models import Settings
 from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.tuning.roles import fields_with_role
+
+
+def naming_fields(settings: Settings) -> list[str]:
+    """A name that is known to be a person's has been moved out of them."""
+    return [*fields_with_role(settings, "organisation"), *fields_with_role(settings, "name")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,17 +30,8 @@ class Organisations:
             found = (distinct.columns[rulebook.cleaning.positions[name]] for name in fields)
             return [column for column in found if not column.is_blank]
 
-        def filled(role_columns: list[Column]) -> int:
-            return sum(int(np.count_nonzero(column.codes)) for column in role_columns)
-
         settings = rulebook.settings
-        named = columns(fields_with_role(settings, "organisation"))
-        of_unknown_kind = columns(fields_with_role(settings, "name"))
-        # In a list of people, a name that was not recognised as a person's is still most likely one.
-        if filled(of_unknown_kind) + filled(named) > filled(
-            columns(fields_with_role(settings, "family_name"))
-        ):
-            named += of_unknown_kind
+        named = columns(naming_fields(settings))
         names = Column.blank(len(distinct))
         for column in named:
             names = names.otherwise(column)

@@ -19,7 +19,7 @@ from matcher_server.windows.pairs import pack, unpack
 
 _CANDIDATES = 20
 # The more names there are, the more alike the nearest stranger is.
-_LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.58, 400, 0.036, 0.8
+_LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.58, 400, 0.044, 0.8
 _SUPPORT = 0.1  # added to the likeness of names that have some rare value in common
 _RARE = 0.01  # of the names
 _DOUBT = 0.05  # of likeness; so far above the cut, the odds are e to 1

@@ -13,12 +13,13 @@ from matcher_server.batch.labels import SIDES
 from matcher_server.batch.link_choice import MOST_LINKS, Mode, check_mode, choose_links
 from matcher_server.batch.linking import check_common_tenant
 from matcher_server.batch.matching import Tuning
-from matcher_server.batch.results import DECIDED, ranks
+from matcher_server.batch.results import ALIKE, ALIKE_AT, DECIDED, ranks
 from matcher_server.batch.spark.components import components
 from matcher_server.batch.spark.decisions import constraints_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
 from matcher_server.batch.spark.inputs import SparkInput
+from matcher_server.batch.spark.likeness import with_likeness
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import places
 from matcher_server.batch.spark.scoring import verdicts_among
@@ -75,8 +76,11 @@ def link(
 
 def _chosen(matching: SparkMatching, mode: Mode) -> tuple[DataFrame, DataFrame]:
     """The links and the suspects, between rows."""
+    verdicts = matching.verdicts
+    if matching.rulebook.rules.patterns["duplicate"].link_by_likeness:
+        verdicts = with_likeness(verdicts, matching.members, matching.rulebook, matching.tokens)
     # A decided pair has no probability of its own. It is there to bring its members into the batch.
-    pairs = matching.verdicts.unionByName(matching.decided_pairs(), allowMissingColumns=True)
+    pairs = verdicts.unionByName(matching.decided_pairs(), allowMissingColumns=True)
     sides = matching.members.selectExpr("member as left", "side")
     by_ours = (
         pairs.join(sides, "left").withColumn("group", sql.expr("if(side = 0, left, right)")).drop("side")
@@ -86,7 +90,8 @@ def _chosen(matching: SparkMatching, mode: Mode) -> tuple[DataFrame, DataFrame]:
     choices = _choose_in_groups(matching, by_ours, firsts, "all" if mode == "all" else "best")
     links = choices.where("passes")
     if mode == "one-to-one":
-        passing = pairs.where(sql.col("probability").isNull() | (sql.col("probability") >= matching.pass_at))
+        least = sql.when(sql.col("pattern") == ALIKE, ALIKE_AT).otherwise(matching.pass_at)
+        passing = pairs.where(sql.col("probability").isNull() | (sql.col("probability") >= least))
         by_component = passing.join(components(passing).toDF("left", "group"), "left")
         links = _choose_in_groups(matching, by_component, matching.rows, mode).where("passes")
     elif mode == "all":

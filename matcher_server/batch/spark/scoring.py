@@ -18,7 +18,7 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.windows.pairs import pack
 
-_VERDICTS = (
+VERDICTS = (
     "left long, right long, probability double, pattern short, same double, neighbours double, vetoed boolean"
 )
 
@@ -32,7 +32,7 @@ def score_candidates(
     pairs = pairs.where("one.partner = 0 or one.partner != other.partner")
     if across_sides:
         pairs = pairs.where("one.side != other.side")
-    return settled(on_batches(pairs, partial(_score, Shipment(rulebook), tokens), _VERDICTS))
+    return settled(on_batches(pairs, partial(_score, Shipment(rulebook), tokens), VERDICTS))
 
 
 def scorer_for(rulebook: Rulebook, distinct: DistinctRecords) -> BatchScorer:
@@ -47,6 +47,12 @@ def verdicts_among(members: pl.DataFrame, verdicts: pl.DataFrame) -> Verdicts:
     return Verdicts(*(verdicts[field.name].to_numpy() for field in fields(Verdicts)))
 
 
+def verdict_table(members: pl.DataFrame, judged: Verdicts) -> pl.DataFrame:
+    """The reverse of `verdicts_among`."""
+    verdicts = pl.DataFrame({field.name: getattr(judged, field.name) for field in fields(judged)})
+    return verdicts.with_columns(members["member"].gather(verdicts[side]).alias(side) for side in SIDES)
+
+
 def _score(shipment: Shipment, tokens: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     for _, pairs in batch.group_by(pl.col("one").struct.field("scope")):
@@ -55,5 +61,4 @@ def _score(shipment: Shipment, tokens: pl.DataFrame, batch: pl.DataFrame) -> Ite
         scorer = scorer_for(rulebook, distinct_records_of(members, rulebook, tokens))
         packed = pack(*(places(members, pairs[side]) for side in SIDES))
         judged = score_pairs(scorer, packed, scorer.model.rules.suspect_at)
-        verdicts = pl.DataFrame({field.name: getattr(judged, field.name) for field in fields(judged)})
-        yield verdicts.with_columns(members["member"].gather(verdicts[side]).alias(side) for side in SIDES)
+        yield verdict_table(members, judged)

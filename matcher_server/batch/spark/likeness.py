@@ -1,0 +1,41 @@
+"""Links by likeness on Spark. Chance is judged from all a scope's organisations, in one task."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from matcher_server.batch.likeness.links import with_alike_links
+from matcher_server.batch.likeness.names import naming_fields
+from matcher_server.batch.spark.frames import on_groups, settled
+from matcher_server.batch.spark.members import distinct_records_of
+from matcher_server.batch.spark.scoring import VERDICTS, scorer_for, verdict_table, verdicts_among
+from matcher_server.batch.spark.shipping import Shipment
+from matcher_server.pipeline.rulebook import Rulebook
+
+
+def with_likeness(
+    verdicts: DataFrame, members: DataFrame, rulebook: Rulebook, tokens: pl.DataFrame
+) -> DataFrame:
+    positions = (rulebook.cleaning.positions[name] for name in naming_fields(rulebook.settings))
+    named = members.where(sql.concat(sql.lit(""), *(sql.col("values")[at] for at in positions)) != "")
+    numbers = named.select("member")
+    among = verdicts.join(numbers.toDF("left"), "left", "semi").join(numbers.toDF("right"), "right", "semi")
+    own = among.groupBy(sql.col("left").alias("member")).agg(
+        sql.collect_list(sql.struct(*verdicts.columns)).alias("verdicts")
+    )
+    work = partial(_link, Shipment(rulebook), tokens)
+    judged = on_groups(named.join(own, "member", "left"), ["scope"], work, VERDICTS)
+    return settled(judged.unionByName(verdicts.join(among, ["left", "right"], "anti")))
+
+
+def _link(shipment: Shipment, tokens: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    rulebook = shipment.open()
+    for _, members in batch.sort("member").group_by("scope"):
+        distinct = distinct_records_of(members, rulebook, tokens)
+        known = verdicts_among(members, members["verdicts"].explode().drop_nulls().struct.unnest())
+        is_right = (members["side"] == 1).to_numpy()
+        judged = with_alike_links(rulebook, distinct, scorer_for(rulebook, distinct), known, is_right, False)
+        yield verdict_table(members, judged)
