@@ -36,11 +36,11 @@ def telling_fields(
     must agree far more often than by chance among records that the known fields show to be one partner.
     """
     fields = matched_fields(rulebook, distinct)
-    fields = [name for name in fields if all(_can_fill(rulebook, own, name) for own in tables)] or fields
+    if len(tables) > 1:
+        fields = [name for name in fields if all(_can_fill(rulebook, own, name) for own in tables)] or fields
     weights = rulebook.rules.patterns["duplicate"].weights
     known = [name for name in fields if weights and name in weights.fields]
-    naming = [*name_fields(rulebook.settings), *fields_with_role(rulebook.settings, "given_name")]
-    names = [name for name in known if name in naming]
+    names = [name for name in known if name in _naming(rulebook)]
     if not names or known == fields:
         return fields
     codes = {name: distinct.columns[rulebook.cleaning.positions[name]].codes for name in fields}
@@ -49,10 +49,14 @@ def telling_fields(
     return [name for name in fields if name in known or any(_agrees(codes[name], *each) for each in probes)]
 
 
+def _naming(rulebook: Rulebook) -> list[str]:
+    return [*name_fields(rulebook.settings), *fields_with_role(rulebook.settings, "given_name")]
+
+
 def _can_fill(rulebook: Rulebook, columns: Sequence[str], name: str) -> bool:
     """Whether the columns give the field. Any kind of name stands for another."""
     inside = [other.field for other in rulebook.settings.fields[name].otherwise]
-    names = name_fields(rulebook.settings)
+    names = _naming(rulebook)
     sources = names if name in names else (name, *inside)
     return any(rulebook.mapping.has_column(columns, source) for source in sources)
 

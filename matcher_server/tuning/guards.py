@@ -18,8 +18,9 @@ from matcher_server.tuning.estimation import Sample
 from matcher_server.tuning.roles import Traits
 
 _LEAST_PAIRS = 10
-_LEAST_SHARE = 0.005  # of the likely pairs
-_WHOLESALE = 0.08  # the same, for evidence that a family or a group of companies may have in common
+_LEAST_SHARE = 0.002  # of the likely pairs
+# The same, for evidence that a family or the firms of one house may have in common, such as a switchboard.
+_WHOLESALE_PAIRS, _WHOLESALE_SHARE = 100, 0.05
 _KIN = 0.016  # pairs for each record, if the file held every twin, or every son with his father's name
 _COMMONEST = 0.05  # the share of records with a usual value, above which a field vouches for nothing
 _SELDOM_SHARED = 2.5  # bits by which agreement speaks more for one partner than for neighbours
@@ -53,11 +54,14 @@ def with_exceptions(
         stopped: Floats = likely * (PatternMasks(Patterns(patterns, names)).first_fit(sample.graded) == at)
         return stopped
 
-    for at, guard in enumerate(patterns):
+    # Twice over, since a field that vouches at a late guard then does so at the early ones too.
+    for at, guard in [*enumerate(patterns)] * 2:
         stopped = stopped_by(at) * is_guard(guard)
         against = [fields[name] for name in conflicts(guard) if name in fields]
         for name, traits in fields.items():
-            least = _least_pairs(traits, weights.fields[name], against, likely.sum(), records)
+            least = _least_pairs(guard, traits, weights.fields[name], against, likely.sum(), records)
+            if least < np.inf and not traits.is_contact and any(each.field == name for each in made):
+                least = _LEAST_PAIRS  # the file has shown already that this field can be gone by
             if (pairs := stopped[grades[name] <= B].sum()) >= least:
                 left = patterns[at].grades.get(name, LETTERS).replace("A", "").replace("B", "")
                 patterns[at] = guard.model_copy(update={"grades": patterns[at].grades | {name: left}})
@@ -78,21 +82,31 @@ def conflicts(guard: Pattern) -> set[str]:
 
 
 def _least_pairs(
-    voucher: Traits, weights: FieldWeights, against: Sequence[Traits], likely: float, records: int
+    guard: Pattern,
+    voucher: Traits,
+    weights: FieldWeights,
+    against: Sequence[Traits],
+    likely: float,
+    records: int,
 ) -> float:
     """How many of a guard's pairs must agree in a field before it counts against these conflicts."""
     if not voucher.vouches or weights.repeats or (weights.usual_share or 1) > _COMMONEST:
         return np.inf
     if voucher.is_given_name and not any(each.is_date or each.is_name for each in against):
         return np.inf  # it tells relatives apart, but never namesakes
+    if voucher.is_contact:
+        if not any(each.is_whole_name for each in against):
+            return np.inf  # relatives share it
+        # Firms whose names are partly alike need less than those whose names are not.
+        return max(_WHOLESALE_PAIRS if guard.outcome == "fail" else _LEAST_PAIRS, _WHOLESALE_SHARE * likely)
     lead = weights.same.get("A", 0) - weights.neighbours.get("A", 0)
     is_personal = voucher.vouches == "always" or lead >= _SELDOM_SHARED or not against
     may_be_kin = any(
         (voucher.is_date and each.is_given_name) or (voucher.is_given_name and each.is_date)
         for each in against
     )
-    share = _LEAST_SHARE if is_personal else _WHOLESALE
-    return max(_LEAST_PAIRS, share * likely, _KIN * records * may_be_kin)
+    pairs, share = (_LEAST_PAIRS, _LEAST_SHARE) if is_personal else (_WHOLESALE_PAIRS, _WHOLESALE_SHARE)
+    return max(pairs, share * likely, _KIN * records * may_be_kin)
 
 
 def is_guard(pattern: Pattern) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from matcher_server.rules.models import Role, Settings
+from matcher_server.rules.models import FieldDefinition, Role, Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,8 @@ class Traits:
     is_whole_name: bool = False
     is_given_name: bool = False
     is_date: bool = False
+    is_contact: bool = False
+    """Whether it is a phone or the like, which goes with a house."""
     vouches: Literal["always", "wholesale"] | None = None
     """Whether its agreement can justify an exception to a guard: always, or only in a badly garbled file."""
     partly_alike: bool = False
@@ -61,10 +63,12 @@ TRAITS: dict[Role, Traits] = {
 
 
 def traits_of(settings: Settings, fields: Iterable[str]) -> dict[str, Traits]:
-    defined = {name: settings.fields[name] for name in fields}
-    return {
-        name: replace(TRAITS[each.role], is_date=each.cleaner == "date") for name, each in defined.items()
-    }
+    return {name: _traits(settings.fields[name]) for name in fields}
+
+
+def _traits(field: FieldDefinition) -> Traits:
+    is_contact = field.role == "shared" and bool(field.several)
+    return replace(TRAITS[field.role], is_date=field.cleaner == "date", is_contact=is_contact)
 
 
 def fields_with_role(settings: Settings, *roles: Role) -> list[str]:

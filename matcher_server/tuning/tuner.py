@@ -1,6 +1,6 @@
 """Tuning from start to end: keys, candidate pairs, weights, patterns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from math import log2
 from typing import Any
@@ -69,8 +69,8 @@ def tune_weights(
         update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
     )
 
-    def weighed(weights: Weights, graded: Graded) -> Floats:
-        table = WeightTable(weights, model.names, graders.filled_slots)
+    def weighed(weights: Weights, graded: Graded, slots: Collection[int]) -> Floats:
+        table = WeightTable(weights, model.names, slots)
         return weighing.probability(weights, *table.weigh(graded))
 
     has_names = any(each.is_name for each in traits.values())
@@ -83,12 +83,13 @@ def tune_weights(
     else:
         weights = estimate(model, start, traits, graders, distinct, sample)
         members = np.arange(min(len(distinct), _TRIED_AS_COPIES))
-        as_copies = weighed(weights, graders.only(fields).grade(members, members))
+        telling = graders.only(fields)
+        as_copies = weighed(weights, telling.grade(members, members), telling.filled_slots)
         if (as_copies >= 0.5).mean() >= _LEAST_RECOGNISED:
             labelled = np.count_nonzero(sample.labels)
             notes.method = f"fitted to {len(sample.labels):,} pairs, {labelled:,} of them labelled"
             if not own_patterns:
-                fitted = weighed(weights, sample.graded)
+                fitted = weighed(weights, sample.graded, graders.filled_slots)
                 patterns, notes.exceptions = with_exceptions(
                     file.pattern, model.names, traits, weights, sample, fitted, distinct.whole
                 )
