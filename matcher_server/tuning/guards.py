@@ -18,9 +18,12 @@ from matcher_server.tuning.estimation import Sample
 from matcher_server.tuning.roles import Traits
 
 _LEAST_PAIRS = 10
-_LEAST_SHARE = 0.002  # of the likely pairs
-# The same, for evidence that a family or the firms of one house may have in common, such as a switchboard.
-_WHOLESALE_PAIRS, _WHOLESALE_SHARE = 100, 0.05
+# The shares of the likely pairs that must break a guard and agree in another field:
+_LEAST_SHARE = 0.002
+_FURTHER_SHARE = 0.0005  # once that field has justified one exception
+_WHOLESALE_SHARE = 0.05  # if a family or the firms of one house may have it in common
+_WHOLESALE_PAIRS = 100
+_GARBLED_SHARE = 0.02  # before the field that they differ in counts as garbled
 _KIN = 0.016  # pairs for each record, if the file held every twin, or every son with his father's name
 _COMMONEST = 0.05  # the share of records with a usual value, above which a field vouches for nothing
 _SELDOM_SHARED = 2.5  # bits by which agreement speaks more for one partner than for neighbours
@@ -47,7 +50,9 @@ def with_exceptions(
     """`names` are the graded fields, `fitted` the probabilities that the weights alone give the sample."""
     likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0) * sample.stands_for
     grades = dict(zip(names, sample.graded.grades, strict=True))
-    patterns, made, garbled = list(patterns), [], set[str]()
+    patterns = list(patterns)
+    made: list[GuardException] = []
+    garbled: set[str] = set()
 
     def stopped_by(at: int) -> Floats:
         """Afresh for each guard, since an exception lays its pairs before the guards that follow."""
@@ -57,16 +62,18 @@ def with_exceptions(
     # Twice over, since a field that vouches at a late guard then does so at the early ones too.
     for at, guard in [*enumerate(patterns)] * 2:
         stopped = stopped_by(at) * is_guard(guard)
-        against = [fields[name] for name in conflicts(guard) if name in fields]
+        against = [fields.get(name, Traits()) for name in conflicts(guard)]
         for name, traits in fields.items():
             least = _least_pairs(guard, traits, weights.fields[name], against, likely.sum(), records)
-            if least < np.inf and not traits.is_contact and any(each.field == name for each in made):
-                least = _LEAST_PAIRS  # the file has shown already that this field can be gone by
+            has_vouched = least < np.inf and not traits.is_contact and any(one.field == name for one in made)
+            if has_vouched and (not guard.veto or conflicts(guard) <= garbled):
+                least = max(_LEAST_PAIRS, _FURTHER_SHARE * likely.sum())
             if (pairs := stopped[grades[name] <= B].sum()) >= least:
                 left = patterns[at].grades.get(name, LETTERS).replace("A", "").replace("B", "")
                 patterns[at] = guard.model_copy(update={"grades": patterns[at].grades | {name: left}})
                 made.append(GuardException(guard.id, name, int(pairs)))
-                garbled.update(conflicts(guard))
+                if pairs >= _GARBLED_SHARE * likely.sum():
+                    garbled |= conflicts(guard)
     # Slips in garbled fields are no proof of two partners. They still never match by themselves.
     for at, guard in enumerate(patterns):
         is_weak = guard.outcome == "fail" and conflicts(guard) and conflicts(guard) <= garbled
@@ -106,6 +113,7 @@ def _least_pairs(
         for each in against
     )
     pairs, share = (_LEAST_PAIRS, _LEAST_SHARE) if is_personal else (_WHOLESALE_PAIRS, _WHOLESALE_SHARE)
+    share = max(share, _GARBLED_SHARE * guard.veto)
     return max(pairs, share * likely, _KIN * records * may_be_kin)
 
 
