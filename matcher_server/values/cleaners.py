@@ -1,6 +1,6 @@
 """The built-in cleaners, by the names that rules use."""
 
-from matcher_server.values import addresses, identifiers, names
+from matcher_server.values import addresses, identifiers, names, phones
 from matcher_server.values.bank_accounts import bank_account
 from matcher_server.values.dates import Dates
 from matcher_server.values.folding import digits, fold
@@ -16,7 +16,8 @@ def cleaners(lists: WordLists) -> dict[str, Cleaner]:
         "number": number,
         **names.cleaners(lists),
         **addresses.cleaners(lists),
-        "phone": identifiers.phone,
+        "phone": phones.national_phone,
+        "international_phone": phones.phone,
         "email": identifiers.Emails(lists).address,
         "website": identifiers.website,
         "identifier": identifiers.identifier,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from matcher_server.values.addresses.phrases import single_words
 from matcher_server.values.folding import to_ascii
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
@@ -13,13 +14,19 @@ _TIME = re.compile(r"[t +]\s*\d{1,2}:\d\d.*|(?<=\d{5})\.0$", re.DOTALL)
 _ODATA = re.compile(r"/date\((-?\d{1,13})(?:[+-]\d{4})?\)/").fullmatch  # milliseconds since 1970
 _PARTS = re.compile(r"\d+|[a-z]{3,}")
 _MONTH_FIRST = frozenset({"us", "pr", "gu", "vi", "as", "mp", "ph", "fm", "mh", "ca"})
+_YEAR_FIRST = frozenset({"cn", "jp", "kr", "tw", "hu", "lt", "mn", "se"})  # even if it has two digits
+_SHORT_YEAR_FIRST = re.compile(r"(\d\d)\D{1,2}(0?[1-9]|1[0-2])\D{1,2}(0?[1-9]|[12]\d|3[01])\D?").fullmatch
+_IN_CHARACTERS = re.compile("[年月日년월일]")
+# A spreadsheet's count of days, from 1927 to 2091. A number of four digits is a year.
+_SERIAL = re.compile(r"([1-6]\d{4})(?:[.,]0+|[.,]\d{3,}|[.,]\d?5)?", re.ASCII).fullmatch
+_DAY_ZERO = datetime(1899, 12, 30)
 _CENTURY_PIVOT = "30"  # two-digit years below it are of this century
 _NO_DATE = frozenset({"0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01"})  # databases' defaults
 
 
 class Dates:
     def __init__(self, lists: WordLists) -> None:
-        self._months = lists["months"].standard
+        self._months = single_words(lists, "months")
 
     def date(self, text: str, country: str = "") -> str:
         """As YYYY-MM-DD, with 00 for a part not given. An impossible date stays: it may be a typo.
@@ -31,13 +38,17 @@ class Dates:
         return "" if date in _NO_DATE or date.startswith("9999") else date
 
     def _as_in(self, country: str, text: str) -> str:
+        if serial := _SERIAL(text):
+            return f"{_DAY_ZERO + timedelta(days=int(serial[1])):%Y-%m-%d}"
+        if country in _YEAR_FIRST and (short := _SHORT_YEAR_FIRST(text)):
+            return f"{_in_full(short[1])}-{short[2]:0>2}-{short[3]:0>2}"
         if country and country not in _MONTH_FIRST and (date := self.as_written(text, True))[5:7] <= "12":
             return date
         return self.as_written(text)
 
     def as_written(self, text: str, day_first: bool | None = None) -> str:
         """As `date`, but fillers such as 9999-12-31 stay. Without `day_first`, full stops say so."""
-        text = _TIME.sub("", to_ascii(text).lower())
+        text = _TIME.sub("", (text if text.isascii() else to_ascii(_IN_CHARACTERS.sub("-", text))).lower())
         if odata := _ODATA(text):
             return f"{datetime(1970, 1, 1) + timedelta(milliseconds=int(odata[1])):%Y-%m-%d}"
         parts = _PARTS.findall(text)
@@ -49,10 +60,12 @@ class Dates:
             year, month, day = _from_numbers(numbers, _order(text, numbers, day_first))
         if not (year + month).strip("0"):
             return ""
-        if len(year) == 2:
-            year = ("20" if year < _CENTURY_PIVOT else "19") + year
-        date = f"{year:0>4}-{month:0>2}-{day:0>2}"
+        date = f"{_in_full(year):0>4}-{month:0>2}-{day:0>2}"
         return "" if len(date) != 10 else date
+
+
+def _in_full(year: str) -> str:
+    return ("20" if year < _CENTURY_PIVOT else "19") + year if len(year) == 2 else year
 
 
 def _order(text: str, numbers: list[str], day_first: bool | None) -> bool | None:

@@ -1,4 +1,4 @@
-"""Phone numbers, e-mail addresses, web sites and other identifiers."""
+"""E-mail addresses, web sites and other identifiers."""
 
 import re
 from collections.abc import Sequence
@@ -7,47 +7,15 @@ from matcher_server.values.folding import digits, letters_and_digits, to_ascii
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
 
-# After a whole number, a word or one of these marks starts an extension, a remark or a second number.
-_FIRST_PHONE = re.compile(r"(?:\D*\d){7}[^a-z#,;|]*?(?=[a-z#,;|]|\.0$|\s/\s(?:\D*\d){10}|$)").match
-_ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+").fullmatch  # a spreadsheet's 6.17555E+09, whose digits are lost
-# ITU-T E.164 calling codes are 1, 7, these two-digit codes, and otherwise three digits.
-_CALLING_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 _WEB_HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s?#]*?)/*(?:[?#].*)?", re.DOTALL)
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]*@[\w.-]*\w").search
-_SHORTEST_ENDING = 7  # digits that make a local phone number
+SHORTEST_ENDING = 7  # digits that make a local phone number
 _COUNTING = "01234567890 9876543210"
-_SHORTEST_PHONE, _LONGEST_PHONE = 5, 17
 
 
-def _is_filler(number: str) -> bool:
+def is_filler(number: str) -> bool:
     """What people type to get past a required field: 0000000, 999999999, 123456789."""
     return not number.strip(number[0]) or (number in _COUNTING and len(number) > 7)
-
-
-def phone(text: str) -> str:
-    """The national number: no country code, trunk zero or extension."""
-    text = to_ascii(text)
-    number = text.encode().translate(None, b" ()+-/").decode()
-    if not number.isdigit() or len(number) > _LONGEST_PHONE:
-        text = _first_phone(text.lower())
-        number = digits(text)
-    if "+" in text or number[:2] == "00":
-        number = _without_calling_code(number.lstrip("0"))
-    elif len(number) > 10:
-        if len(number) == 11 and number[0] == "1":
-            number = number[1:]
-        elif len(number) > 12 and number[:3] == "011":  # dialled from the US
-            number = _without_calling_code(number[3:])
-    number = number.lstrip("0")
-    return "" if len(number) < _SHORTEST_PHONE or _is_filler(number) or "0000000" in number else number
-
-
-def _first_phone(text: str) -> str:
-    return "" if _ROUNDED(text) else found[0] if (found := _FIRST_PHONE(text)) else text
-
-
-def _without_calling_code(number: str) -> str:
-    return number[found.end() :] if (found := _CALLING_CODE.match(number)) else ""
 
 
 def identifier(text: str) -> str:
@@ -56,7 +24,7 @@ def identifier(text: str) -> str:
     number = code if code.isdigit() else digits(code)
     if not number.strip("0") or "xxx" in code or "**" in text:
         return ""
-    return "" if len(number) > 3 and _is_filler(number) else code
+    return "" if len(number) > 3 and is_filler(number) else code
 
 
 def website(text: str) -> str:
@@ -81,7 +49,7 @@ class Emails:
 
 
 def identifier_clues(text: str) -> Sequence[str]:
-    return (text[-_SHORTEST_ENDING:],)
+    return (text[-SHORTEST_ENDING:],)
 
 
 def compare_identifiers(left: str, right: str) -> float:
@@ -90,7 +58,7 @@ def compare_identifiers(left: str, right: str) -> float:
         return 100
     if edits(left, right) == 1 and not (left.endswith(right) or right.endswith(left)):
         return min(spelling(left, right), 88 if sorted(left) == sorted(right) else 80)
-    long_enough = min(len(left), len(right)) >= _SHORTEST_ENDING
+    long_enough = min(len(left), len(right)) >= SHORTEST_ENDING
     return 96 if long_enough and (left.endswith(right) or right.endswith(left)) else 0
 
 

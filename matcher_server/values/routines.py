@@ -10,6 +10,7 @@ from matcher_server.values.bank_accounts import bank_account_keys, compare_bank_
 from matcher_server.values.dates import compare_dates, date_clues
 from matcher_server.values.functions import Routine
 from matcher_server.values.identifiers import compare_emails, compare_identifiers, identifier_clues
+from matcher_server.values.phones import compare_phones, phone_clues
 from matcher_server.values.spelling import no_clues, spelling
 from matcher_server.values.tax_numbers import compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict
 from matcher_server.values.word_lists import WordLists
@@ -29,6 +30,7 @@ def routines(lists: WordLists) -> dict[str, Routine]:
         **addresses.routines(lists),
         "date": Routine(compare_dates, date_clues),
         "identifier": Routine(compare_identifiers, identifier_clues),
+        "phone": Routine(compare_phones, phone_clues),
         "tax_number": Routine(compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict),
         "bank_account": Routine(compare_bank_accounts, bank_account_keys),
         "email": Routine(compare_emails, no_clues),

@@ -1,32 +1,41 @@
 """Streets, house numbers, postcodes, towns and countries."""
 
-from matcher_server.values.addresses.places import Places, compare_postcodes, postcode
-from matcher_server.values.addresses.streets import (
-    StreetComparison,
-    Streets,
+from functools import lru_cache
+
+from matcher_server.values.addresses.house_numbers import (
     compare_house_numbers,
     house_number,
     house_number_clues,
     po_box,
 )
+from matcher_server.values.addresses.parser import AddressParser
+from matcher_server.values.addresses.places import Places, compare_postcodes, postcode
+from matcher_server.values.addresses.streets import StreetComparison
 from matcher_server.values.functions import Cleaner, Routine
 from matcher_server.values.word_lists import WordLists
 
 
 def cleaners(lists: WordLists) -> dict[str, Cleaner]:
-    streets, places = Streets(lists), Places(lists)
+    places = Places(lists)
+    parser = AddressParser(lists, places)
+    street = parser.parse
     return {
-        "street": streets.street,
+        "street": lambda text: street(text).street,
         "house_number": house_number,
-        "house_number_in_street": streets.house_number_in_street,
-        "unit": streets.unit,
-        "unit_in_street": streets.unit_in_street,
+        "house_number_in_street": lambda text: street(text).house_number,
+        "unit": parser.unit,
+        "unit_in_street": lambda text: street(text).unit,
         "po_box": po_box,
-        "po_box_in_street": streets.po_box_in_street,
+        "po_box_in_street": lambda text: street(text).po_box,
         "postcode": postcode,
-        "city": places.city,
-        "region": places.region,
-        "country": places.country,
+        "postcode_in_street": lambda text: street(text).postcode,
+        "postcode_in_city": parser.postcode_in_town,
+        "city": parser.town,
+        "city_in_street": lambda text: street(text).city,
+        "region": lru_cache(maxsize=1024)(places.region),
+        "region_in_street": lambda text: street(text).region,
+        "country": lru_cache(maxsize=1024)(places.country),
+        "country_in_street": parser.country,
     }
 
 

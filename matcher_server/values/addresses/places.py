@@ -2,7 +2,10 @@
 
 import re
 
-from matcher_server.values.folding import letters_and_digits, to_ascii, words
+from matcher_server.values.addresses.countries import country_code, region_code
+from matcher_server.values.addresses.east_asia import without_rank
+from matcher_server.values.addresses.phrases import Phrases
+from matcher_server.values.folding import fold, letters_and_digits, to_ascii, words
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
 
@@ -13,6 +16,8 @@ _POSTCODE_WITH_MORE = re.compile(
       | [a-z]{1,2} \ ? (\d{5}) (?: -\d{4} )?         # a country or state""",
     re.VERBOSE,
 ).fullmatch
+_BESIDE = re.compile(r"[()/]| - ").split  # "Suomi / Finland", "Peru (PE)"
+_LONGEST_CODE = 3  # of a region
 
 
 def postcode(text: str) -> str:
@@ -26,22 +31,49 @@ def postcode(text: str) -> str:
 class Places:
     def __init__(self, lists: WordLists) -> None:
         self._place_words = lists["place_words"].standard
+        self._place_phrases = Phrases.of_several_words(self._place_words)
+        self._town_words = Phrases(lists["town_words"].standard)
         self._cities = lists["cities"].standard
         self._regions = lists["regions"].standard
         self._countries = lists["countries"].standard
 
-    def city(self, text: str) -> str:
-        parts = words(text)
+    def town(self, text: str) -> str:
+        """Of a text that holds nothing else."""
+        parts = words(text if text.isascii() else without_rank(text))
+        if len(parts) > 1:
+            parts = self._place_phrases.replaced(parts)
+        if len(parts) > 1 and self._town_words.occur_in(parts):
+            parts = parts[self._town_words.length_at(parts, 0) :] or parts
+            parts = parts[: len(parts) - self._town_words.length_at_end(parts)] or parts
         name = " ".join(map(self._place_words.get, parts, parts))
         return self._cities.get(name, name)
 
     def region(self, text: str) -> str:
-        name = " ".join(words(text))
-        return self._regions.get(name) or self._regions.get(name.replace(" ", ""), name)
+        name = fold(text if text.isascii() else without_rank(text))
+        if listed := self._regions.get(name) or self._regions.get(name.replace(" ", "")):
+            return listed
+        if len(name) <= _LONGEST_CODE:
+            return name
+        if text[2:3] == "-" and len(name) <= 3 + _LONGEST_CODE:  # ISO's own US-NY
+            return name[3:]
+        return region_code(name) or name
 
     def country(self, text: str) -> str:
-        name = " ".join(words(text))
-        return self._countries.get(name, name)
+        """Its ISO code, or else its name."""
+        name = fold(text)
+        if listed := self._countries.get(name):
+            return listed
+        if len(name) <= 2 and text.isascii() and not name.isdigit():
+            return name
+        if code := country_code(name):
+            return code
+        codes = {self.known_country(part) for part in _BESIDE(text)} - {""}
+        return codes.pop() if len(codes) == 1 else name
+
+    def known_country(self, text: str) -> str:
+        """Its ISO code, if the text is a country's name or longer code."""
+        name = fold(text)
+        return self._countries.get(name) or (country_code(name) if len(name) > 2 and name[0] > "9" else "")
 
 
 def compare_postcodes(left: str, right: str) -> float:

@@ -1,0 +1,50 @@
+"""House numbers and PO boxes."""
+
+import re
+from collections.abc import Sequence
+
+from matcher_server.values.folding import digits, to_ascii
+from matcher_server.values.spelling import edits, spelling
+
+_HOUSE_NUMBER = re.compile(r"0*(\d+)\s*(?:(?:[-/+&]|bis|to)\s*0*(\d+(?:[-/]\d+)*)|[-/\s]*([a-z])\b)?")
+_HOUSE = re.compile(r"(\d{1,9})(?:-(\d{1,9})|([a-z]))?").fullmatch
+_LONGEST_RANGE = 100
+
+
+def house_number(text: str) -> str:
+    """As "8", "8a", "10-14" or, where blocks are numbered, "3-1-5"."""
+    if text.isascii() and text.isdigit():
+        return text.lstrip("0")
+    found = _HOUSE_NUMBER.search(to_ascii(text).lower())
+    if not found or found[1] == "0":
+        return ""
+    return f"{found[1]}-{found[2].replace('/', '-')}" if found[2] else found[1] + (found[3] or "")
+
+
+def po_box(text: str) -> str:
+    return digits(text).lstrip("0")
+
+
+def compare_house_numbers(left: str, right: str) -> float:
+    """96 if one lies in the other's range (103 in 101-105), 85 for 8 and 8a, 70 for 8a and 8b.
+
+    Two pairs of numbers get 70 as well, since 12-34 and 12-50 are more often two doors than two ranges.
+    """
+    if left == right:
+        return 100
+    if not (left.isdigit() and right.isdigit()) and not set(_numbers(left)).isdisjoint(_numbers(right)):
+        letters = left[-1].isalpha() + right[-1].isalpha()
+        return 70 if "-" in left and "-" in right else (96, 85, 70)[letters]
+    return min(spelling(left, right), 60) if edits(left, right) == 1 else 0
+
+
+def house_number_clues(text: str) -> Sequence[str]:
+    return [str(number) for number in _numbers(text)]
+
+
+def _numbers(text: str) -> Sequence[int]:
+    """The houses that it may stand for. Of 14/3, the flat comes first in Australia and last in Poland."""
+    if not (found := _HOUSE(text)):
+        return ()
+    first, last = int(found[1]), int(found[2] or found[1])
+    return range(first, last + 1) if first <= last <= first + _LONGEST_RANGE else (first, last)

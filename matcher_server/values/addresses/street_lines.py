@@ -1,0 +1,120 @@
+"""Takes the house number, the unit and the PO box out of a street line."""
+
+import re
+from functools import cached_property
+
+from matcher_server.values.addresses.address import Address
+from matcher_server.values.addresses.house_numbers import house_number, po_box
+from matcher_server.values.addresses.phrases import any_of
+from matcher_server.values.addresses.streets import StreetNames, without_ordinal
+from matcher_server.values.folding import words
+from matcher_server.values.word_lists import WordLists
+
+has_digit = re.compile(r"\d").search
+NUMBER = r"\d+(?: ?[-/+&] ?\d+){0,2}"
+# In "12 N Main St" the letter is a direction, so before the street it must touch the number.
+_LEADING_NUMBER = re.compile(
+    rf"\W*(?:[a-z]-)?({NUMBER}(?:-?[a-z])?)(?: 1/2| bis| ter)?(?:\s+|-(?=\d+[a-z]{{2}} ))(?=\S)"
+).match
+_TRAILING_NUMBER = re.compile(rf"(?<![\d/-])({NUMBER}(?:[ /-]?[a-z])?)(?: bis)?[\s.]*$").search
+_INNER_NUMBER = re.compile(rf"(\D{{3,}}?)({NUMBER}[a-z]?)[\s,/-]+(.*)").fullmatch
+_FLAT = re.compile(r"(?!.*[a-z]{3})\D*\d").match  # after the house number: "Kwiatowa 12 m. 5"
+_FLAT_MARK = re.compile(r"^[dm]\W+(?=\d)")  # the Turkish and Polish letters for "flat"
+_LABEL = r"(?:n[or]\W*)?((?:[a-z]-)?[a-z]{0,2}\d{1,4}(?!\d)[\w-]*|[a-z]\b(?![./]\w| [a-z]{3}))"
+_NO_POSTCODE = r"(?![a-z]{2}\d\d? ?\d[a-z]{2}\b)"  # the British RM1 2AB is no room, nor NR1 2AB a number
+_YEAR = re.compile(r"1[789]\d\d").fullmatch
+
+
+class StreetLines:
+    """Its texts are in lower-case ASCII."""
+
+    def __init__(self, lists: WordLists, names: StreetNames) -> None:
+        self._lists, self._names = lists, names
+        self._months = lists["months"].words
+        self._not_in_labels = frozenset(
+            " ".join(lists["unit_words"].words | lists["house_number_words"].words).split()
+        )
+
+    def unit(self, text: str) -> str:
+        text = _FLAT_MARK.sub("", text)
+        parts = (without_ordinal(word) for word in words(text) if word not in self._not_in_labels)
+        return "".join(parts).lstrip("0")
+
+    def without_po_box(self, line: str) -> tuple[str, str]:
+        line, box = _cut(self._po_box, line)
+        return line, po_box(box)
+
+    def without_units(self, line: str) -> tuple[str, str]:
+        """And the first of them."""
+        rest, unit = _cut(self._unit, line)
+        return rest, unit and self.unit(unit)
+
+    def without_number_words(self, line: str) -> str:
+        return self._number_word.sub(" ", line).strip()
+
+    def split(self, line: str) -> Address:
+        """The street and its house number. What follows is the flat or, as it was written, the town."""
+        line, mark, marked = line.partition("#")
+        street, number, rest = self._split_off_number(line.strip())
+        is_crossing = has_digit(line.rstrip()[-1:]) and "-" in marked  # "Diagonal 45 # 12-34"
+        if mark and number and not is_crossing:
+            rest = marked  # "48 Cedar St #4"
+        elif mark and line.strip():  # "Morelos #148", "Calle 45 # 12-34"
+            street, number = self._names.name(line), marked
+        elif mark:
+            return self.split(marked.replace("#", " "))
+        if mark or _FLAT(rest):
+            return Address(street, house_number(number), self.unit(rest))
+        return Address(street, house_number(number), city=rest)
+
+    def _split_off_number(self, line: str) -> tuple[str, str, str]:
+        name, lacks_number = self._names.name, self._names.lacks_its_number
+        leading, trailing = _LEADING_NUMBER(line), _TRAILING_NUMBER(line)
+        if leading and not (trailing and self._starts_with_month(line[leading.end() :])):  # "5 de Mayo 12"
+            street = name(line[leading.end() :])
+            if street and street not in self._names.kinds:  # not "79 St"
+                return street, leading[1], ""
+        inner = _INNER_NUMBER(line)
+        if inner and (lacks_number(name(inner[1])) or self._starts_with_month(inner[3])):
+            inner = None
+        if inner and _FLAT(inner[3]) and (not trailing or trailing.start() > inner.end(2)):
+            return name(inner[1]), inner[2], inner[3]
+        if trailing:
+            street = name(line[: trailing.start()])
+            is_date = _YEAR(trailing[1]) and street.rpartition(" ")[2] in self._months  # "Rue du 8 Mai 1945"
+            if not is_date and not lacks_number(street):
+                return street, trailing[1], ""
+        if inner and not self._names.names_a_kind(inner[3]):  # "Hauptstr. 12 Hinterhaus", not "West 42 St"
+            return name(inner[1]), inner[2], inner[3]
+        return name(line), "", ""
+
+    def _starts_with_month(self, text: str) -> bool:
+        parts = words(text)
+        return any(word in self._months for word in (parts[1:2] if parts[:1] == ["de"] else parts[:1]))
+
+    @cached_property
+    def _po_box(self) -> re.Pattern[str]:
+        """Digits in groups are one number, but a postcode after them is not part of it."""
+        box_word = any_of(self._lists["po_box_words"].words)
+        return re.compile(rf"\b{box_word}\W*(?:n[or]?\W*)?(\d+(?: \d{{1,3}}\b(?!-))*)")
+
+    @cached_property
+    def _unit(self) -> re.Pattern[str]:
+        """As in "2nd Floor", "Suite 200" and the Polish "8 m. 5"."""
+        word = any_of(self._lists["unit_words"].words)
+        return re.compile(
+            rf"\b{_NO_POSTCODE}(?:(\d+)(?:st|nd|rd|th|er|eme|[aeo.]) ?{word}\b(?![\s.:#]*{_LABEL})"
+            rf"|{word}(?![a-z])[\s.:#]*{_LABEL}|(?<=\d) (?:m\.?|d:) ?(\d+)\b)"
+        )
+
+    @cached_property
+    def _number_word(self) -> re.Pattern[str]:
+        """With the short forms that count only before a number: n. 5, д. 5."""
+        word = any_of(self._lists["house_number_words"].words)
+        return re.compile(rf"\b{_NO_POSTCODE}(?:{word}[.:]*|n\.o?|(?:^|(?<=\D )|(?<=,))d\.) ?(?=\d)")
+
+
+def _cut(pattern: re.Pattern[str], line: str) -> tuple[str, str]:
+    """The line without the pattern's matches, and what the first one's group holds."""
+    found = pattern.search(line)
+    return (pattern.sub(",", line), "".join(found.groups(""))) if found else (line, "")

@@ -1,0 +1,215 @@
+"""Whole addresses, countries, phones and dates. The examples are invented, and the answers model-labelled."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pycountry
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matcher_server import RulesError
+from matcher_server.values import addresses
+from matcher_server.values.spelling import spelling
+from matcher_server.values.word_lists import WordLists
+from tests.small_rules import seeded
+
+PARTS = ["house_number", "unit", "po_box", "postcode", "city", "region", "country"]
+
+
+@pytest.fixture(scope="module")
+def clean(shipped):
+    return shipped.plugins.cleaners
+
+
+def parts_of(clean, text):
+    return "|".join([clean["street"](text), *(clean[f"{part}_in_street"](text) for part in PARTS)])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Amselweg 5, 26122 Oldenburg", "amsel weg|5|||26122|oldenburg||"),
+        ("Amselweg 5 26122 Oldenburg", "amsel weg|5|||26122|oldenburg||"),
+        ("26122 Oldenburg, Amselweg 5", "amsel weg|5|||26122|oldenburg||"),
+        ("z. Hd. Frau Roth\nAmselweg 5\nA-8010 Graz\nÖsterreich", "amsel weg|5|||8010|graz||at"),
+        ("Postfach 10 20 30, 9001 St. Gallen", "|||102030|9001|saint gallen||"),
+        ("48 Cedar St Salem OR 97301", "cedar st|48|||97301|salem|or|"),
+        ("48 Cedar St Salem, OR 97301", "cedar st|48|||97301|salem|or|"),
+        ("12048 Cedar Dr, Suite 4, Ocala, FL 34470-1234, USA", "cedar dr|12048|4||34470|ocala|fl|us"),
+        ("Harbor Plaza, Oakland, CA 94607", "harbor pl||||94607|oakland|ca|"),
+        ("Hale Center\n4100 N Elm", "n elm|4100||||||"),
+        ("48 Cedar St, Lebanon", "cedar st|48||||lebanon||"),
+        ("48 Cedar St, Macon, Georgia", "cedar st|48||||macon|ga|"),
+        ("9 Alder Rd, Barrie, ON N1H 3A1, Canada", "alder rd|9|||n1h3a1|barrie|on|ca"),
+        (
+            "Elm House, 7 Kiln Lane, Otley, West Yorkshire, LS21 1AB",
+            "kiln ln|7|||ls211ab|otley|west yorkshire|",
+        ),
+        ("7 Kiln Lane, Romford RM1 2AB", "kiln ln|7|||rm12ab|romford||"),
+        ("Level 2, 80 Wattle St, Ultimo NSW 2007", "wattle st|80|2||2007|ultimo|nsw|"),
+        ("3, rue du 8 Mai 1945, 21000 Dijon Cedex 02", "rue du 8 mai 1945|3|||21000|dijon||"),
+        ("C/ Olmos, 4, 2º A, 47001 Valladolid", "calle olmos|4|2a||47001|valladolid||"),
+        ("Calle 5 de Mayo 9, Col. Centro, C.P. 68000 Oaxaca", "calle 5 de mayo|9|||68000|oaxaca||"),
+        ("Calle 80 # 11-42, Cali, Colombia", "calle 80|11-42||||cali||co"),
+        ("R. dos Ipês, 1420 - Centro, Santos - SP, 11010-100", "rue dos ipes|1420|||11010100|santos|sp|"),
+        ("P.zza Verdi, 3 - 43121 Parma PR", "pl verdi|3|||43121|parma|pr|"),
+        ("Lindelaan 12-A, 2611 AB Delft", "linde laan|12a|||2611ab|delft||"),
+        ("Duinlaan 5 bus 3, 8420 De Haan", "duin laan|5|3||8420|de haan||"),
+        ("Lindgatan 5, 753 20 Uppsala", "lind gatan|5|||75320|uppsala||"),
+        ("ul. 11 Listopada 8 m. 5, 26-600 Radom", "st 11 listopada|8|5||26600|radom||"),
+        ("6720 Szeged, Hárs utca 12.", "hars st|12|||6720|szeged||"),
+        ("300041, г. Тула, ул. Садовая, д. 6, кв. 15", "st sadovaya|6|15||300041|tula||"),
+        ("Fener Mah. Lale Sok. No:8 D:4, 07160 Muratpaşa/Antalya", "lale sok|8|4||07160|antalya||"),
+        ("Office 9, Palm Road, P.O. Box 77, Sharjah, UAE", "palm rd||9|77||sharjah||ae"),
+        ("14, Mill Road, Gandhi Nagar, Pune, Maharashtra - 411001", "mill rd|14|||411001|pune|mh|"),
+        ("2 Chome-4-6 Sakae, Naka-ku, Nagoya 460-0008, Japan", "sakae|2-4-6|||4600008|nagoya||jp"),
+    ],
+)
+def test_a_whole_address_is_taken_apart(clean, text, expected):
+    assert parts_of(clean, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        (
+            "浙江省杭州市西湖区文三路90号2栋301室 310012",
+            ["文三路", "90", "301", "", "310012", "杭州", "浙江", ""],
+        ),
+        (
+            "〒460-0008 愛知県名古屋市中区栄二丁目4番6号",
+            ["栄", "2-4-6", "", "", "460-0008", "名古屋市", "愛知県", ""],
+        ),
+        ("부산광역시 해운대구 센텀로 45, 3층 (우동)", ["센텀로", "45", "3", "", "", "부산", "", ""]),
+        ("ص.ب 4410، جدة", ["", "", "", "4410", "", "جدة", "", ""]),
+    ],
+)
+def test_other_scripts_give_what_their_columns_would(clean, text, columns):
+    cleaned = [clean[name](value) for name, value in zip(["street", *PARTS], columns, strict=True)]
+    assert parts_of(clean, text) == "|".join(cleaned)
+
+
+@pytest.mark.parametrize(
+    ("cleaner", "spellings"),
+    [
+        ("street", ["Lale Caddesi", "Lale Cad.", "LALE CD"]),
+        ("street", ["улица Садовая", "ул. Садовая", "ul. Sadovaya"]),
+        ("street", ["Corso Verdi", "C.so Verdi"]),
+        ("street", ["Molenstraat", "Molenstr."]),
+        ("po_box_in_street", ["B.P. 31", "Casella postale 31", "Apdo. 31", "а/я 31", "Caixa Postal nº 31"]),
+        ("city", ["Mumbai", "Bombay", "400001 Mumbai"]),
+        ("city", ["Тула", "г. Тула"]),
+        ("region", ["Kerala", "KL", "IN-KL"]),
+        ("country", ["HU", "HUN", "348", "Hungary", "Ungarn", "Magyarország", "Венгрия", "Hungary (HU)"]),
+        ("country", ["KR", "South Korea", "Korea, Republic of", "대한민국", "Südkorea"]),
+        ("country", ["VN", "Viet Nam", "Vietnam", "越南"]),
+        ("date", ["1981-04-09", "29685", "29685.0", "1981年4月9日", "9 aprile 1981", "9 апреля 1981 г."]),
+    ],
+)
+def test_spellings_of_one_value_come_out_alike(clean, cleaner, spellings):
+    cleaned = {each: clean[cleaner](each) for each in spellings}
+    assert len(set(cleaned.values())) == 1, cleaned
+    assert all(cleaned.values())
+
+
+def test_every_country_is_known_by_its_name_and_codes(clean):
+    for country in pycountry.countries:
+        spellings = country.name, country.alpha_2, country.alpha_3
+        assert {clean["country"](each) for each in spellings} == {country.alpha_2.lower()}, country.name
+
+
+def test_a_short_year_comes_first_where_the_country_writes_it_so(clean):
+    assert [clean["date"]("12/04/09", country) for country in ("jp", "gb", "us")] == [
+        "2012-04-09",
+        "2009-04-12",
+        "2009-12-04",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "least", "most"),
+    [
+        ("+49 30 5550123", "+43 30 5550123", 0, 0),
+        ("+49 30 5550123", "0049 (0)30 5550123", 100, 100),
+        ("+49 30 5550123", "0011 49 30 5550123", 100, 100),
+        ("+49 30 5550123", "030 5550123", 95, 100),
+        ("+7 495 5550123", "8 (495) 555-01-23", 95, 100),
+        ("+49 30 5550123", "030 5550132", 80, 90),
+    ],
+)
+def test_phones_differ_by_country_only_if_both_name_one(shipped, clean, left, right, least, most):
+    routine = shipped.plugins.routines["phone"]
+    one, other = clean["international_phone"](left), clean["international_phone"](right)
+    score = routine.score(one, other)
+    assert least <= score <= most
+    assert one[-7:] == other[-7:] or score < 95
+    assert score <= spelling(one, other) or set(routine.clues(one)) & set(routine.clues(other))
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "agree"), [("14-3", "3", True), ("11-42", "11-60", False), ("2-4-6", "2-4-9", False)]
+)
+def test_house_numbers_of_several_parts(shipped, left, right, agree):
+    assert (shipped.plugins.routines["house_number"].score(left, right) >= 85) == agree
+
+
+pieces = st.sampled_from(
+    [
+        *"019 ,,./-#(\n市区号〒길",
+        "12345",
+        "St",
+        "No.",
+        "Box ",
+        "Apt",
+        "C/",
+        " de ",
+        "Mai",
+        "UK",
+        "丁目",
+        "十",
+        "g.",
+    ]
+)
+
+
+@seeded
+@given(st.lists(pieces, max_size=14).map("".join))
+def test_any_jumble_of_address_pieces_is_cleaned(clean, text):
+    for part in [*parts_of(clean, text).split("|"), clean["city"](text), clean["region"](text)]:
+        assert part == " ".join(part.split())
+
+
+def with_list(shipped, name, text):
+    return addresses.cleaners(WordLists({**shipped.rules.words, name: text}))
+
+
+def test_a_phrase_in_a_list_works_or_is_refused(shipped):
+    assert (
+        with_list(shipped, "street_words", "mlk = martin luther king")["street"]("Martin Luther King Dr")
+        == "mlk dr"
+    )
+    assert with_list(shipped, "place_words", "upon = on the")["city"]("Stow on the Wold") == "stow upon wold"
+    with pytest.raises(RulesError, match=r"street_endings\.txt: 'alter weg' is a phrase"):
+        with_list(shipped, "street_endings", "alter weg")
+
+
+def test_plain_values_load_no_tables():
+    script = """if True:
+        import sys
+        from matcher_server.pipeline.rulebook import load_rulebook
+        clean = load_rulebook().plugins.cleaners
+        plain = dict(street="48 Cedar St", country="Germany", region="OR", international_phone="089 5550123")
+        for name, text in plain.items():
+            clean[name](text)
+        sys.exit(bool({"pycountry", "phonenumbers"} & sys.modules.keys()))"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_the_examples_in_the_docs_are_true(clean):
+    page = (Path(__file__).parents[2] / "docs/addresses.md").read_text(encoding="utf-8")
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in page.splitlines()]
+    examples = [row for row in rows if len(row) == 2 + len(PARTS)][2:]
+    assert examples
+    assert [parts_of(clean, row[0]) for row in examples] == ["|".join(row[1:]) for row in examples]
