@@ -20,7 +20,6 @@ class Feed(NamedTuple):
 
     field: str
     columns: tuple[str, ...]
-    """More than one are joined with spaces."""
     width: int = 0
     """A number gets its leading zeros back, up to this many digits."""
     source: str = ""
@@ -33,6 +32,9 @@ class Feed(NamedTuple):
     """Whether it counts only beside a value of the field's own."""
     shape: re.Pattern[str] | None = None
     """What a value must look like to count or, for a name, must not."""
+    joint: str = " "
+    """What stands between the values of several columns."""
+    date_order: str = ""
 
     @property
     def all_columns(self) -> tuple[str, ...]:
@@ -72,6 +74,7 @@ class FeedFinder:
         self._sources = {
             column_key(each): name for name, columns in record.sources.items() for each in columns
         }
+        self._date_orders = {column_key(column): order for column, order in settings.date_orders.items()}
         self._either = set(map(column_key, record.numbers_or_names))
 
     def id_widths(self) -> list[int]:
@@ -98,7 +101,8 @@ class FeedFinder:
             return Feed(name, (column,), self._widths.get(key, 0), self._sources.get(key, ""), shape=shape)
         scheme = next((label for label, each in field.schemes.items() if key in map(column_key, each)), "")
         scheme_column = "" if scheme else next(iter(headings.among(field.scheme_columns)), "")
-        return Feed(name, (column,), self._widths.get(key, 0), "", scheme, scheme_column, field.several)
+        feed = Feed(name, (column,), self._widths.get(key, 0), "", scheme, scheme_column, field.several)
+        return feed._replace(date_order=self._date_orders.get(key, ""))
 
     def _in_order(self, feeds: list[Feed], columns: tuple[str, ...]) -> list[Feed]:
         """A vendor's row may name its customer too, and the other way round. Its own number comes first."""
@@ -123,7 +127,8 @@ class FeedFinder:
                 if not any(column in each.columns for each in feeds)
             ]
             if found and not self._is_plain_column(found, name, field):
-                feeds.append(Feed(name, tuple(found), adds=field.several))
+                joint = ", " if field.role == "street" else " "  # the lines of an address stay apart
+                feeds.append(Feed(name, tuple(found), adds=field.several, joint=joint))
         return feeds
 
     def _is_plain_column(self, found: list[str], name: str, field: FieldDefinition) -> bool:

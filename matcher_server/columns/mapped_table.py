@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from matcher_server.columns.date_orders import all_with_day_first
 from matcher_server.columns.feeds import CONTACT, Feed
 from matcher_server.columns.mapping import CONTACT_JOINT, Mapping
 from matcher_server.model.errors import InputError
@@ -148,13 +149,15 @@ def _value(table: pl.DataFrame, feed: Feed, is_key: bool) -> pl.Expr:
     def trimmed(column: str) -> pl.Expr:
         return _cell(table, column).str.strip_chars().replace("", None)
 
-    value = _joined(list(map(trimmed, feed.columns)), " ")
+    value = _joined(list(map(trimmed, feed.columns)), feed.joint)
     if feed.shape:
         value = pl.when(value.str.contains(feed.shape.pattern) == is_key).then(value)
     if feed.width:
         value = pl.when(value.str.contains(r"^\d+$")).then(value.str.zfill(feed.width)).otherwise(value)
     if feed.width and feed.field != "tenant":
         value = pl.when(value.str.strip_chars("0") != "").then(value)
+    if feed.date_order:
+        value = all_with_day_first(value, feed.date_order)
     if feed.scheme or feed.scheme_column:
         scheme = trimmed(feed.scheme_column) if feed.scheme_column else pl.lit(feed.scheme)
         value = (scheme + ": " + value).fill_null(value)

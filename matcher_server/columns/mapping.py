@@ -6,6 +6,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from matcher_server.columns.date_orders import with_day_first
 from matcher_server.columns.feeds import CONTACT, Feed, FeedFinder
 from matcher_server.columns.lists import listed, versions
 from matcher_server.model.column_names import column_key
@@ -76,11 +77,13 @@ class Mapping:
         return fields
 
     def _value(self, feed: Feed, record: Record) -> str:
-        value = " ".join(filter(None, (record[column].strip() for column in feed.columns)))
+        value = feed.joint.join(filter(None, (record[column].strip() for column in feed.columns)))
         if feed.shape and bool(feed.shape.search(value)) != (feed.field in self.key_fields):
             return ""
         if feed.width and value.isdecimal():  # zero is SAP's blank, but for the client 000
             value = value.zfill(feed.width) if value.strip("0") or feed.field == "tenant" else ""
+        if feed.date_order:
+            value = with_day_first(value, feed.date_order)
         scheme = record[feed.scheme_column].strip() if feed.scheme_column else feed.scheme
         return f"{scheme}: {value}" if scheme and value else value
 

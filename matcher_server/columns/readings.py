@@ -25,6 +25,8 @@ class Reading:
     reason: str
     despite_name: bool = False
     """Whether the rules knew its name, and would have read it otherwise."""
+    date_order: str = ""
+    """Whether its dates show the "day" or the "month" to come first."""
 
     @classmethod
     def of(cls, column: str, kind: str, reason: str) -> "Reading":
@@ -63,8 +65,9 @@ def with_readings(
     settings, new_fields = mapping.settings, new_fields or {}
     fields = settings.fields | new_fields
     either = set(map(column_key, settings.record.numbers_or_names))
-    targets = {}
+    targets, date_orders = {}, dict[str, str](settings.date_orders)
     for each in readings:
+        date_orders |= {each.column: each.date_order} if each.date_order else {}
         is_known = (
             each.field in new_fields if each.kind in OTHER_KINDS else each.field in (*fields, *RECORD_FIELDS)
         )
@@ -110,5 +113,6 @@ def with_readings(
             "fields": {name: moved(name, field) for name, field in fields.items()},
             "record": settings.record.model_copy(update=record),
             "ignored_columns": columns("", settings.ignored_columns),
+            "date_orders": date_orders,
         }
     )

@@ -112,6 +112,7 @@ class Settings(RuleFile):
     max_candidates: Count = 2000
     ignored_columns: list[Name] = []
     guess_columns: bool = False
+    date_orders: dict[Name, Literal["day", "month"]] = {}
     record: RecordColumns = Field(default_factory=RecordColumns)
     fields: Annotated[dict[str, FieldDefinition], Field(min_length=1)]
     exit: list[ExitRule] = []
