@@ -48,8 +48,8 @@ KINDS = {
         {"code": "backwards", "length": 8}, several=True, max_shared=_SWITCHBOARD,
     ),
     "phone": Kind(
-        "phone", "shared", "identifier", {"A": 95, "B": 80}, {"A": 15, "B": 10, "F": -1}, {"A": 14, "B": 10},
-        {"code": "backwards", "length": 7}, several=True, max_shared=_SWITCHBOARD,
+        "international_phone", "shared", "phone", {"A": 95, "B": 80}, {"A": 15, "B": 10, "F": -1},
+        {"A": 14, "B": 10}, {"code": "backwards", "length": 7}, several=True, max_shared=_SWITCHBOARD,
     ),
     "email": Kind(
         "email", "mailbox", "email", {"A": 100, "B": 88}, {"A": 18, "B": 11, "F": -2}, {"A": 10, "B": 7},
