@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import polars as pl
 
 from matcher_server.columns.readings import BLANK, IGNORE
 from matcher_server.columns.vocabulary import Vocabulary
+from matcher_server.values.addresses.countries import country_code
 from matcher_server.values.folding import digits, words
 from matcher_server.values.names.persons import known_given_names
 
@@ -22,6 +25,7 @@ _POSTCODE = re.compile(
 )
 _PHONE = re.compile(r"\+?[\d ()./-]{7,20}")
 _MONEY_OR_TIME = re.compile(r"-?[\d,.]*[.,]\d{1,2}|-?\d+\.\d{4,}|.*\d\d:\d\d:\d\d.*")
+_SERIAL = re.compile(r".{,5}|\d{5}[.,]\d+").fullmatch  # a spreadsheet's date, but only under such a heading
 _NAME_PIECES = re.compile(r"[A-ZÄÖÜ]?[a-zäöüß]+|[A-ZÄÖÜ]+(?![a-z])|\d+")
 _COMPOUND_END = re.compile(r"(?<=\w{3})(?=(?:nummer|nr)$)")  # Kundennummer, Telefonnr
 _KEY_WORDS = frozenset(["id", "key", "no", "nr", "number", "nummer", "row", "ref", "code"])
@@ -93,8 +97,10 @@ class Guesser:
         pieces = _pieces(column.name)
         if column.str.len_chars().gt(self._longest).any():
             return Guess(IGNORE, "its values are too long")
-        if _share(self._is_date, values) > 0.8:
-            return self._guess_date(pieces, taken)
+        is_of_birth = any(each.startswith(_BIRTH_WORDS) for each in pieces)
+        may_be_serial = (is_of_birth or "date" in pieces) and self._named_in(pieces) in (None, "birth_date")
+        if _share(lambda text: (may_be_serial or not _SERIAL(text)) and self._is_date(text), values) > 0.8:
+            return self._guess_date(pieces, is_of_birth, taken)
         field = self._named_in(pieces)
         if field and not _ABOUT.isdisjoint(pieces):
             if len(set(values)) <= _MOST_CATEGORIES and not _ABOUT_ONLY.isdisjoint(pieces):
@@ -118,16 +124,14 @@ class Guesser:
         if "fax" in column.name.lower():
             taken = taken | {"phone"}
         for field, (test, least) in self._tests().items():
-            if field in self._fields and field not in taken and _share(test, values) >= least:
+            if field in self._fields and field not in taken and _reaches(test, values, least):
                 return Guess(field, "by its values")
         if len(set(values)) <= min(_MOST_CATEGORIES, len(values) / 5):
             return Guess("category", "it has few values")
         return Guess("code" if is_code else "text", "by its values")
 
-    def _guess_date(self, pieces: list[str], taken: set[str]) -> Guess:
-        if "birth_date" in self._fields.keys() - taken and any(
-            each.startswith(_BIRTH_WORDS) for each in pieces
-        ):
+    def _guess_date(self, pieces: list[str], is_of_birth: bool, taken: set[str]) -> Guess:
+        if is_of_birth and "birth_date" in self._fields.keys() - taken:
             return Guess("birth_date", "by its name and values")
         if any(each.startswith(_ENTRY_WORDS) for each in pieces):
             return Guess(IGNORE, "it dates the entry, not the partner")
@@ -139,15 +143,26 @@ class Guesser:
             "email": (lambda text: "@" in text, 0.7),
             "phone": (lambda text: _PHONE.fullmatch(text) and 7 <= len(digits(text)) < len(text), 0.5),
             "postcode": (_POSTCODE.fullmatch, 0.8),
-            "country": (lambda text: " ".join(words(text)) in self._countries, 0.95),
+            "country": (self._is_country, 0.95),
             "street": (self._is_street, 0.5),
             "company": (lambda text: self._cleaners["legal_form_in_name"](text) or self._is_trade(text), 0.3),
             "first_name": (lambda text: " ".join(words(text)) in self._given_names, 0.4),
             "name": (lambda text: " " in text and not self._given_names.isdisjoint(words(text)), 0.4),
         }
 
+    def _is_country(self, text: str) -> bool:
+        """Of two letters only the listed codes count, since most states' codes are countries' too."""
+        name = " ".join(words(text))
+        return name in self._countries or (name[:1].isalpha() and len(name) > 3 and bool(country_code(name)))
+
     def _is_street(self, text: str) -> bool:
-        return not self._street_types.isdisjoint(self._cleaners["street"](text).split()[1:])
+        """A kind at the start could be a doctor's or a saint's, so there it takes a house number too."""
+        parts = self._cleaners["street"](text).split()
+        has_kind = not self._street_types.isdisjoint(parts)
+        return has_kind and (
+            not self._street_types.isdisjoint(parts[1:])
+            or bool(self._cleaners["house_number_in_street"](text))
+        )
 
     def _is_trade(self, text: str) -> bool:
         parts = self._cleaners["company"](text).split()
@@ -156,7 +171,7 @@ class Guesser:
     def _is_date(self, text: str) -> bool:
         date = self._cleaners["date"](text)
         year, month, day = date[:4], date[5:7], date[8:]
-        return len(text) >= 6 and "1500" <= year < "2200" and "01" <= month <= "12" and "01" <= day <= "31"
+        return len(text) >= 5 and "1500" <= year < "2200" and "01" <= month <= "12" and "01" <= day <= "31"
 
     def _named_in(self, pieces: list[str]) -> str | None:
         """The field that some run of the name's words names, as in "Billing Zip Code"."""
@@ -175,6 +190,13 @@ def _pieces(name: str) -> list[str]:
 def _share(test: Test, values: Sequence[str]) -> float:
     some = values[:_TESTED]
     return sum(map(bool, map(test, some))) / len(some)
+
+
+def _reaches(test: Test, values: Sequence[str], least: float) -> bool:
+    """Whether at least this share passes. It stops as soon as too many have failed."""
+    some = values[:_TESTED]
+    failures = (value for value in some if not test(value))
+    return next(islice(failures, len(some) - ceil(least * len(some)), None), None) is None
 
 
 def _is_code(text: str) -> bool:

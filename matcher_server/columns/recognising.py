@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from matcher_server.columns.date_orders import date_order
 from matcher_server.columns.feeds import CLIENT, CONTACT, NUMBER, Feed
 from matcher_server.columns.guessing import Guesser
 from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, OTHER_KINDS, STATED, Reading, by_names
@@ -17,7 +18,8 @@ from matcher_server.values.folding import words
 
 _SAMPLE = 3000
 _COMPARED = 300  # rows, to see whether one column repeats others
-_MOSTLY = 0.8
+_MOSTLY, _SELDOM = 0.8, 0.1
+_LEAST_LINES = 20  # fewer may all lack a number by chance
 _WHOLE_NAMES = ("organisation", "name")
 _NAMES = (*_WHOLE_NAMES, "given_name", "family_name")
 
@@ -36,6 +38,7 @@ def read_columns(
         for column in (column for column in table.columns if column not in settled):
             readings[column] = _in_company(readings[column], readings, sample)
         _drop_constant_names(readings, table, base, settled)
+    _read_date_orders(readings, table, base)
     return [
         replace(each, despite_name=True) if named.field not in ("", each.field) else each
         for named in by_names(table.columns, base.mapping)
@@ -73,8 +76,22 @@ def _read_names(
             and _numbers_others(feed, feeds, table, base)
         ):
             kind, reason = IGNORE, "some rows lack it, or share it under other names"
-        for column in feed.all_columns:
+        apart = _lines_apart(feed, feeds, sample, base) if guess else []
+        for column in (column for column in feed.all_columns if column not in apart):
             readings.setdefault(column, Reading.of(column, kind, reason))
+
+
+def _lines_apart(feed: Feed, feeds: list[Feed], sample: pl.DataFrame, base: Vocabulary) -> list[str]:
+    """Further address lines that only name a building or a quarter. The parser would drop that evidence."""
+    field = base.settings.fields.get(feed.field)
+    if not field or field.role != "street" or all(each.field != "city" for each in feeds):
+        return []
+    lines = {column: pl.Series(_filled(sample[column]), dtype=pl.String) for column in feed.columns[1:]}
+    return [
+        column
+        for column, values in lines.items()
+        if len(values) >= _LEAST_LINES and values.str.contains(r"\d").sum() < _SELDOM * len(values)
+    ]
 
 
 def _numbers_others(feed: Feed, feeds: list[Feed], table: pl.DataFrame, base: Vocabulary) -> bool:
@@ -132,6 +149,13 @@ def _read_values(readings: Readings, table: pl.DataFrame, sample: pl.DataFrame, 
         }
         guess = guesser.guess(table[column], values, taken, is_first=column == table.columns[0])
         readings[column] = Reading.of(column, *guess)
+
+
+def _read_date_orders(readings: Readings, table: pl.DataFrame, base: Vocabulary) -> None:
+    dates = {"date", *(name for name, field in base.settings.fields.items() if field.cleaner == "date")}
+    for column, reading in readings.items():
+        if reading.kind in dates and (order := date_order(table[column])):
+            readings[column] = replace(reading, date_order=order)
 
 
 def _drop_constant_names(
