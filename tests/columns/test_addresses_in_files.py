@@ -47,6 +47,8 @@ def test_one_address_passes_however_it_is_laid_out(partners, left, right):
         ("1200 Cedar Ave, Salem, OR 97301", "1800 Cedar Ave, Salem, OR 97301"),
         ("B.P. 31, 21000 Dijon", "B.P. 31, 59000 Lille"),
         ("B.P. 31, 21000 Dijon", "B.P. 407, 59000 Lille"),
+        ("9 Alder Rd, Perth, UK", "9 Alder Rd, Perth, Australia"),
+        ("Amselweg 5, 67433 Neustadt", "Amselweg 5, 23730 Neustadt"),
         ("杭州市文三路90号", "南京市文三路90号"),
     ],
 )

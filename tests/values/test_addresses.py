@@ -62,6 +62,8 @@ def parts_of(clean, text):
         ("6720 Szeged, Hárs utca 12.", "hars st|12|||6720|szeged||"),
         ("300041, г. Тула, ул. Садовая, д. 6, кв. 15", "st sadovaya|6|15||300041|tula||"),
         ("Fener Mah. Lale Sok. No:8 D:4, 07160 Muratpaşa/Antalya", "lale sok|8|4||07160|antalya||"),
+        ("1402. Sokak No:8, Konak/İzmir", "1402 sok|8||||izmir||"),
+        ("Amselweg 5, Mitte, Berlin", "amsel weg|5||||berlin||"),
         ("Office 9, Palm Road, P.O. Box 77, Sharjah, UAE", "palm rd||9|77||sharjah||ae"),
         ("14, Mill Road, Gandhi Nagar, Pune, Maharashtra - 411001", "mill rd|14|||411001|pune|mh|"),
         ("2 Chome-4-6 Sakae, Naka-ku, Nagoya 460-0008, Japan", "sakae|2-4-6|||4600008|nagoya||jp"),
@@ -149,7 +151,8 @@ def test_phones_differ_by_country_only_if_both_name_one(shipped, clean, left, ri
 
 
 @pytest.mark.parametrize(
-    ("left", "right", "agree"), [("14-3", "3", True), ("11-42", "11-60", False), ("2-4-6", "2-4-9", False)]
+    ("left", "right", "agree"),
+    [("14-3", "3", True), ("2-4-6", "4-6", True), ("11-42", "11-60", False), ("2-4-6", "2-4-9", False)],
 )
 def test_house_numbers_of_several_parts(shipped, left, right, agree):
     assert (shipped.plugins.routines["house_number"].score(left, right) >= 85) == agree

@@ -32,6 +32,8 @@ def compare_house_numbers(left: str, right: str) -> float:
     """
     if left == right:
         return 100
+    if left.count("-") + right.count("-") == 3 and _last_two(left) == _last_two(right):
+        return 85  # a Japanese block's number may stand with the street
     if not (left.isdigit() and right.isdigit()) and not set(_numbers(left)).isdisjoint(_numbers(right)):
         letters = left[-1].isalpha() + right[-1].isalpha()
         return 70 if "-" in left and "-" in right else (96, 85, 70)[letters]
@@ -39,7 +41,12 @@ def compare_house_numbers(left: str, right: str) -> float:
 
 
 def house_number_clues(text: str) -> Sequence[str]:
-    return [str(number) for number in _numbers(text)]
+    numbers = [str(number) for number in _numbers(text)]
+    return [*numbers, _last_two(text)] if "-" in text else numbers
+
+
+def _last_two(text: str) -> str:
+    return "-".join(text.split("-")[-2:])
 
 
 def _numbers(text: str) -> Sequence[int]:

@@ -106,7 +106,8 @@ class Localities:
             return True
         if name in self._listed_regions and len(name) == 3:
             return True
-        return follows_a_town and is_last and (name in self._listed_regions or is_state(name))
+        is_listed = name in self._listed_regions and name not in self._listed_towns
+        return follows_a_town and is_last and (is_listed or is_state(name))
 
     def _ends_in_region(self, parts: list[str]) -> bool:
         """As "Fitzroy VIC" and "Bologna BO" do."""

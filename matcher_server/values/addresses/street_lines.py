@@ -50,7 +50,12 @@ class StreetLines:
         return rest, unit and self.unit(unit)
 
     def without_number_words(self, line: str) -> str:
-        return self._number_word.sub(" ", line).strip()
+        """After another number, as in "1402 Sokak No 5", a # stays to say which is the house."""
+
+        def mark(found: re.Match[str]) -> str:
+            return " #" if has_digit(line[: found.start()].rpartition(",")[2]) else " "
+
+        return self._number_word.sub(mark, line).strip()
 
     def split(self, line: str) -> Address:
         """The street and its house number. What follows is the flat or, as it was written, the town."""
