@@ -36,6 +36,22 @@ class MappedTable:
         """What `Mapping.fields` gives for each row. Blank is null; None if no column feeds the field."""
         return self._by_source(lambda mapping: field_of(self.table, mapping, name))
 
+    def id_kinds(self) -> pl.Series:
+        """What each row's id numbers, going by its column; "" if that is not known."""
+
+        def kinds(mapping: Mapping) -> pl.Series | None:
+            if not (feeds := _feeds(self.table, mapping, "id")):
+                return None
+            id = pl.lit(self.keys["id"])
+            own = (
+                pl.when((id == value) | id.str.starts_with(value + CONTACT_JOINT)).then(pl.lit(feed.source))
+                for value, feed in feeds
+            )
+            return self.table.select(pl.coalesce(own)).to_series()
+
+        found = self._by_source(kinds)
+        return pl.repeat("", len(self), eager=True) if found is None else found.fill_null("")
+
     def partners(self) -> pl.Series | None:
         """`partner_name` for each row that is some partner's address; None if the table names no partners."""
         return self._by_source(self._partners)
@@ -114,7 +130,9 @@ def keys_of(table: pl.DataFrame, mapping: Mapping, source: str | None = None) ->
     if feeds := _feeds(table, mapping, "id"):
         ids, kinds = _ids(feeds, mapping, sources)
         ids = pl.concat_str(ids, CONTACT_JOINT + pl.lit(contacts)).fill_null(ids) if contacts.count() else ids
-        kinds = pl.when(pl.lit(contacts).is_not_null()).then(pl.lit(CONTACT)).otherwise(kinds)
+        if contacts.count():
+            theirs = {feed.source: mapping.contact_source(feed.source) for _, feed in feeds}
+            kinds = pl.when(pl.lit(contacts).is_not_null()).then(kinds.replace(theirs)).otherwise(kinds)
     else:
         ids, kinds = pl.int_range(1, table.height + 1).cast(pl.String), pl.lit("")
     keys = table.select(

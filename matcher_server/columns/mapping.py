@@ -24,6 +24,12 @@ class Mapping:
         self._finder = FeedFinder(settings)
         self.key_fields = {*RECORD_FIELDS, CONTACT} - settings.fields.keys()
         """What names a record, and is not matched."""
+        self.own_sources = {
+            *settings.record.sources,
+            CONTACT,
+            *map(self.contact_source, settings.record.linked),
+        }
+        """Those that records get from the columns of their ids."""
         self.feeds = lru_cache(maxsize=256)(self._finder.feeds)
         self.unmapped = lru_cache(maxsize=256)(self._unmapped)
         self._plans = lru_cache(maxsize=256)(self._plan)
@@ -98,8 +104,21 @@ class Mapping:
             (each for each in ids if each[1] == source and self._are_linked(ids[0], each)), ids[0]
         )
         if contact := self._first(record, CONTACT):
-            id, kind = id + CONTACT_JOINT + contact, CONTACT
+            id, kind = id + CONTACT_JOINT + contact, self.contact_source(kind)
         return RecordKey(self._first(record, "tenant"), id, source or kind)
+
+    def contact_source(self, kind: str) -> str:
+        """Of the contacts of that kind of record. Vendor 9 and customer 9 may each have a contact 1."""
+        return f"{kind}-{CONTACT}" if kind in self.settings.record.linked else CONTACT
+
+    def id_kinds(self, record: Record, id: str) -> set[str]:
+        """What the record's columns with this id number; "" for one that may number anything."""
+        numbers = self._numbers(record, "id")
+        return {kind for number, kind in numbers if number in (id, id.rpartition(CONTACT_JOINT)[0])}
+
+    def has_numbered_kind(self, columns: Iterable[str]) -> bool:
+        """Whether the id is in a column that is known to number vendors, addresses or the like."""
+        return bool(next((feed.source for feed in self.feeds(tuple(columns)) if feed.field == "id"), ""))
 
     def own_source(self, record: Record) -> str:
         return self._first(record, "source")
@@ -124,7 +143,7 @@ class Mapping:
 
     def system(self, source: str) -> str:
         """The rules' own sources are tables of one system. Any other is a system by itself."""
-        return "" if source == CONTACT or source in self.settings.record.sources else source
+        return "" if source in self.own_sources else source
 
     def possible_ids(self, id: str) -> list[str]:
         """The id as it is given, then with the leading zeros that an id column's numbers have."""

@@ -13,6 +13,7 @@ IGNORE = "ignore"
 OTHER_KINDS = ("text", "code", "category", "date")
 """For a column that is none of the rules' fields. Tuning gives it a field of its own."""
 STATED, BY_NAME, BLANK, LINKED = "as you said", "by its name", "it is blank", "it names a linked partner"
+NOT_OWN = "some rows lack it, or share it under other names"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,7 @@ def with_readings(
     fields = settings.fields | new_fields
     either = set(map(column_key, settings.record.numbers_or_names))
     targets = {}
-    for each in readings:
+    for each in (each for each in readings if each.kind != CONTACT or CONTACT in fields):
         is_known = (
             each.field in new_fields if each.kind in OTHER_KINDS else each.field in (*fields, *RECORD_FIELDS)
         )

@@ -5,9 +5,19 @@ from dataclasses import replace
 
 import polars as pl
 
+from matcher_server.columns.contacts import numbers_contacts
 from matcher_server.columns.feeds import CLIENT, CONTACT, NUMBER, Feed
 from matcher_server.columns.guessing import Guesser
-from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, OTHER_KINDS, STATED, Reading, by_names
+from matcher_server.columns.readings import (
+    BY_NAME,
+    IGNORE,
+    LINKED,
+    NOT_OWN,
+    OTHER_KINDS,
+    STATED,
+    Reading,
+    by_names,
+)
 from matcher_server.columns.sampling import sample_rows
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
@@ -59,7 +69,7 @@ def _read_names(
         readings.setdefault(column, Reading.of(column, IGNORE, "the rules ignore it"))
     stated = {each.field for each in readings.values() if each.reason == STATED}
     feeds = base.mapping.feeds(tuple(name for name in table.columns if name not in readings))
-    readings |= {link: Reading.of(link, IGNORE, LINKED) for link in _links(feeds, table, base)}
+    readings |= {link: Reading.of(link, IGNORE, LINKED) for link in _links(feeds, table, base, readings)}
     for feed in feeds:
         if feed.field in stated and not feed.adds:
             continue
@@ -72,7 +82,7 @@ def _read_names(
             and not feed.width
             and _numbers_others(feed, feeds, table, base)
         ):
-            kind, reason = IGNORE, "some rows lack it, or share it under other names"
+            kind, reason = IGNORE, NOT_OWN
         for column in feed.all_columns:
             readings.setdefault(column, Reading.of(column, kind, reason))
 
@@ -94,10 +104,13 @@ def _numbers_others(feed: Feed, feeds: list[Feed], table: pl.DataFrame, base: Vo
     return rows.n_unique() > keys.n_unique()
 
 
-def _links(feeds: list[Feed], table: pl.DataFrame, base: Vocabulary) -> list[str]:
+def _links(feeds: list[Feed], table: pl.DataFrame, base: Vocabulary, readings: Readings) -> list[str]:
     """Of a vendor's and a customer's number, the first that all rows have is the id, and the other a link."""
     linked = base.settings.record.linked
     rivals = [feed for feed in feeds if feed.field == "id" and feed.source in linked]
+    stated = tuple(name for name, each in readings.items() if (each.field, each.reason) == ("id", STATED))
+    if any(feed.source in linked for feed in base.mapping.feeds(stated)):
+        return [feed.columns[0] for feed in rivals]
     for own in rivals if len(rivals) > 1 else ():
         numbers = table[own.columns[0]].str.strip_chars().fill_null("")
         if (numbers.str.strip_chars("0") != "").all() and (
@@ -111,6 +124,8 @@ def _fits(feed: Feed, sample: pl.DataFrame, base: Vocabulary) -> bool:
     """A heading such as "Vendor" or "Client" stands over numbers in one export, and over names in another."""
     if not feed.shape:
         return True
+    if feed.field == CONTACT:
+        return numbers_contacts(feed.columns[0], sample, base.mapping)
     values = pl.Series(_filled(sample[feed.columns[0]]), dtype=pl.String)
     if feed.field == "tenant":
         is_the_id = len(values) == values.n_unique() > 1 and not base.mapping.has_column(sample.columns, "id")

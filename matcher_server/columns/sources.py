@@ -4,7 +4,7 @@ from collections.abc import Mapping as ByName
 from collections.abc import Sequence
 
 from matcher_server.columns.mapping import Mapping
-from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, STATED, Reading, corrected
+from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, NOT_OWN, STATED, Reading, corrected
 from matcher_server.model.column_names import column_key
 
 Remembered = ByName[str, Sequence[Reading]]
@@ -15,7 +15,7 @@ class SourceMappings:
     def __init__(self, base: Mapping, readings: Remembered) -> None:
         self.readings = {source: still_holding(own, base) for source, own in readings.items()}
         everyones: dict[str, Reading] = {}
-        for each in (each for own in self.readings.values() for each in own if each.reason != LINKED):
+        for each in (each for own in self.readings.values() for each in _for_any_source(own, base)):
             if (known := everyones.get(column_key(each.column))) is None or known.kind == IGNORE:
                 everyones[column_key(each.column)] = each
         self.any_source = corrected(base, everyones.values())
@@ -36,7 +36,14 @@ class SourceMappings:
     def id_column(self, source: str) -> tuple[Reading, str] | None:
         """Where the source's ids came from, and what they number: vendors, say, if that was LIFNR."""
         ids = {each.column: each for each in self.readings.get(source, ()) if each.field == "id"}
-        feeds = (feed for feed in self.of(source).feeds(tuple(ids)) if feed.field == "id")
+        mapping = self.of(source)
+        feeds = [feed for feed in mapping.feeds(tuple(ids)) if feed.field == "id"]
+        # One file may fill several sources, each from its own column.
+        feeds.sort(
+            key=lambda feed: (
+                not feed.source or source not in (feed.source, mapping.contact_source(feed.source))
+            )
+        )
         return next(((ids[feed.columns[0]], feed.source) for feed in feeds), None)
 
     def overtaken_id(self, source: str, columns: Sequence[str]) -> str | None:
@@ -53,6 +60,24 @@ class SourceMappings:
     def sources_of(self, kind: str) -> list[str]:
         """Those whose ids number that kind of record, whatever they are called."""
         return [source for source in self.readings if (found := self.id_column(source)) and found[1] == kind]
+
+
+def _for_any_source(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:
+    """That a vendor's number is not the id in one file says nothing about other records.
+
+    It is passed over for them too only where it would otherwise outrank that file's id.
+    """
+    ids = [each.column for each in readings if each.field == "id"]
+
+    def outranks_id(column: str) -> bool:
+        ranked = [feed.columns[0] for feed in rules.feeds((*ids, column)) if feed.field == "id"]
+        return len(ranked) > max(len(ids), 1) and ranked[0] == column
+
+    return [
+        each
+        for each in readings
+        if each.reason != LINKED and (each.reason != NOT_OWN or outranks_id(each.column))
+    ]
 
 
 def still_holding(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:

@@ -6,7 +6,6 @@ from typing import Self, TypedDict
 
 import polars as pl
 
-from matcher_server.columns.feeds import CONTACT
 from matcher_server.columns.files import read_partners
 from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
 from matcher_server.columns.readings import Reading, by_names
@@ -15,7 +14,7 @@ from matcher_server.live.catalog import Catalog, Prepared
 from matcher_server.live.explaining import explain
 from matcher_server.live.filters import PARTNER, Aspect, Filter
 from matcher_server.live.lookup import Lookup
-from matcher_server.live.naming import key_meant, key_of_record, partner_meant
+from matcher_server.live.naming import check_writable, key_meant, key_of_record, partner_meant, row_meant
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
@@ -192,6 +191,7 @@ class Engine:
             raise InputError("the record has no id")
         if (known := self.tenant(key.tenant)) != key.tenant:
             raise InputError(f"the record's tenant {key.tenant!r} is spelt {known!r} in the stored records")
+        check_writable(record, key, self._catalogs.get(key.tenant, self._nobody), self.mappings)
         return key
 
     def prepare(self, record: Record, key: RecordKey) -> Prepared:
@@ -234,7 +234,7 @@ class Engine:
             return None
         read = read if tenant is None else read._replace(tenant=tenant)
         catalog = self._catalogs.get(read.tenant, self._nobody)
-        return key_of_record(read, bool(source or mapping.own_source(record)), catalog, self.mappings)
+        return key_of_record(record, read, bool(source or mapping.own_source(record)), catalog, self.mappings)
 
     def _lookup(
         self,
@@ -252,7 +252,7 @@ class Engine:
         checked = [self._filter(*item) for item in filters.items()] if filters else []
         if profile == "duplicate" and (key or "id" in fields or "partner_id" in fields):
             key = key or self._key(record, source, tenant)
-            own_row = catalog.records.row(key) if key else None
+            own_row = row_meant(record, key, catalog, self.mappings) if key else None
             if catalog.partner_kinds and (partner := partner_meant(record, key, catalog, self.mappings)):
                 checked.append(Filter(PARTNER, [partner], keep=False))
         return Lookup(
@@ -290,7 +290,7 @@ class Engine:
 
     def _known_source(self, name: str) -> str:
         """A misspelt one would look like "no duplicates"."""
-        known = [*self.sources, *self.rulebook.settings.record.sources, CONTACT]
+        known = [*self.sources, *self.rulebook.mapping.own_sources]
         if name in ("", NO_SOURCE):
             return ""
         if len(self) and name.casefold() not in map(str.casefold, known):

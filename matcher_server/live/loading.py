@@ -13,6 +13,7 @@ import polars as pl
 from matcher_server.columns.files import PartnerFile, as_read, read_partners, recognise
 from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.readings import BLANK, BY_NAME, IGNORE, LINKED, STATED, Reading, by_names
+from matcher_server.columns.replacing import Replacing
 from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.engine import Engine
 from matcher_server.live.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
@@ -43,6 +44,10 @@ def read_data(
         file = read_partners(read_table(data), rulebook.vocabulary, columns)
         return file.records, SourceMappings(rulebook.mapping, file.readings_by_source)
     refuse_columns(columns)
+    return _stored(data, rulebook)
+
+
+def _stored(data: str | Path, rulebook: Rulebook) -> tuple[MappedTable, SourceMappings]:
     with open_store(data) as store:
         contents = store.read(partial(with_sources, rulebook.mapping))
     mappings = SourceMappings(rulebook.mapping, contents.readings)
@@ -92,6 +97,10 @@ def load_table(
     _refuse_other_ids(
         SourceMappings(rulebook.mapping, known), SourceMappings(rulebook.mapping, file.readings_by_source)
     )
+    replacing = Replacing(file, known, rulebook.vocabulary, "id" in (columns or {}).values())
+    if not assign_ids and not replacing.is_routine():
+        with suppress(NoStore):
+            replacing.check(_stored(location, rulebook)[0])
     readings = {name: _merged(known.get(name, ()), file.readings) for name in file.readings_by_source}
     changed = _store(file.records, known, readings, location, rulebook, progress)
     return Loaded(len(file.records), changed, file.readings, list(readings))

@@ -1,6 +1,7 @@
 """Which stored record a request means, and whose address a query is, when it leaves the source out."""
 
 from matcher_server.columns.mapped_table import partner_name
+from matcher_server.columns.replacing import are_other_kinds, other_kind, other_spelling
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import PARTNER
@@ -22,7 +23,9 @@ def key_meant(named: RecordKey, catalog: Catalog, mappings: SourceMappings) -> R
     return named._replace(source=_own(named.source))
 
 
-def key_of_record(read: RecordKey, is_named: bool, catalog: Catalog, mappings: SourceMappings) -> RecordKey:
+def key_of_record(
+    record: Record, read: RecordKey, is_named: bool, catalog: Catalog, mappings: SourceMappings
+) -> RecordKey:
     """The key of the stored record that this one is, or else a new key. `read` is what its columns say."""
     if is_named:
         return read._replace(source=_own(read.source))
@@ -30,15 +33,52 @@ def key_of_record(read: RecordKey, is_named: bool, catalog: Catalog, mappings: S
     if read.source in sources:
         return read
     if read.source:  # a vendor is one of a source that was loaded from vendors, whatever that is called
-        sources = [each for each in sources if each in mappings.sources_of(read.source)]
+        sources = [
+            each
+            for each in sources
+            if each in mappings.sources_of(read.source)
+            and not _clash(record, read._replace(source=each), catalog, mappings)
+        ]
     return read._replace(source=_only(sources, read.id)) if sources else read
+
+
+def row_meant(record: Record, key: RecordKey, catalog: Catalog, mappings: SourceMappings) -> int | None:
+    """The stored record that a query is. A customer is not the vendor that has its number."""
+    if _clash(record, key, catalog, mappings):
+        return None
+    return catalog.records.row(_stored_spelling(record, key, catalog, mappings))
+
+
+def check_writable(record: Record, key: RecordKey, catalog: Catalog, mappings: SourceMappings) -> None:
+    if clash := _clash(record, key, catalog, mappings):
+        raise InputError(f"{clash}; give it a `source` of its own")
+    if (stored := _stored_spelling(record, key, catalog, mappings)) != key:
+        raise InputError(other_spelling(key, stored.id))
+
+
+def _clash(record: Record, key: RecordKey, catalog: Catalog, mappings: SourceMappings) -> str:
+    """Why the record that has this key is another one; "" if it is not."""
+    mapping = mappings.of(key.source)
+    if not mapping.has_numbered_kind(record) or (row := catalog.records.row(key)) is None:
+        return ""
+    stored = catalog.records.record(row)
+    return other_kind(key, stored, record, mapping) if are_other_kinds(key, stored, record, mapping) else ""
+
+
+def _stored_spelling(record: Record, key: RecordKey, catalog: Catalog, mappings: SourceMappings) -> RecordKey:
+    """LIFNR 7 gets its zeros back, and Kreditor 7 does not."""
+    mapping = mappings.of(key.source)
+    if not key.id.isdecimal() or not mapping.has_numbered_kind(record):
+        return key
+    keys = (key._replace(id=id) for id in dict.fromkeys([key.id, *mapping.possible_ids(key.id.lstrip("0"))]))
+    return next((each for each in keys if catalog.records.row(each) is not None), key)
 
 
 def partner_meant(record: Record, key: RecordKey | None, catalog: Catalog, mappings: SourceMappings) -> str:
     """The name of the partner whose addresses are not the query's duplicates; "" if that is not certain."""
     mapping = mappings.of(key.source if key else None)
     if not (found := mapping.partner(record, key)):
-        row = catalog.records.row(key) if key else None
+        row = row_meant(record, key, catalog, mappings) if key else None
         return (
             catalog.labels.partner_name(catalog.records.record(row), key) if key and row is not None else ""
         )

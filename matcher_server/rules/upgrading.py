@@ -37,7 +37,8 @@ def _record_columns(old: Settings, shipped: Settings) -> dict[str, object]:
         for source, columns in shipped.record.sources.items()
         if (own := [column for column in columns if column_key(column) in listed])
     }
-    contact = [column for column in shipped.record.contact if column_key(column) not in listed]
+    unsure = listed.union(map(column_key, shipped.record.numbers_or_names))
+    contact = [column for column in shipped.record.contact if column_key(column) not in unsure]
     widths = shipped.record.zero_padded
     return {
         "id": old.record.id,
