@@ -84,7 +84,12 @@ class Rulebook:
                 for needed in rules.windows.required.get(name, [])
             ],
             Model(
-                name, rules.fields[name], rules.patterns[name], self.plugins.routines, self.cleaning.positions
+                name,
+                rules.fields[name],
+                rules.patterns[name],
+                self.plugins.routines,
+                self.cleaning.positions,
+                {each: field.role for each, field in rules.settings.fields.items()},
             ),
         )
 

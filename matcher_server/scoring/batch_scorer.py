@@ -74,6 +74,10 @@ class BatchScorer:
         weighed[low[self.graders.are_copies(graded.left[low], graded.right[low])]] = (
             self.model.least_for_copies
         )
+        low = np.flatnonzero(
+            (weighed < self.model.least_for_copies) & self._narrowing.may_be_namesakes(graded)
+        )
+        weighed[low[self.graders.share_crowded_identifier(graded[low])]] = self.model.least_for_copies
         pattern = self.masks.first_fit(graded)
         assigned, vetoed = self._assigned[pattern], self._is_veto[pattern]
         by_weights = (pattern == NO_PATTERN) | (self._at_most[pattern] & (weighed < assigned))

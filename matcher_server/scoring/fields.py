@@ -89,7 +89,9 @@ class Field:
             [(one, count) for one in singles(value) if (count := counts.get(one, 1)) <= self.max_shared]
             for value in (left, right)
         )
-        best = BestPair(ONE_BLANK if ours and theirs else BOTH_BLANK, -1, 1)
+        best = (
+            BestPair(ONE_BLANK, -1, 1) if ours and theirs else BestPair(BOTH_BLANK, -1, self.max_shared + 1)
+        )
         for (one, our_count), (other, their_count) in product(ours, theirs):
             score = 100 if one == other else self.routine.score(one, other)
             grade, count = self.grade_at[int(score)], max(our_count, their_count)

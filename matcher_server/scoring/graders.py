@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from matcher_server.runtime.bulk import meanwhile
 from matcher_server.scoring.frequencies import Tables
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
 from matcher_server.scoring.model import Model
+from matcher_server.scoring.namesakes import agree
 
 STATES = OPEN + F + 1
 """How many grades there are, the open ones included."""
@@ -74,6 +76,15 @@ class Graders:
             all_equal &= equal
             has_any |= has_value
         return all_equal & has_any
+
+    def share_crowded_identifier(self, graded: Graded) -> Flags:
+        """Whether each pair agrees in an identifier that counts as blank for being so common."""
+        sharing = np.zeros(len(graded.left), bool)
+        for grader in (grader for grader in self.filled if grader.field.is_identifier):
+            blank = np.flatnonzero(graded.grades[grader.field.slot] == BOTH_BLANK)
+            ours, theirs = grader.texts(graded.left[blank]), grader.texts(graded.right[blank])
+            sharing[blank] |= np.fromiter(map(cache(partial(agree, grader.field)), ours, theirs), bool)
+        return sharing
 
     def grade(self, left: Ints, right: Ints) -> Graded:
         graded = self.bound(left, right)

@@ -109,6 +109,9 @@ class ColumnGrader:
         ours = self._column.codes[left]
         return ours == self._column.codes[right], ours > 0
 
+    def texts(self, rows: Ints) -> list[str]:
+        return self._column.texts(rows)
+
     def _need_best_pair(self, left: Ints, right: Ints) -> Flags:
         if self.field.made_from or self.field.can_conflict or not self._column.lists:
             return np.full(len(left), bool(self.field.made_from or self.field.can_conflict))

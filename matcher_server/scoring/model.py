@@ -8,10 +8,11 @@ from itertools import chain
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Outcome
 from matcher_server.plugins.hooks import Routine
-from matcher_server.rules.models import FieldFile, PatternFile
+from matcher_server.rules.models import FieldFile, PatternFile, Role
 from matcher_server.scoring import weights
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.frequencies import Tables, Tokens
+from matcher_server.scoring.namesakes import Namesakes
 from matcher_server.scoring.patterns import Patterns
 
 Values = Sequence[str]
@@ -34,11 +35,15 @@ class Model:
         patterns: PatternFile,
         routines: Mapping[str, Routine],
         positions: Mapping[str, int],
+        roles: Mapping[str, Role],
     ) -> None:
         self.measures_fit = profile == "search"
         self.rules = patterns
         self.least_for_copies = 0.0 if self.measures_fit else patterns.suspect_at
-        """However little two records hold, the weights never fail them if they hold exactly the same."""
+        """However little two records hold, the weights never fail them if they hold exactly the same.
+
+        Nor do they fail `namesakes`.
+        """
         # A stand-in comes after the fields that it stands in for, since it needs their grades.
         self.names = sorted(fields.fields, key=lambda name: bool(fields.fields[name].stands_in_for))
         slots = {name: slot for slot, name in enumerate(self.names)}
@@ -46,6 +51,7 @@ class Model:
             Field(name, rule := fields.fields[name], routines[rule.routine], slots, positions)
             for name in self.names
         ]
+        self.namesakes = Namesakes(self.fields, roles)
         self.patterns = Patterns(patterns.pattern, self.names)
         self.weights = patterns.weights
         self.terms = weights.terms(self.weights, self.names) if self.weights else []

@@ -8,9 +8,10 @@ from math import log2
 
 import numpy as np
 
-from matcher_server.model.grades import ONE_BLANK, F
+from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.runtime.arrays import Flags
 from matcher_server.scoring.graders import Graded
+from matcher_server.scoring.grading import OPEN
 from matcher_server.scoring.model import Model
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.weight_table import WeightTable
@@ -23,6 +24,7 @@ class Narrowing:
     def __init__(self, model: Model, filled: Collection[int]) -> None:
         """`filled` are the slots of the fields that any of the records has."""
         self._model = model
+        self._identifiers = [field for field in model.namesakes.identifiers if field.slot in filled]
         self.masks = PatternMasks(model.patterns)
         self.weight_table = WeightTable(model.weights, model.names, filled)
 
@@ -31,7 +33,7 @@ class Narrowing:
         model = self._model
         hopeful: Flags = self.masks.fitting(graded, model.patterns.lifting(least)) != 0
         if model.least_for_copies >= least:
-            hopeful |= may_be_copies(graded)
+            hopeful |= may_be_copies(graded) | self.may_be_namesakes(graded)
         if rules := model.weights:
             table = self.weight_table
             best_case = table.best_case if len(hopeful) > _FEW else table.best_case_of_few
@@ -41,6 +43,19 @@ class Narrowing:
             barely = max(least - 10.0**-DECIMALS, 1e-9)  # what rounds up to `least`
             hopeful |= over_strangers >= log2(barely / (1 - barely)) - rules.prior
         return hopeful
+
+    def may_be_namesakes(self, graded: Graded) -> Flags:
+        """Which pairs could have one name, and an identifier that too many records share."""
+        crowded, named = np.zeros((2, len(graded.left)), bool)
+        for field in self._identifiers:
+            grades = graded.grades[field.slot]
+            crowded |= grades == OPEN + A
+            crowded |= (grades == BOTH_BLANK) & (graded.counts[field.slot] > field.max_shared)
+        for slots in self._model.namesakes.names if crowded.any() else ():
+            grades = graded.grades[slots]
+            named |= ((grades == A) | (grades == OPEN + A)).all(axis=0)
+        both: Flags = crowded & named
+        return both
 
 
 def may_be_copies(graded: Graded) -> Flags:

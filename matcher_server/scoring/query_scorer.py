@@ -65,7 +65,10 @@ class QueryScorer:
         probability = pattern.probability if pattern else 1.0
         if not pattern or pattern.at_most:
             weighed = round(self._probability(same, neighbours), DECIMALS)
-            if weighed < self._model.least_for_copies and F not in grades and self._is_copy(other):
+            if weighed < self._model.least_for_copies and (
+                (F not in grades and self._is_copy(other))
+                or self._model.namesakes.fit(grades, self._values, other)
+            ):
                 weighed = self._model.least_for_copies
             if weighed < probability or not pattern:
                 probability, pattern = weighed, None
