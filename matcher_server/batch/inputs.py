@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from matcher_server.batch.label_values import check_label_values
 from matcher_server.batch.labels import locate, read_labels
 from matcher_server.columns.files import as_read, recognise
 from matcher_server.columns.mapped_table import MappedTable, always, distinct_values
@@ -125,9 +126,12 @@ def open_input(
     keys = pl.concat(sides).with_row_index("row")
     if tenant := only_tenant(keys):
         keys = keys.with_columns(tenant=pl.lit(tenant))
-    given = None if labels is None else read_labels(labels)
+    records, given = pl.concat([file.records.table for file in files], how="diagonal"), None
+    if labels is not None:
+        given = read_labels(labels := as_table(labels))
+        check_label_values(labels, records, keys, layout.matched_columns())
     return BatchInput(
-        pl.concat([file.records.table for file in files], how="diagonal"),
+        records,
         keys,
         layout,
         rulebook,

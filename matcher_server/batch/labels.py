@@ -45,6 +45,12 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
     return pl.DataFrame(columns).with_columns(same=label.is_in(_SAME)).filter(label.is_in(_SAME + _DIFFERENT))
 
 
+def decided_rows(labels: pl.DataFrame) -> pl.Series:
+    """The places of the rows that `read_labels` gives."""
+    label = labels[find_column(labels.columns, "label")].str.strip_chars().str.to_lowercase()
+    return label.is_in(_SAME + _DIFFERENT).arg_true()
+
+
 def key_column(columns: list[str], side: str, name: str) -> str | None:
     """The column of a labels file that has this side's tenant or source. One tenant may serve both sides."""
     present = {column_key(name): name for name in columns}

@@ -1,0 +1,37 @@
+"""A review file's labels count only for the rows whose values stand beside them."""
+
+import pytest
+
+from matcher_server import InputError, dedupe
+
+NAMES = ["Velora Optics GmbH", "Velora Optik", "Tanne Holz KG"]
+ROWS = [
+    {"KUNNR": str(at + 1), "LIFNR": str(at + 2), "NAME1": name, "ORT01": "Ulm", "LAND1": "DE"}
+    for at, name in enumerate(NAMES)
+]
+
+
+def review(left_id, right_id, left, right, **shown):
+    skipped = {"left_id": "1", "right_id": "3", "label": "", "left_NAME1": "Orbit", "right_NAME1": "Quill"}
+    label = {
+        "left_id": left_id,
+        "right_id": right_id,
+        "label": "same",
+        "left_NAME1": left,
+        "right_NAME1": right,
+    }
+    return [skipped, label | {f"{side}_{name}": shown[name] for name in shown for side in ("left", "right")}]
+
+
+@pytest.mark.parametrize("shown", [{}, {"ORT01": "Ulm", "LAND1": "DE"}])
+def test_ids_that_now_name_other_rows_are_refused(shown):
+    labels = review("2", "3", *NAMES[:2], **shown)
+    with pytest.raises(InputError, match=r"data row 2: the .* values are not those of the record"):
+        dedupe(ROWS, labels=labels)
+    clusters = dedupe(ROWS, labels=labels, columns={"LIFNR": "id"}).table["cluster"]
+    assert clusters[0] == clusters[1] != clusters[2]
+
+
+def test_a_record_may_have_been_corrected_or_have_moved():
+    labels = review("1", "2", "VELORA OPTICS", "Velora Optic", ORT01="Bern", LAND1="CH")
+    assert dedupe(ROWS, labels=labels).summary.counts["partners"] == 2
