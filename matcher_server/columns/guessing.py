@@ -64,6 +64,7 @@ _OTHERS = frozenset(
         "by",
     ]
 )
+_ANSWERS = frozenset(["Yes", "yes", "No", "no"])  # NO, in capitals, is as likely to be Norway
 _WHOLE_NAMES = frozenset(["company", "name"])
 
 
@@ -101,6 +102,8 @@ class Guesser:
                 return Guess(IGNORE, f"it only describes the {field}")
         elif field and (field not in taken or (self._fields[field].several and _OTHERS.isdisjoint(pieces))):
             return Guess(field, "by a part of its name")
+        if _ANSWERS.issuperset(values):
+            return Guess("category", "it has few values")
         if _share(_MONEY_OR_TIME.fullmatch, values) > 0.8:
             return Guess(IGNORE, "amounts and times identify nobody")
         is_code = _share(_is_code, values) > 0.8

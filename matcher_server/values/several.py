@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from itertools import product
 
 from matcher_server.model.records import SEVERAL
 
 _BETWEEN_VALUES = re.compile(rf"[{SEVERAL};|\r\n]|:::")
 # These also stand inside one value, as in "0711 / 5550 12" and "555 0123, ext. 4".
-_MAYBE_BETWEEN = re.compile(r"(,|/|\s(?:&|or|and|oder|und|ou|o)\s|(?<=\d)\s+(?=\+)|\s+(?=\S+@))")
+_MAYBE_BETWEEN = re.compile(
+    r"(,|/|\s(?:&|or|and|oder|und|ou|o)\s|\s+(?=\S+@)"
+    # After a number: a calling code, a word such as "Mobile:", or a country's letters. "GB29 NWBK" goes on.
+    r"|(?<=\d)(?<!\b[A-Za-z]{2}\d\d)\s+(?=\+|[A-Za-z][A-Za-z:.]))"
+)
+# What a mapping puts before a cell: the keys of its accounts' banks, or the kind of its tax numbers.
+_SCHEMES = re.compile(r"(\d[\d ;-]*|[a-z\d_]+|[A-Z\d]+): (?=[^:]*\d)([^:]*)").fullmatch
 _WHOLE_NUMBER = 8  # digits; an area code and a local number may each have seven
 
 
@@ -31,7 +38,19 @@ def as_one(values: Iterable[str]) -> str:
 
 def values_in_cell(text: str) -> list[str]:
     """The phone numbers, e-mail addresses or identifiers that somebody has typed into one cell."""
-    return [value.strip() for part in _BETWEEN_VALUES.split(text) for value in _whole_values(part)]
+    return [value for cell in singles(text) for value in _with_schemes(cell)]
+
+
+def _with_schemes(cell: str) -> list[str]:
+    """Every account is of the bank that is named, or of its own if as many are."""
+    found = _SCHEMES(cell)
+    parts = _BETWEEN_VALUES.split(found[2] if found else cell)
+    values = [value.strip() for part in parts for value in _whole_values(part)]
+    if not found:
+        return values
+    schemes, values = found[1].split(";"), list(filter(None, values))
+    pairs = zip(schemes, values, strict=True) if len(schemes) == len(values) else product(schemes, values)
+    return [f"{scheme.strip()}: {value}" for scheme, value in pairs]
 
 
 def _whole_values(text: str) -> list[str]:
