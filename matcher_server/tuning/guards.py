@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from matcher_server.model.grades import LETTERS, B
-from matcher_server.rules.models import FieldWeights, Pattern, Weights
+from matcher_server.rules.models import FieldWeights, Pattern, PatternFile, Weights
 from matcher_server.runtime.arrays import Floats
+from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample
@@ -81,6 +82,18 @@ def with_exceptions(
             patterns[at] = guard.model_copy(update=_FOR_REVIEW)
             made.append(GuardException(guard.id, None, int(pairs)))
     return [each for each in patterns if all(each.grades.values())], made
+
+
+def for_names_alone(file: PatternFile, names: Sequence[str], copies: Graded) -> PatternFile:
+    """Without the guards that ask even equal names for more evidence, which such a file can never give."""
+    masks = PatternMasks(Patterns(file.pattern, names))
+    has_name = np.flatnonzero((copies.grades <= B).any(axis=0))
+    kept = [
+        pattern
+        for at, pattern in enumerate(file.pattern)
+        if not (is_guard(pattern) and masks.fitting(copies[has_name], 1 << at).any())
+    ]
+    return file.model_copy(update={"pattern": kept})
 
 
 def conflicts(guard: Pattern) -> set[str]:

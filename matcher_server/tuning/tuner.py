@@ -1,9 +1,7 @@
 """Tuning from start to end: keys, candidate pairs, weights, patterns."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import log2
-from typing import Any
 
 import numpy as np
 
@@ -15,20 +13,20 @@ from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.batch_scorer import BatchScorer
 from matcher_server.scoring.graders import Graded, Graders
+from matcher_server.scoring.model import Model
 from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.evidence import matched_fields, telling_fields
-from matcher_server.tuning.guards import GuardException, with_exceptions
+from matcher_server.tuning.fixed_weights import for_one_column, given_weights, with_usual_prior
+from matcher_server.tuning.guards import GuardException, for_names_alone, with_exceptions
 from matcher_server.tuning.keys import choose_keys
 from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, for_fitted_weights, proposals
-from matcher_server.tuning.roles import Traits, fields_with_role, traits_of
+from matcher_server.tuning.roles import fields_with_role, traits_of
 
 _SMALL = 200  # distinct records; fewer say too little about their own weights
 _TRIED_AS_COPIES = 2000
 _LEAST_RECOGNISED = 0.5  # the share of records that a sound fit would match with a copy of themselves
-_USUAL_DUPLICATES = 0.1  # pairs for each record
-_LONE_NAME: dict[Any, float] = {"A": 6, "B": 3.5, "C": 0, "D": -2, "E": -6, "F": -10}
-_LONE_VALUE: dict[Any, float] = {"A": 6, "B": 0, "C": -1, "D": -3, "E": -6, "F": -10}
+_LEAST_FILLED = 30  # records; a known field that fewer have keeps its given weights
 
 
 @dataclass(slots=True)
@@ -69,41 +67,46 @@ def tune_weights(
         update={"fields": {name: FieldWeights(same={}) for name in fields} | start.fields}
     )
 
-    def weighed(weights: Weights, graded: Graded, slots: Collection[int]) -> Floats:
-        table = WeightTable(weights, model.names, slots)
-        return weighing.probability(weights, *table.weigh(graded))
-
     has_names = any(each.is_name for each in traits.values())
-    if len(fields) == 1:
-        weights = _for_one_field(start, fields[0], traits[fields[0]])
+    names_alone = all(each.is_name or each.is_given_name for each in traits.values())
+    has_own_given_names = any(
+        rulebook.mapping.has_column(own, name)
+        for own in tables
+        for name in fields
+        if traits[name].is_given_name
+    )
+    members = np.arange(min(len(distinct), _TRIED_AS_COPIES))
+    if len(fields) == 1 or (names_alone and not has_own_given_names):
+        weights = for_one_column(start, traits)
         notes.method = "one column tells nothing of its own weights: fixed ones"
     elif len(distinct) < _SMALL and has_names:
-        weights = _given_weights(start, fields, rulebook, distinct)
+        weights = given_weights(start, fields, rulebook, distinct)
         notes.method = "too few records: the given weights"
     else:
-        weights = estimate(model, start, traits, graders, distinct, sample)
-        members = np.arange(min(len(distinct), _TRIED_AS_COPIES))
-        telling = graders.only(fields)
-        as_copies = weighed(weights, telling.grade(members, members), telling.filled_slots)
+        traits = {
+            name: each for name, each in traits.items() if _can_fit(name, start, rulebook, distinct)
+        } or traits
+        weights, telling = estimate(model, start, traits, graders, distinct, sample), graders.only(fields)
+        as_copies = _weighed(weights, model, telling, telling.grade(members, members))
         if (as_copies >= 0.5).mean() >= _LEAST_RECOGNISED:
             labelled = np.count_nonzero(sample.labels)
             notes.method = f"fitted to {len(sample.labels):,} pairs, {labelled:,} of them labelled"
             if not own_patterns:
-                fitted = weighed(weights, sample.graded, graders.filled_slots)
+                fitted = _weighed(weights, model, graders, sample.graded)
                 patterns, notes.exceptions = with_exceptions(
                     file.pattern, model.names, traits, weights, sample, fitted, distinct.whole
                 )
                 file = for_fitted_weights(file, patterns, model.names, sample, fitted)
         elif has_names:
-            prior = round(log2(2 * _USUAL_DUPLICATES / distinct.whole), 2)
-            weights = _given_weights(start, fields, rulebook, distinct)
-            weights = weights.model_copy(update={"prior": prior, "neighbour_prior": prior})
+            weights = with_usual_prior(given_weights(start, fields, rulebook, distinct), distinct.whole)
             notes.method = "no fit recognises even equal records: the given weights"
         else:
             raise InputError(
                 f"the records cannot be judged: even those equal in {', '.join(fields)} are more likely "
                 "strangers than one partner; say which column holds the name (--column NAME=KIND)"
             )
+    if names_alone and not own_patterns and (len(distinct) >= _SMALL or not has_own_given_names):
+        file = for_names_alone(file, model.names, graders.grade(members, members))
     weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
     by_likeness = file.link_by_likeness if own_patterns else _lists_organisations(rulebook, distinct)
     tuned = _with_patterns(
@@ -117,6 +120,17 @@ def tune_weights(
     decided = BatchScorer(tuned.profiles["duplicate"].model, graders).decide(sample.graded)
     notes.common_patterns = commonest(model.names, sample, decided.probability)
     return tuned, notes
+
+
+def _can_fit(name: str, start: Weights, rulebook: Rulebook, distinct: DistinctRecords) -> bool:
+    codes = distinct.columns[rulebook.cleaning.positions[name]].codes
+    return not start.fields[name].same or np.count_nonzero(codes) >= _LEAST_FILLED
+
+
+def _weighed(weights: Weights, model: Model, graders: Graders, graded: Graded) -> Floats:
+    return weighing.probability(
+        weights, *WeightTable(weights, model.names, graders.filled_slots).weigh(graded)
+    )
 
 
 def _lists_organisations(rulebook: Rulebook, distinct: DistinctRecords) -> bool:
@@ -133,24 +147,3 @@ def _with_patterns(rulebook: Rulebook, file: PatternFile) -> Rulebook:
     return Rulebook(
         replace(rulebook.rules, patterns={**rulebook.rules.patterns, "duplicate": file}), rulebook.plugins
     )
-
-
-def _for_one_field(start: Weights, name: str, traits: Traits) -> Weights:
-    """Equal values pass. So do company names with a slip; other near values are suspects."""
-    lone = FieldWeights(same=_LONE_NAME if traits.is_whole_name else _LONE_VALUE)
-    return Weights(prior=0, fields=start.fields | {name: lone})
-
-
-def _given_weights(
-    start: Weights, fields: Sequence[str], rulebook: Rulebook, distinct: DistinctRecords
-) -> Weights:
-    """A column without weights counts by how many values it has, and neighbours may share it."""
-    guessed = {}
-    for name in fields:
-        if not start.fields[name].same:
-            bits = round(min(log2(len(distinct.columns[rulebook.cleaning.positions[name]].values) - 1), 7), 2)
-            same: dict[Any, float] = {"A": bits, "B": bits / 2, "F": -2}
-            guessed[name] = FieldWeights(
-                same=same, neighbours={"A": max(bits - 1, 0), "B": bits / 2, "F": -1}
-            )
-    return start.model_copy(update={"fields": start.fields | guessed})
