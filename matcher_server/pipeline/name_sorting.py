@@ -50,10 +50,11 @@ class NameSorting:
             return ONE_TIME
         if SEVERAL in text or len(self._own_names) < 2:
             return ""
-        return _BETWEEN_PARTS.join(self._kinds.person(text, is_known) or ())
+        person = self._kinds.person(text, is_known)
+        return _BETWEEN_PARTS.join(person) if person else ""
 
     def record(self, given: Fields, values: list[str]) -> bool:
-        """Change the cleaned values in place, and say whether the record is one partner."""
+        """Change the cleaned values in place, and say whether the record is one partner, who may be found."""
         kind = values[self._kind]
         is_one_time = ONE_TIME in kind
         for position, field in self.whole_names:
@@ -68,8 +69,6 @@ class NameSorting:
                 for at, part in zip(self._parts, reading.split(_BETWEEN_PARTS), strict=True):
                     if at is not None:
                         values[at] = values[at] or part
-        if is_one_time:
-            values[:] = [""] * len(values)
         return not is_one_time
 
     def table(self, records: MappedTable, columns: list[Column], readings: Mapping[str, Column]) -> Flags:
@@ -94,8 +93,6 @@ class NameSorting:
             if not persons.is_blank:
                 columns[position] = _only(columns[position], persons.codes == 0)
                 self._fill(columns, persons)
-        if is_one_time.any():
-            columns[:] = [_only(column, ~is_one_time) for column in columns]
         return ~is_one_time
 
     def _known(self, records: MappedTable, field: str, rows: Flags) -> Column:

@@ -33,11 +33,11 @@ def sound(word: str) -> str:
 
 
 _ROMANISED = {
-    **dict.fromkeys(["schtsch", "shch", "tsch", "tch", "sch", "sh", "ch", "cz", "sz"], "S"),
+    **dict.fromkeys(["schtsch", "shch", "tsch", "tch", "sch", "sh", "zh", "ch", "cz", "sz"], "S"),
     **dict.fromkeys(["ou", "oo"], "u"),
     **dict.fromkeys(["y", "j", "ee"], "i"),
     **dict.fromkeys(["w", "ff"], "v"),
-    **dict.fromkeys(["ts", "tz", "zh"], "z"),
+    **dict.fromkeys(["ts", "tz"], "z"),
     "kh": "h", "gh": "g", "dh": "d", "th": "t", "ph": "f", "x": "ks", "q": "k", "ck": "k",
 }  # fmt: skip
 _REROMANISE = re.compile("|".join(sorted(_ROMANISED, key=len, reverse=True)))

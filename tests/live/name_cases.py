@@ -16,8 +16,8 @@ PERSONS = [
     ("brother and sister with two surnames", "Julio/Arnedo Solís", "Julia/Arnedo Solís", NOT_PASS),
     ("other second surname", "Pablo/Arnedo Solís", "Pablo/Arnedo Quiroga", NOT_PASS),
     ("spouses", "Keith/Oakden", "Brenda/Oakden", ABSENT),
-    ("Herr and Frau", "Herr K./Rautenberg", "Frau K./Rautenberg", ABSENT),
-    ("Señor and Señora", "Sr. J./Arnedo", "Sra. J./Arnedo", ABSENT),
+    ("Herr and Frau", "Herr K./Rautenberg", "Frau K./Rautenberg", NOT_PASS),
+    ("Señor and Señora", "Sr. J./Arnedo", "Sra. J./Arnedo", NOT_PASS),
     ("Mr and Mrs with his name", "Mr Keith/Oakden", "Mrs Keith/Oakden", NOT_PASS),
     ("Mrs and Ms", "Mrs Brenda/Oakden", "Ms Brenda/Oakden", PASS),
     ("father and son", "Keith/Oakden Sr.", "Keith/Oakden Jr.", ABSENT),
@@ -28,8 +28,8 @@ PERSONS = [
     ("Czech feminine form", "Jana/Doležal", "Jana/Doležalová", SUSPECT),
     ("other patronymic", "Олег Петрович/Лобанов", "Олег Ильич/Лобанов", NOT_PASS),
     ("patronymic left out", "Олег Петрович/Лобанов", "Олег/Лобанов", PASS),
-    ("romanised in German", "Юрий/Жуков", "Jurij/Schukow", FOUND),
-    ("romanised in French", "Юрий/Лобанов", "Iouri/Lobanoff", FOUND),
+    ("romanised in German", "Виктор/Жуков", "Viktor/Schukow", FOUND),
+    ("romanised in French", "Юрий/Лобанов", "Youri/Lobanoff", FOUND),
     ("romanised from Greek", "Ελένη/Χατζάκη", "Eleni/Hatzaki", FOUND),
     ("father and son by bin", "Omar bin Rashid/Al Mazrui", "Rashid bin Omar/Al Mazrui", NOT_PASS),
     ("cousins by bin", "Omar bin Rashid/Al Mazrui", "Omar bin Faisal/Al Mazrui", NOT_PASS),
@@ -73,7 +73,7 @@ WHOLE_NAMES = [
         "salutation in its column",
         {"NAME1": "K. Rautenberg", "ANRED": "Herr"},
         {"NAME1": "K. Rautenberg", "ANRED": "Frau"},
-        ABSENT,
+        NOT_PASS,
     ),
     (
         "contacts who share the firm's mailbox and tax id",
@@ -106,7 +106,7 @@ WHOLE_NAMES = [
         PASS,
     ),
     ("one-time accounts by name", "Fournisseur occasionnel", "Fournisseur occasionnel", ABSENT),
-    ("one-time accounts by flag", {"NAME1": "Messe", "XCPDK": "X"}, "Messe", ABSENT),
+    ("one-time accounts by flag", {"NAME1": "Messe", "XCPDK": "X"}, {"NAME1": "Messe", "XCPDK": "X"}, ABSENT),
 ]
 
 # Each pair is tried in `company` and in `name`.

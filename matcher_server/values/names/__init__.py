@@ -45,8 +45,8 @@ def routines(lists: WordLists) -> dict[str, Routine]:
     }
 
 
-def known_given_names(lists: WordLists) -> frozenset[str]:
-    return _readers(lists)[2].known
+def known_given_names(lists: WordLists) -> set[str]:
+    return set(_readers(lists)[2].known)
 
 
 @lru_cache(maxsize=1)

@@ -36,14 +36,11 @@ class CompanyNames:
         self._fillers = Phrases(dict.fromkeys(lists["filler_words"].words, ""))
         self._sibling_words = lists["sibling_words"].words
         marking = lists["generic_words"].words | self._sibling_words
-        self._abbreviations = Phrases(
-            {phrase: phrase.replace(" ", "") for phrase in marking if " " in phrase}
-            | {
-                " ".join(self._words(spelling)): standard
-                for spelling, standard in lists["company_abbreviations"].standard.items()
-                if spelling != standard
-            }
-        )
+        self._abbreviations = {phrase: phrase.replace(" ", "") for phrase in marking if " " in phrase} | {
+            " ".join(self._words(spelling)): standard
+            for spelling, standard in lists["company_abbreviations"].standard.items()
+        }
+        self._phrases = Phrases({phrase: to for phrase, to in self._abbreviations.items() if " " in phrase})
         self._listed = glued(marking | lists["company_abbreviations"].words)
         self.legal_forms = LegalForms(lists, self._words)
         self.read = lru_cache(maxsize=4096)(self._read)
@@ -73,7 +70,9 @@ class CompanyNames:
 
     def _read(self, text: str) -> Company:
         company = self._read_as_spaced(text)
-        for width in _COLUMN_WIDTHS if len(text) > _NARROWEST else ():
+        if len(text) <= _NARROWEST:
+            return company
+        for width in _COLUMN_WIDTHS:
             if text[width : width + 1] == " ":  # perhaps only since NAME1 was full
                 whole = self._read_as_spaced(text[:width] + text[width + 1 :])
                 if self._unknown_letters(whole.name) < self._unknown_letters(company.name):
@@ -105,7 +104,8 @@ class CompanyNames:
         if not form and len(text) in _COLUMN_WIDTHS and parts and parts[-1] not in self._listed:
             parts = self.legal_forms.without_cut_off_form(parts)
             self.legal_forms.take_off(parts, text)
-        return Company(" ".join(self._abbreviations.replace(parts)), form, text)
+        parts = self._phrases.replace(parts)
+        return Company(" ".join(map(self._abbreviations.get, parts, parts)), form, text)
 
     def _words(self, text: str, parts: list[str] | None = None) -> list[str]:
         if parts is None or "&amp;" in text or " u. " in text:

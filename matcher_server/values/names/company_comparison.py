@@ -66,7 +66,8 @@ class CompanyComparison:
                 return _WITH_SLIPS  # at a space
             if not (self._words.tell_sisters_apart(only_left) and self._words.tell_sisters_apart(only_right)):
                 return _ONE_LETTER
-        if _abbreviates(only_left, only_right) or _abbreviates(only_right, only_left):
+        fewer, more = (only_left, only_right) if len(only_left) < len(only_right) else (only_right, only_left)
+        if len(fewer) == 1 and (_abbreviates(fewer, more) or (len(more) == 1 and _abbreviates(more, fewer))):
             return _ACRONYM if shared or len(only_left) != len(only_right) else _UNLIKE
         if not shared:
             return _SAME_BEGINNING if begins and len(our_letters) >= _LEAST_BEGINNING else _UNLIKE

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from rapidfuzz.process import extract, extractOne
+
 from matcher_server.values.names.given_names import SAME_NAME, GivenNames, is_feminine_form
 from matcher_server.values.names.legal_forms import LegalForms
 from matcher_server.values.names.phrases import glued
@@ -26,10 +28,13 @@ class CompanyWords:
         self._legal_forms = legal_forms.spellings
         self.leading_forms = legal_forms.leading_spellings - self.known
         self._long_forms = [form for form in sorted(self._legal_forms) if len(form) > 5]
-        self._common_forms = glued(lists["legal_forms"].of_country("").words)
+        self._common_forms = [
+            form for form in glued(lists["legal_forms"].of_country("").words) if len(form) > 2
+        ]
         self._spellings: dict[str, list[str]] = {}
         for spelling, standard in lists["company_abbreviations"].standard.items():
-            self._spellings.setdefault(standard, []).extend([spelling] * (len(spelling) > 5))
+            if len(spelling) > 5 and spelling != standard:
+                self._spellings.setdefault(standard, []).append(spelling)
         self.likeness = lru_cache(maxsize=1 << 16)(self._likeness)
         self.may_be_legal_form = lru_cache(maxsize=1 << 14)(self._may_be_legal_form)
 
@@ -51,11 +56,14 @@ class CompanyWords:
             if self._score_given_names(word, other) >= SAME_NAME:
                 return SLIP
             return RELATIVE if edits(word, other) == 1 or is_feminine_form(word, other) else ""
+        slips = edits(word, other)
+        if 2 * slips > len(other) and word not in self._spellings and other not in self._spellings:
+            return SHORTENED if self._is_shortened(word, other) else ""  # as for most pairs
         if word[:3] == other[:3] and self._may_be_relatives(word, other):
             return RELATIVE
-        if self._is_slip(word, other):
+        if self._is_slip(word, other, slips):
             return SLIP
-        return SHORTENED if word not in self.known and self._is_shortened(word, other) else ""
+        return SHORTENED if self._is_shortened(word, other) else ""
 
     def _may_be_relatives(self, word: str, other: str) -> bool:
         if word in self.known or other in self.known:
@@ -64,8 +72,7 @@ class CompanyWords:
         has_ending = other == word + "a" or (word in self.given_names and is_feminine_form(word, other))
         return in_o_and_a or has_ending or is_relatives_form(word, other)
 
-    def _is_slip(self, word: str, other: str) -> bool:
-        slips = edits(word, other)
+    def _is_slip(self, word: str, other: str, slips: int) -> bool:
         if len(other) < 5 and word[0] != other[0]:  # Bell and Dell
             return slips == 1 and len(other) == 4 and (len(word) == 3 or sorted(word) == sorted(other))
         if slips <= (2 if len(other) >= _LONG_WORD else 1 if len(other) > 3 else 0):
@@ -83,7 +90,7 @@ class CompanyWords:
 
     def _is_shortened(self, short: str, long: str) -> bool:
         """Bldrs is Builders, and Constru is Construction. But Mind is no Mindsong, which is in no list."""
-        if len(short) < 3 or short[0] != long[0]:
+        if len(short) < 3 or short[0] != long[0] or short in self.known:
             return False
         if long.startswith(short):
             return long in self.known
@@ -100,8 +107,10 @@ class CompanyWords:
             return True
         if word in self.known or len(word) < 2 or not word.isalpha():
             return False
-        if len(word) > 2 and any(edits(word, form) <= 1 for form in self._long_forms):
+        if len(word) > 2 and extractOne(word, self._long_forms, scorer=edits, score_cutoff=1):
             return True
         # Too many real words are one changed letter away from a short form, so only the commonest count.
-        near = (form for form in self._common_forms if len(form) > 2 and edits(word, form) <= 1)
+        near = (
+            form for form, _, _ in extract(word, self._common_forms, scorer=edits, score_cutoff=1, limit=None)
+        )
         return any(len(form) > 3 or len(word) != 3 or sorted(word) == sorted(form) for form in near)

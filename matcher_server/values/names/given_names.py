@@ -3,7 +3,7 @@
 import string
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from nicknames import name_triplets
 
@@ -42,7 +42,6 @@ class GivenNames:
         self.known = frozenset(full_names).union(
             *full_names.values(), lists.without_phrases("given_names").words
         )
-        self.one_word = lru_cache(maxsize=1 << 16)(self._one_word)
 
     def score(self, left: str, right: str) -> float:
         if " " not in left and " " not in right:
@@ -94,7 +93,7 @@ class GivenNames:
     def _is_nickname(self, one: str, other: str) -> bool:
         return other in self._full_names.get(one, _NONE) or one in self._full_names.get(other, _NONE)
 
-    def _one_word(self, left: str, right: str) -> float:
+    def one_word(self, left: str, right: str) -> float:
         if left == right:
             return 100
         if not (left.isascii() and right.isascii()):
@@ -103,19 +102,21 @@ class GivenNames:
             left, right = right, left
         if len(left) == 1:
             return INITIAL if left == right[0] else 0
-        if is_feminine_form(left, right):
+        if left[0] == right[0] and is_feminine_form(left, right):
             return VARIANT  # Daniel and Daniela are more often two people than one
-        if self._is_nickname(left, right):
+        left_fulls, right_fulls = self._full_names.get(left, _NONE), self._full_names.get(right, _NONE)
+        if right in left_fulls or left in right_fulls:
             return SAME_NAME
         slips = edits(left, right)
+        if 2 * slips > len(right) and left[0] != right[0] and left_fulls.isdisjoint(right_fulls):
+            return 100 * (len(right) - slips) / len(right)  # as for most pairs
         if slips == 1 and len(right) > 3 and _may_be_two_names(left, right):
             return VARIANT
-        if (slips == 1 and len(right) > 3) or (len(left) > 3 and romanisation(left) == romanisation(right)):
+        if (slips == 1 and len(right) > 3) or (
+            len(left) > 3 and 2 * slips <= len(right) and romanisation(left) == romanisation(right)
+        ):
             return SAME_NAME
-        share_a_full_name = not self._full_names.get(left, _NONE).isdisjoint(
-            self._full_names.get(right, _NONE)
-        )
-        if right.startswith(left) or share_a_full_name:
+        if right.startswith(left) or not left_fulls.isdisjoint(right_fulls):
             return VARIANT if len(left) > 2 else INITIAL
         if (
             slips == 2
@@ -146,6 +147,8 @@ def _may_be_two_names(left: str, right: str) -> bool:
     """For names one slip apart: Mario and Maria, Julia and Julian, Lena and Lina, Jason and Mason."""
     if len(left) == len(right) == 4 and sorted(left) != sorted(right):
         return left[:-1] != right[:-1] or {left[-1], right[-1]} != {"i", "y"}
+    if right == left + "g" and left.endswith("n"):  # Xiaomin and Xiaoming
+        return True
     if left[-1] != right[-1]:
         return left[:-1] == right[:-1] or ("a" in (left[-1], right[-1]) and "h" not in (left[-1], right[-1]))
     return left[0] != right[0] and left[1:] == right[1:] and sound(left) != sound(right)

@@ -43,7 +43,9 @@ class PersonNames:
     def name(self, text: str) -> str:
         """Without titles, degrees, generation and remarks."""
         parts = words(text)
-        if not (text.isalpha() and text.isascii()) and self._remarks.may_be_in(text, parts):
+        if len(parts) == 1 and text.isascii():
+            return parts[0]
+        if self._remarks.may_be_in(text, parts):
             text = self._remarks.names(text)[0]
             if has_own_script(text):
                 return in_both_scripts(" ".join(written_words(self.without_honorific(text))))

@@ -22,13 +22,19 @@ class Remarks:
         self._notes = lists["name_notes"].verbatim
         self._care_of = lists["care_of_words"].verbatim
         self._other_names = lists["other_name_words"].verbatim
-        listed = [each for each in self._notes | self._care_of | self._other_names if not _SIGNS(each)]
+        listed = [
+            each
+            for each in self._notes | self._care_of | self._other_names
+            if "/" not in each and "(" not in each
+        ]
         spellings = map(words, listed + [each.replace(".", "") for each in listed])
         self._telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
 
     def may_be_in(self, text: str, parts: list[str]) -> bool:
         """A quick test, which nearly all names fail."""
-        return not self._telling_words.isdisjoint(parts) or bool(_SIGNS(text)) or has_own_script(text)
+        if not self._telling_words.isdisjoint(parts) or _SIGNS(text):
+            return True
+        return not text.isascii() and has_own_script(text)
 
     def names(self, text: str) -> list[str]:
         """The partner's name, and then those under which it trades or was known."""

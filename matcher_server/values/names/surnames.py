@@ -10,6 +10,7 @@ from matcher_server.values.spelling import spelling
 from matcher_server.values.word_lists import WordLists
 
 _OTHER_PARTICLE, _HALF, _SAME_SOUND, _BEGINNING = 90, 85, 82, 65
+_LEAST_ROMANISED = 40  # two spellings of one foreign name are still this much alike
 _OTHER_FORM = 61
 """A relative's form of the name, or other characters that sound alike. It has a grade of its own."""
 _MASCULINE_AND_FEMININE = re.compile(
@@ -56,6 +57,10 @@ class Surnames:
         self._particles = lists.without_phrases("particles").words
         self._lineage = lists.without_phrases("lineage_words").standard
         self._latin = east_asian_surnames(lists)
+        self._written: dict[str, set[str]] = {}
+        for written, spellings in self._latin.items():
+            for latin in spellings:
+                self._written.setdefault(latin, set()).add(written)
 
     def score(self, left: str, right: str) -> float:
         """As `name`, but it knows particles, romanisations, and the forms that tell relatives apart."""
@@ -63,6 +68,11 @@ class Surnames:
             return self._in_own_script(left.replace(" ", ""), right.replace(" ", ""))
         if " " in left or " " in right:
             return self._several_words(left, right)
+        if left in self._written and right in self._written:  # Wong may be Wang, but Yang is no slip for it
+            are_one = not self._written[left].isdisjoint(self._written[right])
+            return _OTHER_FORM if are_one else min(spelling(left, right), _OTHER_FORM)
+        if left[0] != right[0] and (alike := spelling(left, right)) < _LEAST_ROMANISED:
+            return alike  # as for most pairs
         return _one_word(left, right)
 
     def clues(self, text: str) -> Sequence[str]:
@@ -70,7 +80,7 @@ class Surnames:
             letters = text.replace(" ", "")
             return "script", *possible_sounds(letters), *map(sound, self._latin.get(letters, ()))
         if " " not in text:
-            return text[:3], sound(text), romanisation(text)
+            return text[:3], sound(text), romanisation(text), *self._written.get(text, ())
         core, _ = self._core(text)
         return (
             *name_clues(text),
@@ -128,6 +138,10 @@ def _one_word(left: str, right: str) -> float:
     if left[:3] == right[:3] and is_relatives_form(left, right):
         return _OTHER_FORM
     score = name(left, right)
-    if score < _SAME_SOUND and len(left) > 3 < len(right) and romanisation(left) == romanisation(right):
+    if (
+        _LEAST_ROMANISED <= score < _SAME_SOUND
+        and len(left) > 3 < len(right)
+        and romanisation(left) == romanisation(right)
+    ):
         return _SAME_SOUND
     return score

@@ -45,6 +45,7 @@ class WholeNames:
         self._given = {name for name in given_names if len(name) >= _SHORTEST_GIVEN_NAME} - self._trades
         self._written_surnames = east_asian_surnames(lists)
         self._asian = frozenset().union(*self._written_surnames.values())
+        self._signs = self._asian.union(self._given, persons.additions, persons.patronymic_words)
         self._written_trades = tuple(map(as_written, lists["trade_words"].verbatim))
         self._written_given = {
             as_written(name) for name in lists["given_names"].verbatim if has_own_script(name)
@@ -60,7 +61,7 @@ class WholeNames:
         if not (is_known or self._trades.isdisjoint(name.split())) or not name.replace(" ", "").isalpha():
             return None
         parts = words(text)
-        if len(parts) > _MOST_WORDS:
+        if len(parts) > _MOST_WORDS or not (is_known or self._may_be_person(text, parts)):
             return None
         generation = salutation = ""
         if not self._persons.additions.isdisjoint(parts):
@@ -75,6 +76,11 @@ class WholeNames:
             return Person(*found, generation, salutation)
         return None
 
+    def _may_be_person(self, text: str, parts: list[str]) -> bool:
+        """A quick test that spares most firms the parsing."""
+        has_sign = "." in text or "," in text or "/" in text
+        return has_sign or not self._signs.isdisjoint(parts) or any(map(_PATRONYMIC, parts[1:]))
+
     def _split(self, text: str, is_known: bool) -> tuple[str, str] | None:
         """The given name and the surname."""
         before, comma, after = text.partition(",")
@@ -86,7 +92,7 @@ class WholeNames:
             is_given = self._given.issuperset(given.split()[:1]) or _INITIALS_LAST(text)
             return (given, self._persons.name(before)) if is_known or is_given else None
         if len(partners := BETWEEN_PARTNERS.split(text)) == 2 and (
-            couple := self._couple(*partners, is_known)
+            couple := self._couple(partners, is_known)
         ):
             return couple
         if "&" in text:
@@ -98,9 +104,9 @@ class WholeNames:
             return " ".join(parts[1:]), parts[0]
         return self._in_order(parts, is_known, bool(_INITIALS_FIRST(text)), "-" in text.rpartition(" ")[2])
 
-    def _couple(self, one: str, other: str, is_known: bool) -> tuple[str, str] | None:
+    def _couple(self, partners: list[str], is_known: bool) -> tuple[str, str] | None:
         """Two given names with one surname, or two forms of address with one name."""
-        first, second = self._persons.given_name(one), self._split(other, is_known)
+        first, second = self._persons.given_name(partners[0]), self._split(partners[1], is_known)
         if second and first.endswith(" " + second[1]):
             first = first.removesuffix(" " + second[1])
         if not second or (first and first not in self._given and not is_known):
