@@ -27,6 +27,7 @@ PAGES = [
     "docs/searching.md",
     "docs/records.md",
     "docs/rules.md",
+    "docs/names.md",
     "docs/exits.md",
     "docs/deduplication.md",
     "docs/tuning.md",

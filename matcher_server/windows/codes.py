@@ -35,7 +35,7 @@ def key_codes() -> dict[str, KeyCode]:
         **picks,
         **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},
         "initials": lambda text: "".join(word[0] for word in text.split()),
-        "acronym": _acronym,
+        "initialism": _initialism,
         "sorted_initials": lambda text: "".join(sorted(word[0] for word in text.split())),
         "number": _number,
         "unpadded": lambda text: text.lstrip("0"),
@@ -49,7 +49,7 @@ def key_codes() -> dict[str, KeyCode]:
     }
 
 
-def _acronym(text: str) -> str:
+def _initialism(text: str) -> str:
     """The initials of three words or more, or one word that is short enough to be such initials."""
     parts = text.split()
     return (

@@ -28,6 +28,7 @@ CODES = {
     "first_then_vowels_no_repeats": "aeyoa",
     "first_then_consonants_no_repeats": "abk",
     "initials": "ao0",
+    "initialism": "ao0",
     "sorted_initials": "0ao",
     "sorted_words": "0770abbeyoak",
     "number": "770",
