@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
 edits = OSA.distance
 """Letters added, dropped, changed, or swapped with their neighbour."""
+letters_in_order = LCSseq.similarity
+"""How many letters the two have in common, in the same order."""
 
 
 def spelling(left: str, right: str) -> float:

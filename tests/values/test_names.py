@@ -76,5 +76,5 @@ def test_a_phrase_in_a_list_works_or_is_refused():
     lists = WordLists(shipped | {"sibling_words": "down under", "filler_words": "house of"})
     clean, routine = names.cleaners(lists)["company"], names.routines(lists)["company"]
     assert routine.likeness(clean("House of Orvane"), clean("Orvane Down Under")) == "related company"
-    with pytest.raises(RulesError, match='words/particles.txt: "van der" is a phrase'):
+    with pytest.raises(RulesError, match=r'words/particles\.txt: "van der" is a phrase'):
         names.routines(WordLists(shipped | {"particles": "van der"}))

@@ -1,10 +1,10 @@
 """The routine for whole names, which compares them word by word, in any order, and names their likeness."""
 
 from matcher_server.values.functions import Frequencies
-from matcher_server.values.names.company_words import RELATIVE, SHORTENED, SLIP, CompanyWords
+from matcher_server.values.names.company_words import BEGINNING, RELATIVE, SHORTENED, SLIP, CompanyWords
 from matcher_server.values.phonetics import sound
 from matcher_server.values.scripts import is_syllabic, possible_sounds, romanised
-from matcher_server.values.spelling import edits
+from matcher_server.values.spelling import edits, letters_in_order
 
 Likeness = tuple[float, str]
 """A score and its name."""
@@ -18,6 +18,8 @@ _COMMON_ADDED: Likeness = 84, "common words added"
 _RARE_ADDED: Likeness = 80, "rare words added"
 _ACRONYM: Likeness = 80, "acronym"
 _SOUNDS_ALIKE: Likeness = 80, "sounds alike in another script"
+_INITIAL_ADDED: Likeness = 80, "initial added"
+_WORD_BEGUN: Likeness = 80, "a word begins the other's"
 _RELATIVES: Likeness = 76, "may be relatives"
 _SAME_BEGINNING: Likeness = 75, "same beginning"
 _ONE_LETTER: Likeness = 66, "one letter differs"
@@ -33,6 +35,7 @@ _NO_DATA = Frequencies()
 _LEAST_WEIGHT, _COMMON_WEIGHT = 0.35, 0.5
 _RARE_BITS = 12  # a word of one name in 4,000 counts in full
 _LEAST_CUT_OFF = 26  # characters left of a column of 35, once signs and filler words are gone
+_LEAST_IN_ORDER = 0.6  # of the shorter name's letters; with fewer, and no equal word, it is another name
 _LEAST_BEGINNING = 8  # letters
 
 
@@ -55,7 +58,11 @@ class CompanyComparison:
         is_latin = left.isascii() and right.isascii()
         if not is_latin and (likeness := _by_sound(left, right)):
             return likeness
-        shared, only_left, only_right, kinds = self._align(left.split(), right.split())
+        lefts, rights = left.split(), right.split()
+        least = _LEAST_IN_ORDER * min(len(our_letters), len(their_letters))
+        if letters_in_order(our_letters, their_letters) < least and set(lefts).isdisjoint(rights):
+            return _UNLIKE  # as for most pairs
+        shared, only_left, only_right, kinds = self._align(lefts, rights)
         if not only_left and not only_right:
             return _all_shared(kinds) if is_latin or _is_in_order(left, right) else _PARTLY
         begins = their_letters.startswith(our_letters)
@@ -73,7 +80,11 @@ class CompanyComparison:
             return _SAME_BEGINNING if begins and len(our_letters) >= _LEAST_BEGINNING else _UNLIKE
         if only_left and only_right:
             return self._both_have_more(shared, only_left, only_right, frequencies)
-        return self._one_has_more(shared, only_left or only_right, bool(kinds), frequencies)
+        extra = only_left or only_right
+        is_letter = len(extra) == 1 == len(extra[0]) and is_latin and extra[0].isalpha()
+        if is_letter and extra[0] in (lefts if only_left else rights)[1:-1]:
+            return _INITIAL_ADDED
+        return self._one_has_more(shared, extra, bool(kinds), frequencies)
 
     def _align(self, lefts: list[str], rights: list[str]) -> tuple[list[str], list[str], list[str], set[str]]:
         """The words in common, those left over on each side, and the kinds of likeness that were forgiven."""
@@ -127,8 +138,9 @@ class CompanyComparison:
         self, shared: list[str], only_left: list[str], only_right: list[str], frequencies: Frequencies
     ) -> Likeness:
         words, extra = self._words, only_left + only_right
-        weight = sum(self._weights(shared, frequencies))
-        overlap = weight / (weight + sum(self._weights(extra, frequencies)) / 2)
+        weights = self._weights(shared + extra, frequencies)
+        weight = sum(weights[: len(shared)])
+        overlap = 2 * weight / (weight + sum(weights))
         if words.known.issuperset(extra) or (
             words.tell_sisters_apart(only_left) and words.tell_sisters_apart(only_right)
         ):
@@ -149,6 +161,8 @@ class CompanyComparison:
 def _all_shared(kinds: set[str]) -> Likeness:
     if RELATIVE in kinds:
         return _RELATIVES
+    if BEGINNING in kinds:
+        return _WORD_BEGUN
     return _ABBREVIATED if SHORTENED in kinds else _WITH_SLIPS if kinds else _SAME_WORDS
 
 

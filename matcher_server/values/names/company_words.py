@@ -1,6 +1,7 @@
 """Whether two words of whole names are one word, and what a word says about its bearer."""
 
 from functools import lru_cache
+from os.path import commonprefix
 
 from rapidfuzz.process import extract, extractOne
 
@@ -9,10 +10,10 @@ from matcher_server.values.names.legal_forms import LegalForms
 from matcher_server.values.names.phrases import glued
 from matcher_server.values.names.surnames import is_relatives_form
 from matcher_server.values.phonetics import romanisation, sound
-from matcher_server.values.spelling import edits
+from matcher_server.values.spelling import edits, letters_in_order
 from matcher_server.values.word_lists import WordLists
 
-SLIP, SHORTENED, RELATIVE = "slip", "shortened", "relative"
+SLIP, SHORTENED, BEGINNING, RELATIVE = "slip", "shortened", "beginning", "relative"
 """How two words may be alike. The last is for Mario and Maria, or Orlov and Orlova."""
 _VOWELS = frozenset("aeiouy")
 _LONG_WORD = 9  # letters, from which two slips are forgiven
@@ -58,12 +59,12 @@ class CompanyWords:
             return RELATIVE if edits(word, other) == 1 or is_feminine_form(word, other) else ""
         slips = edits(word, other)
         if 2 * slips > len(other) and word not in self._spellings and other not in self._spellings:
-            return SHORTENED if self._is_shortened(word, other) else ""  # as for most pairs
+            return self._as_short_form(word, other)  # as for most pairs
         if word[:3] == other[:3] and self._may_be_relatives(word, other):
             return RELATIVE
         if self._is_slip(word, other, slips):
             return SLIP
-        return SHORTENED if self._is_shortened(word, other) else ""
+        return self._as_short_form(word, other)
 
     def _may_be_relatives(self, word: str, other: str) -> bool:
         if word in self.known or other in self.known:
@@ -75,9 +76,11 @@ class CompanyWords:
     def _is_slip(self, word: str, other: str, slips: int) -> bool:
         if len(other) < 5 and word[0] != other[0]:  # Bell and Dell
             return slips == 1 and len(other) == 4 and (len(word) == 3 or sorted(word) == sorted(other))
+        if slips > 1 and other.startswith(word):
+            return False
         if slips <= (2 if len(other) >= _LONG_WORD else 1 if len(other) > 3 else 0):
             return True
-        if slips == 2 and len(word) > 4 and not other.startswith(word) and sound(word) == sound(other):
+        if slips == 2 and len(word) > 4 and sound(word) == sound(other):
             return True
         if 2 * slips <= len(other) and len(word) > 3 and romanisation(word) == romanisation(other):
             return True
@@ -88,18 +91,18 @@ class CompanyWords:
             for spelling in self._spellings.get(standard, ())
         )
 
-    def _is_shortened(self, short: str, long: str) -> bool:
-        """Bldrs is Builders, and Constru is Construction. But Mind is no Mindsong, which is in no list."""
+    def _as_short_form(self, short: str, long: str) -> str:
+        """Bldrs is Builders, and Constru is Construction. But Lark only begins Larkspur, an unlisted word."""
         if len(short) < 3 or short[0] != long[0] or short in self.known:
-            return False
+            return ""
         if long.startswith(short):
-            return long in self.known
-        letters = iter(long)
-        return (
-            _VOWELS.isdisjoint(short[1:])
-            and all(letter in letters for letter in short)
-            and (len(short) > 3 or long in self.known)
-        )
+            return SHORTENED if long in self.known else BEGINNING
+        kept = len(commonprefix([short, long]))
+        is_contracted = kept > 3 and len(long) - len(short) > 3  # Maschf for Maschinenfabrik
+        if not _VOWELS.isdisjoint(short[kept if is_contracted else 1 :]):
+            return ""
+        is_telling = len(short) > 3 or long in self.known
+        return SHORTENED if is_telling and letters_in_order(short, long) == len(short) else ""
 
     def _may_be_legal_form(self, word: str) -> bool:
         """One that the cleaner could not be sure of, or one with a slip."""

@@ -39,9 +39,8 @@ class GivenNames:
         for full, nickname in _nicknames(lists):
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
-        self.known = frozenset(full_names).union(
-            *full_names.values(), lists.without_phrases("given_names").words
-        )
+        self._listed = lists.without_phrases("given_names").words
+        self.known = frozenset(full_names).union(*full_names.values(), self._listed)
 
     def score(self, left: str, right: str) -> float:
         if " " not in left and " " not in right:
@@ -59,7 +58,8 @@ class GivenNames:
             first = SAME_NAME
         if left[0] != right[0] and set(self.clues(left)).isdisjoint(self.clues(right)):
             first = 0  # alike only in spelling, where batch runs go by the whole value
-        if any(self.one_word(*later) < INITIAL for later in zip(lefts[1:], rights[1:], strict=False)):
+        later = map(self.one_word, lefts[1:], rights[1:])
+        if any(score < SAME_NAME and score != INITIAL for score in later):
             first = min(first, VARIANT)  # Hans-Peter and Hans-Jürgen, or cousins with other fathers
         goes_by_middle_name = any(
             len(own[0]) > 1 and own[0] in other for own, other in ((lefts, rights), (rights, lefts))
@@ -90,6 +90,10 @@ class GivenNames:
     def _share_a_clue(self, ours: list[str], theirs: list[str]) -> bool:
         return not set(self.clues(AND.join(ours))).isdisjoint(self.clues(AND.join(theirs)))
 
+    def _are_two_listed(self, one: str, other: str) -> bool:
+        """Rajesh and Rakesh are, but Hasan and Hassan are one."""
+        return one in self._listed and other in self._listed and romanisation(one) != romanisation(other)
+
     def _is_nickname(self, one: str, other: str) -> bool:
         return other in self._full_names.get(one, _NONE) or one in self._full_names.get(other, _NONE)
 
@@ -110,7 +114,11 @@ class GivenNames:
         slips = edits(left, right)
         if 2 * slips > len(right) and left[0] != right[0] and left_fulls.isdisjoint(right_fulls):
             return 100 * (len(right) - slips) / len(right)  # as for most pairs
-        if slips == 1 and len(right) > 3 and _may_be_two_names(left, right):
+        if (
+            slips == 1
+            and len(right) > 3
+            and (_may_be_two_names(left, right) or self._are_two_listed(left, right))
+        ):
             return VARIANT
         if (slips == 1 and len(right) > 3) or (
             len(left) > 3 and 2 * slips <= len(right) and romanisation(left) == romanisation(right)

@@ -22,14 +22,9 @@ class LegalForms:
         self._endings = {form[at:] for form in self._last for at in range(len(form))}
         self._beginnings = {form[: at + 1] for form in self._first for at in range(len(form))}
         self._inside = {form for form in self._last if len(form) >= _LEAST_INSIDE} - _WORDS_AS_WELL
-        self._doubtful = frozenset(
-            "".join(words(spelling))
-            for name in ("legal_forms", "leading_legal_forms")
-            for spelling in lists[name].verbatim
-            if spelling.endswith(".") and not has_own_script(spelling)
-        )
-        """Those that are words as well, and count only if they are typed as an abbreviation."""
-        self._inside -= self._doubtful
+        self._doubtful_last = _dotted(lists["legal_forms"], words)
+        self._doubtful_first = _dotted(lists["leading_legal_forms"], words)
+        self._inside -= self._doubtful_last
         self.spellings, self.leading_spellings = frozenset(self._last), frozenset(self._first)
         self._written = {
             as_written(spelling): fold(entry[0])
@@ -78,7 +73,7 @@ class LegalForms:
         start, form, cut = len(parts) - 1, "", len(parts)
         ending = parts[start]
         while start and ending in self._endings:
-            if ending in self._last and self._is_meant(ending, text):
+            if ending in self._last and (ending not in self._doubtful_last or _is_abbreviated(ending, text)):
                 form, cut = self._last[ending], start
             start -= 1
             ending = parts[start] + ending
@@ -89,21 +84,27 @@ class LegalForms:
         end, form, cut = 1, "", 0
         beginning = parts[0]
         while end < len(parts) and beginning in self._beginnings:
-            if beginning in self._first and self._is_meant(beginning, text):
+            if beginning in self._first and (
+                beginning not in self._doubtful_first or _is_abbreviated(beginning, text)
+            ):
                 form, cut = self._first[beginning], end
             beginning += parts[end]
             end += 1
         del parts[:cut]
         return form
 
-    def _is_meant(self, letters: str, text: str) -> bool:
-        """Spa is a word, but S.p.A., SpA, A/S and PT. are not."""
-        if letters not in self._doubtful:
-            return True
-        typed = re.search(r"\b" + r"[./ ]{0,2}".join(letters) + r"\b\.?", text, re.IGNORECASE)
-        if not typed or not typed[0].isalpha():
-            return True
-        return not (typed[0].isupper() or typed[0].islower() or typed[0].istitle())
+
+def _is_abbreviated(letters: str, text: str) -> bool:
+    """Spa is a word, but S.p.A., SpA, A/S and PT. are not."""
+    typed = re.search(r"\b" + r"[./ ]{0,2}".join(letters) + r"\b\.?", text, re.IGNORECASE)
+    if not typed or not typed[0].isalpha():
+        return True
+    return not (typed[0].isupper() or typed[0].islower() or typed[0].istitle())
+
+
+def _dotted(forms: WordList, words: Callable[[str], list[str]]) -> set[str]:
+    """The forms that are words as well, and count only if they are typed as an abbreviation."""
+    return {"".join(words(spelling)) for spelling in forms.verbatim if spelling.endswith(".")}
 
 
 def _by_letters(forms: WordList, words: Callable[[str], list[str]]) -> dict[str, str]:

@@ -14,6 +14,7 @@ _SIGNS = re.compile(r"[*(\[#!/]| - ").search
 _STARRED = re.compile(r"([*#!])\1+[^*#!]+\1{2,}")
 _REFERENCE = r"(?:\W*(?:[^\W\d]+\W+){0,3}\d{4,})?"  # "see 100234"
 _SIGNS_IN_PHRASE = {" ": r"[\s.-]+", ".": r"\.?\s?", "/": r"\s?/\s?", ":": r"\s?:"}
+_PLAIN_NOTE = 7  # letters; Blocked ends no name, but Old and New do
 _HAS_LETTERS = re.compile(r"[^\W_]").search
 
 
@@ -27,6 +28,9 @@ class Remarks:
             for each in self._notes | self._care_of | self._other_names
             if "/" not in each and "(" not in each
         ]
+        self._apart = [note.strip("()") for note in self._notes if note.startswith("(")]
+        self._last_words = [note for note in self._apart if len(note) >= _PLAIN_NOTE]
+        listed += self._last_words
         spellings = map(words, listed + [each.replace(".", "") for each in listed])
         self._telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
 
@@ -55,11 +59,11 @@ class Remarks:
 
     @cached_property
     def _note(self) -> re.Pattern[str]:
-        apart = _any_of(note.strip("()") for note in self._notes if note.startswith("("))
+        apart = _any_of(self._apart)
         anywhere = _any_of(note for note in self._notes if not note.startswith("("))
         return re.compile(
             rf"(?:[*(\[#!]|\s-\s)\s*{apart}{_REFERENCE}\s*(?:[*)\]#!]|$)|^{apart}\s?(?:[*:!]|-\s)"
-            rf"|{anywhere}"
+            rf"|{anywhere}|{_any_of(self._last_words)}$"
         )
 
     @cached_property

@@ -10,7 +10,7 @@ from matcher_server.values.spelling import spelling
 from matcher_server.values.word_lists import WordLists
 
 _OTHER_PARTICLE, _HALF, _SAME_SOUND, _BEGINNING = 90, 85, 82, 65
-_LEAST_ROMANISED = 40  # two spellings of one foreign name are still this much alike
+_LEAST_ROMANISED = 42  # two spellings of one foreign name are still this much alike
 _OTHER_FORM = 61
 """A relative's form of the name, or other characters that sound alike. It has a grade of its own."""
 _MASCULINE_AND_FEMININE = re.compile(
@@ -71,8 +71,6 @@ class Surnames:
         if left in self._written and right in self._written:  # Wong may be Wang, but Yang is no slip for it
             are_one = not self._written[left].isdisjoint(self._written[right])
             return _OTHER_FORM if are_one else min(spelling(left, right), _OTHER_FORM)
-        if left[0] != right[0] and (alike := spelling(left, right)) < _LEAST_ROMANISED:
-            return alike  # as for most pairs
         return _one_word(left, right)
 
     def clues(self, text: str) -> Sequence[str]:
@@ -135,13 +133,11 @@ def is_relatives_form(left: str, right: str) -> bool:
 
 
 def _one_word(left: str, right: str) -> float:
+    score = name(left, right)
+    if score < _LEAST_ROMANISED:  # as for most pairs
+        return score
     if left[:3] == right[:3] and is_relatives_form(left, right):
         return _OTHER_FORM
-    score = name(left, right)
-    if (
-        _LEAST_ROMANISED <= score < _SAME_SOUND
-        and len(left) > 3 < len(right)
-        and romanisation(left) == romanisation(right)
-    ):
+    if score < _SAME_SOUND and len(left) > 3 < len(right) and romanisation(left) == romanisation(right):
         return _SAME_SOUND
     return score
