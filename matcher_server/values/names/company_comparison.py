@@ -31,6 +31,7 @@ _SISTERS: Likeness = 45, "sister company"
 _UNLIKE: Likeness = 0, ""
 _FOR_SLIPS = 5  # points off, where words are added too
 
+_INITIALS = frozenset("abcdefghjklmnopqrstuwyz")  # but for the Roman numerals
 _NO_DATA = Frequencies()
 _LEAST_WEIGHT, _COMMON_WEIGHT = 0.35, 0.5
 _RARE_BITS = 12  # a word of one name in 4,000 counts in full
@@ -69,6 +70,8 @@ class CompanyComparison:
         if begins and self._is_cut_off(left, right, only_right):
             return _CUT_OFF
         if len(our_letters) > 5 and edits(our_letters, their_letters) == 1:
+            if _is_middle_initial(only_left + only_right, lefts if only_left else rights):
+                return _INITIAL_ADDED
             if only_left and only_right and len(only_left) != len(only_right) and is_latin:
                 return _WITH_SLIPS  # at a space
             if not (self._words.tell_sisters_apart(only_left) and self._words.tell_sisters_apart(only_right)):
@@ -80,11 +83,7 @@ class CompanyComparison:
             return _SAME_BEGINNING if begins and len(our_letters) >= _LEAST_BEGINNING else _UNLIKE
         if only_left and only_right:
             return self._both_have_more(shared, only_left, only_right, frequencies)
-        extra = only_left or only_right
-        is_letter = len(extra) == 1 == len(extra[0]) and is_latin and extra[0].isalpha()
-        if is_letter and extra[0] in (lefts if only_left else rights)[1:-1]:
-            return _INITIAL_ADDED
-        return self._one_has_more(shared, extra, bool(kinds), frequencies)
+        return self._one_has_more(shared, only_left or only_right, bool(kinds), frequencies)
 
     def _align(self, lefts: list[str], rights: list[str]) -> tuple[list[str], list[str], list[str], set[str]]:
         """The words in common, those left over on each side, and the kinds of likeness that were forgiven."""
@@ -182,6 +181,10 @@ def _by_sound(left: str, right: str) -> Likeness | None:
 def _is_in_order(left: str, right: str) -> bool:
     """Characters make other words in another order. But a surname may stand first or last."""
     return not is_syllabic(left) or (len(left) == len(right) and left in f"{right} {right}")
+
+
+def _is_middle_initial(extra: list[str], words: list[str]) -> bool:
+    return len(extra) == 1 and extra[0] in _INITIALS and extra[0] in words[1:-1]
 
 
 def _abbreviates(short: list[str], long: list[str]) -> bool:

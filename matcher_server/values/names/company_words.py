@@ -1,8 +1,8 @@
 """Whether two words of whole names are one word, and what a word says about its bearer."""
 
 from functools import lru_cache
-from os.path import commonprefix
 
+from rapidfuzz.distance import Prefix
 from rapidfuzz.process import extract, extractOne
 
 from matcher_server.values.names.given_names import SAME_NAME, GivenNames, is_feminine_form
@@ -97,7 +97,7 @@ class CompanyWords:
             return ""
         if long.startswith(short):
             return SHORTENED if long in self.known else BEGINNING
-        kept = len(commonprefix([short, long]))
+        kept = Prefix.similarity(short, long)
         is_contracted = kept > 3 and len(long) - len(short) > 3  # Maschf for Maschinenfabrik
         if not _VOWELS.isdisjoint(short[kept if is_contracted else 1 :]):
             return ""
