@@ -139,7 +139,7 @@ FIRMS = [
     ("form inside", "Orvane GmbH Werk Leipzig", "Orvane Werk Leipzig", PASS),
     ("other form", "Kovotes s.r.o.", "Kovotes a.s.", NOT_PASS),
     ("other form that may also stand first", "Daubrac SA", "Daubrac SAS", SUSPECT),
-    ("contraction", "Orvane Werkzeugf. GmbH", "Orvane Werkzeugfabrik", PASS),
+    ("contraction", "Orvane Werkzeugfbr. GmbH", "Orvane Werkzeugfabrik", PASS),
     ("note as the last word", "Orvane Ltd BLOCKED", "Orvane Ltd", PASS),
     ("Italian abbreviation", "F.lli Tavolari Srl", "Fratelli Tavolari", PASS),
     ("Brazilian abbreviation", "Itaquá Ind. e Com. Ltda", "Itaquá Indústria e Comércio", PASS),

@@ -64,11 +64,11 @@ class CompanyComparison:
         if letters_in_order(our_letters, their_letters) < least and set(lefts).isdisjoint(rights):
             return _UNLIKE  # as for most pairs
         shared, only_left, only_right, kinds = self._align(lefts, rights)
+        begins = their_letters.startswith(our_letters)
+        if begins and RELATIVE not in kinds and self._is_cut_off(left, right, only_right):
+            return _CUT_OFF
         if not only_left and not only_right:
             return _all_shared(kinds) if is_latin or _is_in_order(left, right) else _PARTLY
-        begins = their_letters.startswith(our_letters)
-        if begins and self._is_cut_off(left, right, only_right):
-            return _CUT_OFF
         if len(our_letters) > 5 and edits(our_letters, their_letters) == 1:
             if _is_middle_initial(only_left + only_right, lefts if only_left else rights):
                 return _INITIAL_ADDED
@@ -118,7 +118,7 @@ class CompanyComparison:
 
     def _is_cut_off(self, short: str, long: str, lost: list[str]) -> bool:
         """A long name that ends in the middle of the other's word has filled its column."""
-        in_a_word = long.startswith(short) and long[len(short)] != " "
+        in_a_word = long.startswith(short) and long[len(short)].isalpha()
         return len(short) >= _LEAST_CUT_OFF and in_a_word and not self._words.tell_sisters_apart(lost)
 
     def _one_has_more(
