@@ -98,7 +98,7 @@ class CompanyWords:
         if long.startswith(short):
             return SHORTENED if long in self.known else BEGINNING
         kept = Prefix.similarity(short, long)
-        is_contracted = kept > 3 and len(long) - len(short) > 3  # Maschf for Maschinenfabrik
+        is_contracted = kept > 3 and len(long) - len(short) > 2  # Maschf for Maschinenfabrik
         if not _VOWELS.isdisjoint(short[kept if is_contracted else 1 :]):
             return ""
         is_telling = len(short) > 3 or long in self.known
