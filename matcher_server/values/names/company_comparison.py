@@ -1,10 +1,10 @@
 """The routine for whole names, which compares them word by word, in any order, and names their likeness."""
 
 from matcher_server.values.functions import Frequencies
-from matcher_server.values.names.company_words import RELATIVE, SHORTENED, SLIP, CompanyWords
+from matcher_server.values.names.company_words import BEGINNING, RELATIVE, SHORTENED, SLIP, CompanyWords
 from matcher_server.values.phonetics import sound
 from matcher_server.values.scripts import is_syllabic, possible_sounds, romanised
-from matcher_server.values.spelling import edits
+from matcher_server.values.spelling import edits, letters_in_order
 
 Likeness = tuple[float, str]
 """A score and its name."""
@@ -18,6 +18,8 @@ _COMMON_ADDED: Likeness = 84, "common words added"
 _RARE_ADDED: Likeness = 80, "rare words added"
 _ACRONYM: Likeness = 80, "acronym"
 _SOUNDS_ALIKE: Likeness = 80, "sounds alike in another script"
+_INITIAL_ADDED: Likeness = 80, "initial added"
+_WORD_BEGUN: Likeness = 80, "a word begins the other's"
 _RELATIVES: Likeness = 76, "may be relatives"
 _SAME_BEGINNING: Likeness = 75, "same beginning"
 _ONE_LETTER: Likeness = 66, "one letter differs"
@@ -29,10 +31,12 @@ _SISTERS: Likeness = 45, "sister company"
 _UNLIKE: Likeness = 0, ""
 _FOR_SLIPS = 5  # points off, where words are added too
 
+_INITIALS = frozenset("abcdefghjklmnopqrstuwyz")  # but for the Roman numerals
 _NO_DATA = Frequencies()
 _LEAST_WEIGHT, _COMMON_WEIGHT = 0.35, 0.5
 _RARE_BITS = 12  # a word of one name in 4,000 counts in full
 _LEAST_CUT_OFF = 26  # characters left of a column of 35, once signs and filler words are gone
+_LEAST_IN_ORDER = 0.6  # of the shorter name's letters; with fewer, and no equal word, it is another name
 _LEAST_BEGINNING = 8  # letters
 
 
@@ -55,18 +59,25 @@ class CompanyComparison:
         is_latin = left.isascii() and right.isascii()
         if not is_latin and (likeness := _by_sound(left, right)):
             return likeness
-        shared, only_left, only_right, kinds = self._align(left.split(), right.split())
+        lefts, rights = left.split(), right.split()
+        least = _LEAST_IN_ORDER * min(len(our_letters), len(their_letters))
+        if letters_in_order(our_letters, their_letters) < least and set(lefts).isdisjoint(rights):
+            return _UNLIKE  # as for most pairs
+        shared, only_left, only_right, kinds = self._align(lefts, rights)
+        begins = their_letters.startswith(our_letters)
+        if begins and RELATIVE not in kinds and self._is_cut_off(left, right, only_right):
+            return _CUT_OFF
         if not only_left and not only_right:
             return _all_shared(kinds) if is_latin or _is_in_order(left, right) else _PARTLY
-        begins = their_letters.startswith(our_letters)
-        if begins and self._is_cut_off(left, right, only_right):
-            return _CUT_OFF
         if len(our_letters) > 5 and edits(our_letters, their_letters) == 1:
+            if _is_middle_initial(only_left + only_right, lefts if only_left else rights):
+                return _INITIAL_ADDED
             if only_left and only_right and len(only_left) != len(only_right) and is_latin:
                 return _WITH_SLIPS  # at a space
             if not (self._words.tell_sisters_apart(only_left) and self._words.tell_sisters_apart(only_right)):
                 return _ONE_LETTER
-        if _abbreviates(only_left, only_right) or _abbreviates(only_right, only_left):
+        fewer, more = (only_left, only_right) if len(only_left) < len(only_right) else (only_right, only_left)
+        if len(fewer) == 1 and (_abbreviates(fewer, more) or (len(more) == 1 and _abbreviates(more, fewer))):
             return _ACRONYM if shared or len(only_left) != len(only_right) else _UNLIKE
         if not shared:
             return _SAME_BEGINNING if begins and len(our_letters) >= _LEAST_BEGINNING else _UNLIKE
@@ -107,7 +118,7 @@ class CompanyComparison:
 
     def _is_cut_off(self, short: str, long: str, lost: list[str]) -> bool:
         """A long name that ends in the middle of the other's word has filled its column."""
-        in_a_word = long.startswith(short) and long[len(short)] != " "
+        in_a_word = long.startswith(short) and long[len(short)].isalpha()
         return len(short) >= _LEAST_CUT_OFF and in_a_word and not self._words.tell_sisters_apart(lost)
 
     def _one_has_more(
@@ -126,8 +137,9 @@ class CompanyComparison:
         self, shared: list[str], only_left: list[str], only_right: list[str], frequencies: Frequencies
     ) -> Likeness:
         words, extra = self._words, only_left + only_right
-        weight = sum(self._weights(shared, frequencies))
-        overlap = weight / (weight + sum(self._weights(extra, frequencies)) / 2)
+        weights = self._weights(shared + extra, frequencies)
+        weight = sum(weights[: len(shared)])
+        overlap = 2 * weight / (weight + sum(weights))
         if words.known.issuperset(extra) or (
             words.tell_sisters_apart(only_left) and words.tell_sisters_apart(only_right)
         ):
@@ -148,6 +160,8 @@ class CompanyComparison:
 def _all_shared(kinds: set[str]) -> Likeness:
     if RELATIVE in kinds:
         return _RELATIVES
+    if BEGINNING in kinds:
+        return _WORD_BEGUN
     return _ABBREVIATED if SHORTENED in kinds else _WITH_SLIPS if kinds else _SAME_WORDS
 
 
@@ -167,6 +181,10 @@ def _by_sound(left: str, right: str) -> Likeness | None:
 def _is_in_order(left: str, right: str) -> bool:
     """Characters make other words in another order. But a surname may stand first or last."""
     return not is_syllabic(left) or (len(left) == len(right) and left in f"{right} {right}")
+
+
+def _is_middle_initial(extra: list[str], words: list[str]) -> bool:
+    return len(extra) == 1 and extra[0] in _INITIALS and extra[0] in words[1:-1]
 
 
 def _abbreviates(short: list[str], long: list[str]) -> bool:

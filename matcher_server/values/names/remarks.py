@@ -14,6 +14,7 @@ _SIGNS = re.compile(r"[*(\[#!/]| - ").search
 _STARRED = re.compile(r"([*#!])\1+[^*#!]+\1{2,}")
 _REFERENCE = r"(?:\W*(?:[^\W\d]+\W+){0,3}\d{4,})?"  # "see 100234"
 _SIGNS_IN_PHRASE = {" ": r"[\s.-]+", ".": r"\.?\s?", "/": r"\s?/\s?", ":": r"\s?:"}
+_PLAIN_NOTE = 7  # letters; Blocked ends no name, but Old and New do
 _HAS_LETTERS = re.compile(r"[^\W_]").search
 
 
@@ -22,13 +23,22 @@ class Remarks:
         self._notes = lists["name_notes"].verbatim
         self._care_of = lists["care_of_words"].verbatim
         self._other_names = lists["other_name_words"].verbatim
-        listed = [each for each in self._notes | self._care_of | self._other_names if not _SIGNS(each)]
+        listed = [
+            each
+            for each in self._notes | self._care_of | self._other_names
+            if "/" not in each and "(" not in each
+        ]
+        self._apart = [note.strip("()") for note in self._notes if note.startswith("(")]
+        self._last_words = [note for note in self._apart if len(note) >= _PLAIN_NOTE]
+        listed += self._last_words
         spellings = map(words, listed + [each.replace(".", "") for each in listed])
         self._telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
 
     def may_be_in(self, text: str, parts: list[str]) -> bool:
         """A quick test, which nearly all names fail."""
-        return not self._telling_words.isdisjoint(parts) or bool(_SIGNS(text)) or has_own_script(text)
+        if not self._telling_words.isdisjoint(parts) or _SIGNS(text):
+            return True
+        return not text.isascii() and has_own_script(text)
 
     def names(self, text: str) -> list[str]:
         """The partner's name, and then those under which it trades or was known."""
@@ -49,11 +59,11 @@ class Remarks:
 
     @cached_property
     def _note(self) -> re.Pattern[str]:
-        apart = _any_of(note.strip("()") for note in self._notes if note.startswith("("))
+        apart = _any_of(self._apart)
         anywhere = _any_of(note for note in self._notes if not note.startswith("("))
         return re.compile(
             rf"(?:[*(\[#!]|\s-\s)\s*{apart}{_REFERENCE}\s*(?:[*)\]#!]|$)|^{apart}\s?(?:[*:!]|-\s)"
-            rf"|{anywhere}"
+            rf"|{anywhere}|{_any_of(self._last_words)}$"
         )
 
     @cached_property
