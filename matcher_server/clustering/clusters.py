@@ -4,7 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
+from matcher_server.clustering.linkage import join, link_clusters
+from matcher_server.clustering.members import CrossPairs, Members
+from matcher_server.clustering.rivals import Rivalry
+from matcher_server.clustering.vetoes import Vetoes
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.pipeline.distinct_records import DistinctRecords
@@ -51,10 +54,21 @@ def make_clusters(
         raise InputError(
             'the labels contradict each other: "same" labels connect a pair that is labelled "different"'
         )
-    check = MergeCheck(scorer, judged, constraints)
-    return link_clusters(
-        start, links.left, links.right, check.holds, unpack(constraints.different), distinct.completeness()
-    )
+    check, completeness = MergeCheck(scorer, distinct, judged, constraints), distinct.completeness()
+
+    def linked(labels: Ints, along: Verdicts) -> Ints:
+        apart = unpack(constraints.different)
+        return link_clusters(labels, along.left, along.right, check.holds, apart, completeness, check.vetoes)
+
+    clusters = linked(start, links)
+    decided = np.concatenate(unpack(constraints.same))
+    torn = Rivalry(check.may_join, check.conflict, completeness).torn(clusters, links, decided)
+    if not torn.any():
+        return clusters
+    # A torn member may have been all that held its cluster together, so that is built anew.
+    broken = np.isin(clusters, clusters[torn])
+    kept = broken[links.left] & (clusters[links.left] == clusters[links.right])
+    return linked(np.where(broken, start, clusters), links[kept & (torn[links.left] == torn[links.right])])
 
 
 def with_decisions(judged: Verdicts, constraints: Constraints, pattern: int) -> Verdicts:
@@ -94,24 +108,45 @@ class MergeCheck:
     one other record. What stops a bridging record is the pairs that speak against the join.
     """
 
-    def __init__(self, scorer: BatchScorer, judged: Verdicts, constraints: Constraints) -> None:
+    def __init__(
+        self, scorer: BatchScorer, distinct: DistinctRecords, judged: Verdicts, constraints: Constraints
+    ) -> None:
         self._scorer = scorer
         self._judged = judged
         self._known = pack(judged.left, judged.right)
-        self._bonds = constraints
+        self._constraints = constraints
+        self.vetoes = Vetoes(scorer, distinct, constraints.partners)
 
     def holds(self, cross: CrossPairs) -> Flags:
+        likely, opposed = self._weigh(cross)
+        return likely & ~opposed
+
+    def may_join(self, members: Members, ours: Ints, theirs: Ints, others: Members) -> Flags:
+        holding = self.holds(members.across(ours, theirs, others))
+        return holding & ~self._forbidden(members, ours, theirs, others)
+
+    def conflict(self, members: Members, ours: Ints, theirs: Ints, others: Members) -> Flags:
+        _, opposed = self._weigh(members.across(ours, theirs, others))
+        return opposed | self._forbidden(members, ours, theirs, others)
+
+    def _forbidden(self, members: Members, ours: Ints, theirs: Ints, others: Members) -> Flags:
+        """By a veto or a label, on any of the members."""
+        left, right = unpack(self._constraints.different)
+        labelled = members.cluster_of(np.r_[left, right]), others.cluster_of(np.r_[right, left])
+        apart = np.isin(_in_order(ours, theirs), _in_order(*labelled))
+        return apart | self.vetoes.forbid(members, ours, theirs, others)
+
+    def _weigh(self, cross: CrossPairs) -> tuple[Flags, Flags]:
+        """For each join, whether enough speaks for it, and whether too much speaks against it."""
         rules, verdicts = self._scorer.model.rules, self._verdicts(pack(cross.left, cross.right))
-        counted = ~self._bonds.are_one_partner(cross.left, cross.right)
+        counted = ~self._constraints.are_one_partner(cross.left, cross.right)
 
         def mean(numbers: Floats | Flags) -> Floats:
             sizes = np.maximum(np.add.reduceat(counted, cross.starts, dtype=np.int32), 1)
             return np.add.reduceat(numbers * counted, cross.starts, dtype=np.float64) / sizes
 
         likely = mean(verdicts.probability).round(9) >= (rules.cluster_at or rules.pass_at)
-        vetoed = mean(verdicts.vetoed) > 0
-        holding: Flags = likely & ~vetoed & (mean(self._is_contrary(verdicts)) <= _MOST_CONTRARY)
-        return holding
+        return likely, (mean(verdicts.vetoed) > 0) | (mean(self._is_contrary(verdicts)) > _MOST_CONTRARY)
 
     def _verdicts(self, pairs: Ints) -> Verdicts:
         """The verdicts, of which only those not known yet are worked out."""
@@ -128,3 +163,8 @@ class MergeCheck:
             contrary |= judged.neighbours + weights.neighbour_prior > 0
         both: Flags = contrary & (judged.probability < _CONTRARY_BELOW)
         return both
+
+
+def _in_order(ours: Ints, theirs: Ints) -> Ints:
+    """A number for each pair of clusters that, unlike `pack`, tells the two sides apart."""
+    return (ours.astype(np.int64) << 32) + theirs

@@ -5,42 +5,35 @@ time, best first, but lets a round be a few array operations.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Flags, Ints, runs, sorted_distinct, spans
+from matcher_server.clustering.members import MAX_REPRESENTATIVES, CrossPairs, Members, most_complete_first
+from matcher_server.clustering.vetoes import Vetoes
+from matcher_server.runtime.arrays import Flags, Ints, sorted_distinct
 from matcher_server.windows.pairs import pack
-
-MAX_REPRESENTATIVES = 32
-"""A larger cluster is represented by this many members, the most complete ones, so that work stays linear."""
-
-
-@dataclass(frozen=True, slots=True)
-class CrossPairs:
-    """The pairs of members across some proposed joins, join by join."""
-
-    left: Ints
-    right: Ints
-    starts: Ints
-    """Where each join's pairs start."""
-
 
 Holds = Callable[[CrossPairs], Flags]
 """Says which of the proposed joins hold up."""
 
 
 def link_clusters(
-    labels: Ints, left: Ints, right: Ints, holds: Holds, apart: tuple[Ints, Ints], completeness: Ints
+    labels: Ints,
+    left: Ints,
+    right: Ints,
+    holds: Holds,
+    apart: tuple[Ints, Ints],
+    completeness: Ints,
+    vetoes: Vetoes | None = None,
 ) -> Ints:
     """Each member's cluster, named by its lowest member.
 
     `labels` are the clusters to start from, `left` and `right` the links, best first, and `apart` the pairs
-    that may never share a cluster.
+    that may never share a cluster. `holds` sees only representatives; `vetoes` speaks for the other members.
     """
     labels = labels.copy()
     active = sorted_distinct(np.concatenate([left, right, np.flatnonzero(np.bincount(labels)[labels] > 1)]))
-    active = active[np.argsort(-completeness[active], kind="stable")]
+    active = most_complete_first(active, completeness)
     while True:
         ours, theirs = labels[left], labels[right]
         is_open = ours != theirs
@@ -49,9 +42,13 @@ def link_clusters(
         left, right, ours, theirs = left[is_open], right[is_open], ours[is_open], theirs[is_open]
         if not len(left):
             return labels
-        clusters = _Clusters(active, labels)
+        clusters = Members(active, labels)
         chosen = _choose(ours, theirs, clusters.sizes, labels[np.concatenate(apart)])
+        if vetoes:
+            chosen = chosen[~_must_wait(ours[chosen], theirs[chosen], clusters, vetoes)]
         held = holds(clusters.across(ours[chosen], theirs[chosen]))
+        if vetoes:
+            held[held] = ~vetoes.forbid(clusters, ours[chosen[held]], theirs[chosen[held]])
         refused = np.isin(pack(ours, theirs), pack(ours[chosen[~held]], theirs[chosen[~held]]))
         labels[active] = join(len(labels), ours[chosen[held]], theirs[chosen[held]])[labels[active]]
         left, right = left[~refused], right[~refused]
@@ -70,28 +67,6 @@ def join(count: int, left: Ints, right: Ints) -> Ints:
         while ((above := labels[labels[touched]]) != labels[touched]).any():
             labels[touched] = above
     return labels
-
-
-class _Clusters:
-    """The members of each cluster that still has links, the most complete first."""
-
-    def __init__(self, active: Ints, labels: Ints) -> None:
-        self._members = active[np.argsort(labels[active], kind="stable")]
-        starts, sizes = runs(labels[self._members])
-        self._starts, self.sizes = np.zeros(len(labels), np.int32), np.zeros(len(labels), np.int32)
-        named = labels[self._members[starts]]
-        self._starts[named], self.sizes[named] = starts, sizes
-
-    def across(self, ours: Ints, theirs: Ints) -> CrossPairs:
-        our_sizes, their_sizes = (
-            np.minimum(self.sizes[ours], MAX_REPRESENTATIVES),
-            np.minimum(self.sizes[theirs], MAX_REPRESENTATIVES),
-        )
-        partners = np.repeat(their_sizes, our_sizes)
-        left = np.repeat(spans(self._starts[ours], our_sizes), partners)
-        right = spans(np.repeat(self._starts[theirs], our_sizes), partners)
-        sizes = our_sizes * their_sizes
-        return CrossPairs(self._members[left], self._members[right], np.cumsum(sizes) - sizes)
 
 
 def _choose(ours: Ints, theirs: Ints, sizes: Ints, constrained: Ints) -> Ints:
@@ -117,3 +92,15 @@ def _choose(ours: Ints, theirs: Ints, sizes: Ints, constrained: Ints) -> Ints:
         & (sizes[theirs] <= MAX_REPRESENTATIVES)
     )
     return np.flatnonzero((our_best & their_best) | to_theirs | to_ours)
+
+
+def _must_wait(ours: Ints, theirs: Ints, clusters: Members, vetoes: Vetoes) -> Flags:
+    """The joins that would put members together who have not been checked against each other."""
+    is_ours_large, is_theirs_large = (clusters.sizes[side] > MAX_REPRESENTATIVES for side in (ours, theirs))
+    waiting = np.zeros(len(ours), bool)
+    if len(batch := np.flatnonzero(is_ours_large != is_theirs_large)):
+        small, large = np.where(is_ours_large, (theirs, ours), (ours, theirs))[:, batch]
+        both_large = is_ours_large & is_theirs_large
+        is_busy = np.isin(large, np.r_[ours[both_large], theirs[both_large]])
+        waiting[batch] = is_busy | vetoes.must_wait(clusters, small, large)
+    return waiting

@@ -93,7 +93,9 @@ def test_a_bridging_record_does_not_chain_two_people(config):
     ]
     assert clusters(records[:2], config=config) == [["1", "2"]]
     assert clusters(records[1:], config=config) == [["2", "3"]]
-    assert clusters(records, config=config) in ([["1", "2"], ["3"]], [["1"], ["2", "3"]])
+    assert clusters(records, config=config) == [["1"], ["2"], ["3"]]
+    review = dedupe(records, config=config).review.select("left_id", "right_id").rows()
+    assert sorted(map(sorted, review)) == [["1", "2"], ["2", "3"]]
 
 
 def test_identical_rows_are_grouped_only_if_they_identify_a_partner():
@@ -174,7 +176,7 @@ def test_a_suspect_is_reviewed_and_its_label_then_binds():
 
 def test_a_different_label_holds_across_the_cluster():
     found = clusters([{"id": id, **ADA} for id in "123"], labels=[label("1", "2", "different")])
-    assert found in ([["1", "3"], ["2"]], [["1"], ["2", "3"]])
+    assert found == [["1"], ["2"], ["3"]]  # the third fits both alike
 
 
 def test_labels_that_lost_their_leading_zeros_still_bind_and_strays_are_counted():

@@ -1,0 +1,55 @@
+"""The members of clusters, and the pairs of them that speak for a join of two clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from matcher_server.runtime.arrays import Ints, runs, spans
+
+MAX_REPRESENTATIVES = 32
+"""A larger cluster is represented by this many members, the most complete ones, so that work stays linear."""
+
+
+@dataclass(frozen=True, slots=True)
+class CrossPairs:
+    """The pairs of members across some proposed joins, join by join."""
+
+    left: Ints
+    right: Ints
+    starts: Ints
+    """Where each join's pairs start."""
+
+
+def most_complete_first(members: Ints, completeness: Ints) -> Ints:
+    return members[np.argsort(-completeness[members], kind="stable")]
+
+
+class Members:
+    """The members of some clusters. Within a cluster they keep the order that they are given in."""
+
+    def __init__(self, members: Ints, labels: Ints) -> None:
+        self._labels = labels
+        self._members = members[np.argsort(labels[members], kind="stable")]
+        starts, sizes = runs(labels[self._members])
+        self._starts, self.sizes = np.zeros(len(labels), np.int32), np.zeros(len(labels), np.int32)
+        named = labels[self._members[starts]]
+        self._starts[named], self.sizes[named] = starts, sizes
+
+    def of(self, clusters: Ints) -> Ints:
+        """All the members of these clusters, cluster by cluster."""
+        return self._members[spans(self._starts[clusters], self.sizes[clusters])]
+
+    def cluster_of(self, members: Ints) -> Ints:
+        """-1 for those that are not among these members."""
+        return np.where(np.isin(members, self._members), self._labels[members], -1)
+
+    def across(self, ours: Ints, theirs: Ints, others: "Members | None" = None) -> CrossPairs:
+        """The pairs of representatives. `others` has the clusters `theirs`, if they are not among these."""
+        others = others or self
+        our_sizes = np.minimum(self.sizes[ours], MAX_REPRESENTATIVES)
+        their_sizes = np.minimum(others.sizes[theirs], MAX_REPRESENTATIVES)
+        partners = np.repeat(their_sizes, our_sizes)
+        left = np.repeat(spans(self._starts[ours], our_sizes), partners)
+        right = spans(np.repeat(others._starts[theirs], our_sizes), partners)
+        sizes = our_sizes * their_sizes
+        return CrossPairs(self._members[left], others._members[right], np.cumsum(sizes) - sizes)
