@@ -7,7 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from matcher_server.batch import Deduplication, Evaluation, Linking, Tuning, dedupe, evaluate, link, tune
+    from matcher_server.batch import (
+        Deduplication,
+        Evaluation,
+        Linking,
+        RuleChange,
+        Tuning,
+        dedupe,
+        evaluate,
+        link,
+        tune,
+    )
     from matcher_server.jobs import JobResult, interval, join, synonyms, uniq
     from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly
     from matcher_server.live.matcher import Matcher
@@ -32,6 +42,7 @@ __all__ = [
     "MatcherError",
     "ReadOnly",
     "Result",
+    "RuleChange",
     "RulesError",
     "Tuning",
     "dedupe",
