@@ -1,9 +1,9 @@
-"""`evaluate`: how well rules do on records whose truth is known."""
+"""`evaluate`: how well rules do on records whose truth is known, and what they change from other rules."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,9 @@ from matcher_server.batch.deduplication import cluster_tenants
 from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.matching import Matching, TenantRun
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
+from matcher_server.batch.rule_change import RuleChange, compare
 from matcher_server.batch.truth import Truth, read_truth
+from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.runtime.arrays import Ints
@@ -63,8 +65,11 @@ class Evaluation:
     """`clusters` under the rules to compare with."""
     changes: pl.DataFrame | None = None
     """The pairs that only one of the two puts in a cluster: how many are true and false."""
+    rule_change: RuleChange | None = None
+    """The records behind those changes."""
 
 
+@overload
 def evaluate(
     data: TableLike,
     truth: TableLike,
@@ -73,19 +78,52 @@ def evaluate(
     against: Path | str | None = None,
     columns: Mapping[str, str] | None = None,
     progress: Progress = quietly,
-) -> Evaluation:
+) -> Evaluation: ...
+
+
+@overload
+def evaluate(
+    data: TableLike,
+    truth: None = None,
+    *,
+    config: Path | str | None = None,
+    against: Path | str,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = quietly,
+) -> RuleChange: ...
+
+
+def evaluate(
+    data: TableLike,
+    truth: TableLike | None = None,
+    *,
+    config: Path | str | None = None,
+    against: Path | str | None = None,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = quietly,
+) -> Evaluation | RuleChange:
     """Score `dedupe` with a config, or self-tuned. `against` is a second config to compare with.
 
     The truth has `id` and `entity`, or is a labels file, of which only the labelled pairs then count.
+    Without one, the result is the comparison alone.
     """
+    if truth is None and against is None:
+        raise InputError("there is nothing to evaluate by: give a truth, or other rules to compare against")
     with bulk_work():
         table = as_table(data)
         batch_input = open_input([table], config, config is None, columns)
         other_input = None if against is None else open_input([table], against, False)
-        known = read_truth(truth, batch_input.keys)
+        if other_input and other_input.keys.height != batch_input.keys.height:
+            raise InputError("the two sets of rules read different records: they differ in the id column")
+        known = None if truth is None else read_truth(truth, batch_input.keys)
         name_ranks = ranks(row_names(batch_input))
         matching = Matching(batch_input, config is None, progress=progress)
-        clusters = cluster_tenants(matching, name_ranks, progress).leaders
+        clusters = others = cluster_tenants(matching, name_ranks, progress).leaders
+        if other_input:
+            other_matching = Matching(other_input, False, progress=progress)
+            others = cluster_tenants(other_matching, name_ranks, progress).leaders
+        if known is None:
+            return compare(batch_input, clusters, others)
         batch_input = replace(batch_input, rulebook=matching.rulebook)
         pairs, missed = _judge_rows(batch_input, known, progress)
         evaluation = Evaluation(
@@ -98,10 +136,12 @@ def evaluate(
         )
         if other_input is None:
             return evaluation
-        others = cluster_tenants(
-            Matching(other_input, False, progress=progress), name_ranks, progress
-        ).leaders
-        return replace(evaluation, other=_scores(known, others), changes=_changes(known, clusters, others))
+        return replace(
+            evaluation,
+            other=_scores(known, others),
+            changes=_changes(known, clusters, others),
+            rule_change=compare(batch_input, clusters, others),
+        )
 
 
 def _scores(known: Truth, clusters: Ints) -> Scores:

@@ -128,24 +128,39 @@ def tune(file: Path, output: Path, **options: Any) -> None:
 
 @click.command()
 @click.argument("file", type=PATH)
-@click.option("--truth", type=PATH, required=True, metavar="FILE", help="id and entity, or a labels file.")
+@click.option("--truth", type=PATH, metavar="FILE", help="id and entity, or a labels file.")
 @config_option
 @click.option("--against", type=PATH, metavar="DIR", help="Other rules, to see what changes.")
 @columns_option
 @click.option("--missed", type=PATH, metavar="FILE", help="Write the true pairs that no window key caught.")
-def evaluate(file: Path, truth: Path, missed: Path | None, **options: Any) -> None:
-    """Score `dedupe` on FILE against the truth."""
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write the records that join and split.")
+def evaluate(
+    file: Path, truth: Path | None, missed: Path | None, output: Path | None, **options: Any
+) -> None:
+    """Score `dedupe` on FILE against the truth, or list what changes against other rules."""
     from matcher_server import batch
     from matcher_server.cli.progress import progress_bars
     from matcher_server.cli.reports import print_evaluation
-    from matcher_server.tables import check_outputs, write_table
+    from matcher_server.tables import check_outputs, write_tables
 
-    check_outputs([missed] if missed else [], [file, truth])
+    if not truth and not options["against"]:
+        raise InputError("evaluate needs --truth FILE, --against DIR, or both")
+    if missed and not truth:
+        raise InputError("--missed needs --truth FILE")
+    if output and not options["against"]:
+        raise InputError("-o needs --against DIR")
+    check_outputs([path for path in (missed, output) if path], [path for path in (file, truth) if path])
     with progress_bars() as progress:
-        evaluation = batch.evaluate(file, truth, progress=progress, **options)
-    if missed:
-        write_table(evaluation.missed, missed)
-    print_evaluation(evaluation)
+        found = batch.evaluate(file, truth, progress=progress, **options)
+    evaluation, change = (found, found.rule_change) if isinstance(found, batch.Evaluation) else (None, found)
+    tables = {}
+    if missed and evaluation:
+        tables[missed] = evaluation.missed
+    if output and change:
+        tables[output] = change.records
+    write_tables(tables)
+    if str(output) != "-":  # or the report would run into the table
+        print_evaluation(evaluation, change)
 
 
 COMMANDS: list[click.Command] = [dedupe, link, tune, evaluate]

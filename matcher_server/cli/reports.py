@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 from rich.console import RenderableType
 
-from matcher_server.batch import Evaluation, Summary
+from matcher_server.batch import Evaluation, RuleChange, Summary
 from matcher_server.batch.evaluation import Scores
 from matcher_server.cli.terminal import column_table, plain, rendered, show, text_table
 from matcher_server.tuning.saving import describe_proposal
 from matcher_server.tuning.tuner import Notes
+
+_SHOWN_RECORDS, _SHOWN_COLUMNS = 12, 9  # of a rule change; about a screen
 
 
 def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
@@ -58,7 +60,31 @@ def _tuning_findings(notes: Notes) -> Iterator[str]:
     yield from map(describe_proposal, notes.proposals)
 
 
-def print_evaluation(evaluation: Evaluation) -> None:
+def print_evaluation(evaluation: Evaluation | None, change: RuleChange | None) -> None:
+    parts = _evaluation_parts(evaluation) if evaluation else []
+    show(parts + (_change_parts(change) if change else []), None)
+
+
+def _change_parts(change: RuleChange) -> list[RenderableType]:
+    records = change.records
+    if records.is_empty():
+        return [plain("Both sets of rules give the same clusters.")]
+    cases, changes = records.to_series(0), records.to_series(1)
+    counts = "; ".join(
+        f"that {verb}: {(changes == verb + 's').sum():,}" for verb in ("join", "split", "move")
+    )
+    shown = records.head(_SHOWN_RECORDS).select(records.columns[:_SHOWN_COLUMNS])
+    parts = [
+        plain(f"Pairs joined: {change.joined_pairs:,}; split: {change.split_pairs:,}."),
+        plain(f"Records {counts}; cases: {cases[-1]:,}."),
+        _frame(shown.fill_null("")),
+    ]
+    if shown.shape != records.shape:
+        parts.append(plain("-o FILE writes all of them, with all their values."))
+    return parts
+
+
+def _evaluation_parts(evaluation: Evaluation) -> list[RenderableType]:
     parts: list[RenderableType] = [
         plain(f"Clusters: {_scores(evaluation.clusters)}, of {evaluation.true_pairs:,} true pairs."),
         *map(_frame, (evaluation.thresholds, evaluation.patterns, evaluation.calibration)),
@@ -68,7 +94,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
         parts.append(_frame(evaluation.missed.head(5).select("left_id", "right_id", "probability")))
     if evaluation.other and evaluation.changes is not None:
         parts += [plain(f"The other rules: {_scores(evaluation.other)}."), _frame(evaluation.changes)]
-    show(parts, None)
+    return parts
 
 
 def _scores(scores: Scores) -> str:

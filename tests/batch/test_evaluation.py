@@ -1,9 +1,12 @@
 """`evaluate`, against counts made by hand."""
 
+import numpy as np
 import polars as pl
 import pytest
 
 from matcher_server import InputError, evaluate
+from matcher_server.batch.inputs import open_input
+from matcher_server.batch.rule_change import compare
 from matcher_server.rules.contents import SHIPPED
 from matcher_server.rules.folder import copy_shipped_rules
 
@@ -36,14 +39,49 @@ def test_a_truth_that_lost_its_leading_zeros_still_counts():
     assert evaluate(RECORDS, TRUTH.cast({"id": pl.Int64}), config=RULES).true_pairs == 3
 
 
-def test_two_configs_are_compared(tmp_path):
+@pytest.fixture
+def strict(tmp_path):
     copy_shipped_rules(tmp_path)
     never = '[[pattern]]\nid = "no"\ngrades = { last_name = "A" }\noutcome = "fail"\nprobability = 0.0\n\n'
     patterns = tmp_path / "duplicate/patterns.toml"
     patterns.write_text(patterns.read_text("utf-8").replace("[[pattern]]", never + "[[pattern]]", 1), "utf-8")
-    found = evaluate(RECORDS, TRUTH, config=RULES, against=tmp_path)
+    return tmp_path
+
+
+def test_two_configs_are_compared(strict):
+    found = evaluate(RECORDS, TRUTH, config=RULES, against=strict)
+    assert found.rule_change.joined_pairs == 2
     assert found.other.recall == 0
     assert found.changes.rows() == [("these rules", 1, 1), ("the other rules", 0, 0)]
+
+
+def test_without_a_truth_the_records_that_join_and_split_are_listed(strict):
+    joined = evaluate(RECORDS, config=RULES, against=strict)
+    assert (joined.joined_pairs, joined.split_pairs) == (2, 0)
+    assert joined.records.select("case", "change", "cluster", "other_cluster", "id", "first_name").rows() == [
+        (1, "joins", "01", "01", "01", "Ada"),
+        (1, "joins", "01", "02", "02", "Ada"),
+        (2, "joins", "04", "04", "04", "Owen"),
+        (2, "joins", "04", "05", "05", "Owen"),
+    ]
+    split = evaluate(pl.DataFrame(RECORDS).drop("id"), config=strict, against=RULES)
+    assert sorted(split.records.select("row", "change").rows()) == [(row, "splits") for row in "1245"]
+    assert evaluate(RECORDS, config=RULES, against=RULES).records.is_empty()
+
+
+def test_a_record_that_changes_its_cluster_moves_and_makes_one_case_of_both():
+    found = compare(open_input([RECORDS], RULES, False), np.array([0, 0, 2, 3, 3]), np.array([0, 1, 1, 3, 3]))
+    assert found.records.select("case", "id", "change").rows() == [
+        (1, "01", "joins"),
+        (1, "02", "moves"),
+        (1, "03", "splits"),
+    ]
+    assert (found.joined_pairs, found.split_pairs) == (1, 1)
+
+
+def test_a_truth_or_other_rules_are_needed():
+    with pytest.raises(InputError, match="nothing to evaluate by"):
+        evaluate(RECORDS)
 
 
 @pytest.mark.parametrize(
