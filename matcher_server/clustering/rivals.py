@@ -36,8 +36,8 @@ class Rivalry:
         offers = offers[(np.bincount(labels)[labels[offers.left]] > 1) & ~np.isin(offers.left, decided)]
         if not len(offers):
             return torn
-        involved = np.flatnonzero(np.isin(labels, labels[np.r_[offers.left, offers.right]]))
-        involved = most_complete_first(involved, self.completeness)
+        is_involved = np.isin(labels, labels[np.r_[offers.left, offers.right]])
+        involved = most_complete_first(np.flatnonzero(is_involved), self.completeness)
         whole, alone = Members(involved, labels), Members(offers.left, np.arange(len(labels)))
         offers = offers[self.may_join(alone, offers.left, labels[offers.right], whole)]
 
