@@ -33,6 +33,8 @@ class DistinctRecords:
     """Of all the records, where only some of them are held here."""
     elsewhere: int = 0
     """Members that are not held here: on Spark, rules are tuned on the first members only."""
+    tenants: Ints | None = None
+    """Each member's tenant as a number, where small tenants are tuned on together."""
 
     @classmethod
     def of(cls, clean: CleanTable, salts: Digests | None = None) -> Self:
@@ -63,6 +65,25 @@ class DistinctRecords:
     def whole(self) -> int:
         """How many members there are, here and elsewhere."""
         return len(self) + self.elsewhere
+
+    @property
+    def possible_pairs(self) -> float:
+        """How many pairs of members could be one partner, each member with itself included.
+
+        Every tenant counts as if it were the largest, so that a prior over these is too bold for none.
+        """
+        largest = self.whole if self.tenants is None else int(np.bincount(self.tenants).max())
+        return self.whole * (largest + 1) / 2
+
+    def random_pairs(self, count: int) -> Ints:
+        """The left and the right members, the same in every run. Each pair is of one tenant."""
+        random = np.random.RandomState(1)
+        pairs = random.randint(len(self), size=(2, count))
+        if self.tenants is not None:
+            sizes, own = np.bincount(self.tenants), self.tenants[pairs[0]]
+            places = (np.cumsum(sizes) - sizes)[own] + random.randint(sizes[own])
+            pairs[1] = np.argsort(self.tenants, kind="stable")[places]
+        return pairs
 
     def values(self, member: int) -> list[str]:
         return [column.values[column.codes[member]] for column in self.columns]

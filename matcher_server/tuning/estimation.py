@@ -79,7 +79,7 @@ def estimate(
     sample: Sample,
 ) -> Weights:
     """The weights of these fields, and the priors."""
-    pairs = np.random.RandomState(1).randint(len(distinct), size=(2, _RANDOM_PAIRS))
+    pairs = distinct.random_pairs(_RANDOM_PAIRS)
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = with_repeats(
         start,
@@ -100,7 +100,7 @@ def estimate(
         for field in model.fields
         if field.name in fields
     ]
-    all_pairs = distinct.whole * (distinct.whole + 1) / 2
+    all_pairs = distinct.possible_pairs
     same_pairs = neighbour_pairs = distinct.whole / 10
     for _ in range(_ROUNDS):
         prior, neighbour_prior = (
