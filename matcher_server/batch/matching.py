@@ -1,8 +1,8 @@
-"""Runs the pipeline over an input, tenant by tenant, tuning the rules on the first if asked to."""
+"""Runs the pipeline over an input, tenant by tenant, tuning the rules first if asked to."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,19 @@ import polars as pl
 from matcher_server.batch.inputs import BatchInput, open_input
 from matcher_server.batch.labels import SIDES, decided_pairs
 from matcher_server.batch.summary import Summary
+from matcher_server.batch.tenant_pool import pooled_tenants
 from matcher_server.clustering.clusters import Constraints
 from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
 from matcher_server.columns.readings import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.pipeline.all_pairs import Candidates, find_candidates, graders_meanwhile, score_pairs
+from matcher_server.pipeline.all_pairs import (
+    Candidates,
+    find_candidates,
+    graders_for,
+    graders_meanwhile,
+    score_pairs,
+)
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Flags, Ints
@@ -28,6 +35,7 @@ from matcher_server.tables import TableLike
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.saving import saving_rules
 from matcher_server.tuning.tuner import Notes, matched_fields, tune_keys, tune_weights
+from matcher_server.windows.pairs import unpack
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +98,9 @@ class Matching:
         self._progress = progress
 
     def tenant_runs(self, fold: bool = True) -> Iterator[TenantRun]:
-        """The largest tenant first, as rules are tuned on it. Without `fold`, every row is a member."""
+        """The largest tenant first, as rules may be tuned on it. Without `fold`, every row is a member."""
+        if self._tune and not self._across_tenants:
+            self.tune_on_small_tenants()
         keys = self.batch_input.keys
         groups = [slice(None)] if self._across_tenants and keys.height else rows_by_tenant(keys).values()
         for rows in sorted(groups, key=lambda rows: -len(keys["row"][rows])):
@@ -98,9 +108,41 @@ class Matching:
                 yield self._tenant_run(rows, fold)
         self.summary.check_some_key()
 
+    def tune_on_small_tenants(self) -> None:
+        """Unless one tenant is large, tunes on several as on one file, but on no pair across them."""
+        keys = self.batch_input.keys
+        if not self.batch_input.has_tenants:
+            return
+        pool = pooled_tenants(keys.group_by("tenant").len("records"))
+        if pool.is_empty():
+            return
+        rows = keys["tenant"].is_in(pool.implode()).arg_true()
+        tenants = keys["tenant"][rows].rank("dense").to_numpy().astype(np.int32) - 1
+        distinct, constraints = self._distinct_records(rows, True, tenants)
+        if not matched_fields(self.rulebook, distinct):
+            return
+        of_member = np.empty(len(distinct), np.int32)
+        of_member[distinct.member_of_row] = tenants
+        distinct = replace(distinct, tenants=of_member)
+
+        def within_tenants(pairs: Ints) -> Ints:
+            left, right = unpack(pairs)
+            within: Ints = pairs[of_member[left] == of_member[right]]
+            return within
+
+        self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.layout.columns)
+        candidates = find_candidates(self.rulebook, distinct, self._progress)
+        self._fit(
+            distinct,
+            graders_for(self.rulebook, distinct),
+            replace(candidates, pairs=within_tenants(candidates.pairs)),
+            Constraints(within_tenants(constraints.same), within_tenants(constraints.different)),
+        )
+
     def _tenant_run(self, rows: slice | pl.Series, fold: bool) -> TenantRun:
         self._progress("Cleaning", 0, 1)
         distinct, constraints = self._distinct_records(rows, fold)
+        self.summary.labels_used += len(self._labels_among(self.batch_input.keys["row"][rows])[2])
         self._progress("Cleaning", 1, 1)
         tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, distinct)
         with graders_meanwhile(self.rulebook, distinct) as finished_graders:
@@ -126,16 +168,17 @@ class Matching:
         self.tuning = Tuning(self.rulebook, self.batch_input.layout.shown, notes, self.summary)
         self._progress("Fitting weights", 1, 1)
 
-    def _distinct_records(self, rows: slice | pl.Series, fold: bool) -> tuple[DistinctRecords, Constraints]:
+    def _distinct_records(
+        self, rows: slice | pl.Series, fold: bool, tenants: Ints | None = None
+    ) -> tuple[DistinctRecords, Constraints]:
         records = self._records[rows]
         keys = records.keys
         partners = _shared_partners(keys["partner"])
         left, right, same = self._labels_among(keys["row"])
-        self.summary.labels_used += len(same)
         # Rows that something is known of, beyond their values, are not folded into their copies.
         special = np.full(len(keys), not fold) | (partners > 0)
         special[left] = special[right] = True
-        distinct = fold_rows(self.rulebook, records, special)
+        distinct = fold_rows(self.rulebook, records, special, tenants)
         members = distinct.member_of_row
         partner_of_member = np.zeros(len(distinct), np.int32)
         partner_of_member[members] = partners
@@ -160,11 +203,15 @@ def _shared_partners(names: pl.Series) -> Ints:
     return shared
 
 
-def fold_rows(rulebook: Rulebook, records: MappedTable, special: Flags) -> DistinctRecords:
-    """The rows, cleaned. Each `special` one is a member by itself."""
+def fold_rows(
+    rulebook: Rulebook, records: MappedTable, special: Flags, tenants: Ints | None = None
+) -> DistinctRecords:
+    """The rows, cleaned. Each `special` one is a member by itself, and no member is of two `tenants`."""
     clean, keys = rulebook.cleaning.table(records), records.keys
     special = special | ~clean.searchable
     salts: Digests = keys["side"].to_numpy().astype(np.uint64) << np.uint64(1)
+    if tenants is not None:
+        salts += tenants.astype(np.uint64) << np.uint64(2)
     salts[special] += digests(keys.filter(special).select(pl.concat_str(KEY, separator=":")).to_series())
     return DistinctRecords.of(clean, salts)
 

@@ -187,6 +187,16 @@ def test_rules_tuned_on_a_sample_suit_the_whole(spark, monkeypatch, tmp_path):
     assert matcher_server.dedupe(records, config=tmp_path / "rules").table["cluster"].equals(table["cluster"])
 
 
+def test_small_tenants_are_tuned_together_as_on_one_machine(spark):
+    tenant = (pl.col("entity").rank("dense") % 12).cast(pl.String)
+    records = partners(900).with_columns(tenant=tenant).drop("entity")
+    one, other = records.filter(tenant="3")["id"][:2]
+    labels = [{"tenant": "3", "left_id": one, "right_id": other, "label": "different"}]
+    expected = matcher_server.dedupe(records, labels=labels)
+    assert "1 of them labelled" in expected.summary.tuning.method
+    assert_same(engine.dedupe(sent(spark, records), labels=labels), expected, "table", "review")
+
+
 def test_long_chains_are_contracted_until_one_task_can_connect_them(spark, monkeypatch):
     monkeypatch.setattr(components, "MOST_EDGES", 60)
     edges = spark.range(300).where("id % 100 != 99 and id != 1").selectExpr("id as left", "id + 1 as right")

@@ -1,6 +1,7 @@
 """Runs the pipeline over a Spark input, as far as the verdicts, tuning the rules on the way if asked to."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +21,7 @@ from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.members import fold
 from matcher_server.batch.spark.scoring import score_candidates
 from matcher_server.batch.spark.shipping import Shipment
-from matcher_server.batch.spark.tuning import ScopeSample
+from matcher_server.batch.spark.tuning import ScopeSample, tune_on_small_tenants
 from matcher_server.batch.summary import Summary
 from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.progress import Progress
@@ -62,7 +63,10 @@ class SparkMatching:
         progress("Cleaning", 1, 1)
 
         progress("Building window keys", 0, 1)
-        if sample := self._sample() if tune else None:
+        if tune and not across_tenants and (pooled := tune_on_small_tenants(batch_input, decided)):
+            self.rulebook, self.summary.tuning = pooled.rulebook, pooled.notes
+            self.tuning = replace(pooled, summary=self.summary)
+        if sample := self._sample() if tune and not self.tuning else None:
             self.rulebook = tune_keys(self.rulebook, sample.distinct, batch_input.layout.columns)
         pairs = find_candidates(self.members, self.rulebook, self.summary)
         self.summary.check_some_key()

@@ -12,10 +12,15 @@ import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.labels import SIDES
+from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.spark.decisions import among, both_ends, constraints_among
 from matcher_server.batch.spark.frames import fetched
+from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.members import distinct_records_of, places
+from matcher_server.batch.tenant_pool import pooled_tenants
+from matcher_server.columns.mapped_table import KEY
 from matcher_server.pipeline.all_pairs import graders_for
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import sorted_distinct
@@ -25,6 +30,23 @@ from matcher_server.windows.pairs import pack
 
 SAMPLED_MEMBERS = 50_000
 SAMPLED_PAIRS = 100_000
+
+
+def tune_on_small_tenants(batch_input: SparkInput, decided: pl.DataFrame) -> Tuning | None:
+    """Their records are few, so the driver tunes on them just as one machine does."""
+    if batch_input.scopes["tenant"].n_unique() < 2:
+        return None
+    pool = pooled_tenants(fetched(batch_input.rows.groupBy("tenant").agg(sql.count("*").alias("records"))))
+    if pool.is_empty():
+        return None
+    rows = fetched(among(batch_input.rows, "tenant", pool)).sort("row")
+    labels = decided.filter(pl.col("left").is_in(rows["row"].implode()))
+    labels = labels.with_columns(rows["row"].search_sorted(labels[side]).alias(side) for side in SIDES)
+    keys = rows.select(*KEY, "side", "partner").with_row_index("row")
+    table = table_of(rows["cells"], batch_input.layout.headings)
+    matching = Matching(BatchInput(table, keys, batch_input.layout, batch_input.rulebook, labels), True)
+    matching.tune_on_small_tenants()
+    return matching.tuning
 
 
 class ScopeSample:
