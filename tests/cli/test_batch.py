@@ -103,9 +103,23 @@ def test_evaluate_scores_tuned_rules():
         assert part in done.stdout
 
 
+def test_evaluate_lists_what_other_rules_change_without_a_truth():
+    assert run("init", "strict").code == 0
+    patterns = Path("strict/duplicate/patterns.toml")
+    patterns.write_text(patterns.read_text("utf-8").replace("cluster_at = 0.5", "cluster_at = 1.0"), "utf-8")
+    done = run("evaluate", "in.csv", "--against", "strict", "-o", "changes.csv")
+    changes = read_table(Path("changes.csv"))
+    assert f"Records that join: {(changes['change'] == 'joins').sum()};" in done.stdout
+    assert changes["id"][0] in done.stdout
+    assert changes.columns[4:] == PARTNERS.drop("entity").columns
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("evaluate in.csv", "needs --truth FILE, --against DIR, or both"),
+        ("evaluate in.csv --against rules --missed out.csv", "--missed needs --truth"),
+        ("evaluate in.csv --truth truth.csv -o out.csv", "-o needs --against"),
         ("dedupe empty.csv -o out.csv", "empty"),
         ("dedupe in.csv -o in.csv", "also an input"),
         ("dedupe in.csv --keep city=longest", "needs --survivors"),
