@@ -146,7 +146,10 @@ class MergeCheck:
             return np.add.reduceat(numbers * counted, cross.starts, dtype=np.float64) / sizes
 
         likely = mean(verdicts.probability).round(9) >= (rules.cluster_at or rules.pass_at)
-        return likely, (mean(verdicts.vetoed) > 0) | (mean(self._is_contrary(verdicts)) > _MOST_CONTRARY)
+        vetoed = verdicts.vetoed.copy()
+        if len(held_back := np.flatnonzero((verdicts.probability < rules.pass_at) & ~vetoed)):
+            vetoed[held_back] = self.vetoes.between(cross.left[held_back], cross.right[held_back])
+        return likely, (mean(vetoed) > 0) | (mean(self._is_contrary(verdicts)) > _MOST_CONTRARY)
 
     def _verdicts(self, pairs: Ints) -> Verdicts:
         """The verdicts, of which only those not known yet are worked out."""

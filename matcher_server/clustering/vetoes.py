@@ -1,4 +1,4 @@
-"""Finds the vetoes that the representatives of a large cluster would miss.
+"""Finds the vetoes among all the members of two clusters, where representatives would miss some.
 
 A veto depends on a few fields only. Members with the same values in those are of one kind, and one of them
 speaks for all, so the work grows with a cluster's kinds and not with its members.
@@ -21,6 +21,7 @@ from matcher_server.scoring.fields import Field
 
 _MOST_NEWCOMERS = 64  # small clusters that bring new kinds to a large one in a round; each meets every other
 _PAIRS_AT_ONCE = 500_000  # bounds the memory, however many kinds two clusters have
+_CONFLICTING = set("DEF")
 _BLANK = {LETTERS[ONE_BLANK], LETTERS[BOTH_BLANK]}
 
 
@@ -30,7 +31,7 @@ class Vetoes:
         self._scorer, self._columns, self._partners = scorer, distinct.columns, partners
         self._fields = {field.name: field for field in scorer.model.fields}
         patterns = scorer.model.patterns.patterns
-        self._vetoes = {at: each for at, each in enumerate(patterns) if each.veto and not each.at_least}
+        self._vetoes = {at: each for at, each in enumerate(patterns) if self._binds(each)}
         # The first pattern that fits decides, so those before a veto have a say in it.
         self._deciding = [each for each in patterns[: max(self._vetoes, default=-1) + 1] if not each.at_least]
 
@@ -71,6 +72,31 @@ class Vetoes:
         waiting[pl.concat([new.filter(is_late)["join"], self._vetoed(pairs)["join"]]).to_numpy()] = True
         return waiting
 
+    def between(self, left: Ints, right: Ints) -> Flags:
+        """Which of these pairs of members are vetoed."""
+        left, right = np.minimum(left, right), np.maximum(left, right)
+        vetoed = np.zeros(len(left), bool)
+        for at, veto in self._vetoes.items():
+            if len(open_ := np.flatnonzero(self._has_values(veto, left) & self._has_values(veto, right))):
+                vetoed[open_] |= self._fits(at, left[open_], right[open_])
+        if self._partners is not None:
+            vetoed &= (self._partners[left] != self._partners[right]) | (self._partners[left] == 0)
+        if vetoed.any():
+            deciding = self._scorer.masks.first_fit(self._scorer.graders.grade(left[vetoed], right[vetoed]))
+            vetoed[vetoed] = np.isin(deciding, list(self._vetoes))
+        return vetoed
+
+    def _binds(self, pattern: Pattern) -> bool:
+        """A veto does. So does a pattern that holds a pair back for review because an identifier conflicts.
+
+        A third record that lacks the identifier must not settle what has been left to a steward.
+        """
+        conflicts = any(
+            self._fields[name].is_identifier and set(letters) <= _CONFLICTING
+            for name, letters in pattern.grades.items()
+        )
+        return pattern.veto or (conflicts and pattern.at_most and pattern.outcome == "suspect")
+
     def _kinds(self, members: Members, clusters: Ints) -> pl.DataFrame:
         """A `member` of each `kind` in each `cluster`, but none that lacks the values for any veto."""
         clusters = np.unique(clusters)
@@ -86,14 +112,7 @@ class Vetoes:
 
     def _vetoed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Those of the pairs of `member` and `member_right` that are vetoed."""
-        left, right = pairs["member"].to_numpy(), pairs["member_right"].to_numpy()
-        left, right = np.minimum(left, right), np.maximum(left, right)
-        fitting = np.zeros(len(left), bool)
-        for at in self._vetoes:
-            fitting |= self._fits(at, left, right)
-        if self._partners is not None:
-            fitting &= (self._partners[left] != self._partners[right]) | (self._partners[left] == 0)
-        return pairs.filter(fitting).filter(self._scorer(left[fitting], right[fitting]).vetoed)
+        return pairs.filter(self.between(pairs["member"].to_numpy(), pairs["member_right"].to_numpy()))
 
     def _fits(self, at: int, left: Ints, right: Ints) -> Flags:
         """Whether one veto's own grades fit. Each pair of its values is graded once."""

@@ -98,6 +98,14 @@ def test_a_bridging_record_does_not_chain_two_people(config):
     assert sorted(map(sorted, review)) == [["1", "2"], ["2", "3"]]
 
 
+@pytest.mark.parametrize("config", [None, RULES])
+def test_a_record_without_a_tax_id_does_not_chain_two_that_conflict(config):
+    company = {"company": "Nordwerk Logistik GmbH", "street": "Frachtweg 2", "postcode": "20457"}
+    tax_ids = {"1": "DE204060801", "2": "DE811907980", "3": ""}
+    result = dedupe([{"id": id, **company, "tax_id": each} for id, each in tax_ids.items()], config=config)
+    assert (result.summary.counts["partners"], result.review.height) == (3, 3)
+
+
 def test_identical_rows_are_grouped_only_if_they_identify_a_partner():
     records = [
         {"id": str(n), **row} for n, row in enumerate([ADA, ADA, {"city": "Boston"}, {"city": "Boston"}])
