@@ -11,7 +11,8 @@ from matcher_server.batch.matching import TenantRun
 from matcher_server.batch.results import ALIKE_AT, first_rows, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters
 from matcher_server.clustering.clusters import best_links
-from matcher_server.clustering.linkage import CrossPairs, join, link_clusters
+from matcher_server.clustering.linkage import join, link_clusters
+from matcher_server.clustering.members import CrossPairs
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.pipeline.rulebook import Rulebook

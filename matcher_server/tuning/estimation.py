@@ -81,7 +81,7 @@ def estimate(
     sample: Sample,
 ) -> Weights:
     """The weights of these fields, and the priors."""
-    pairs = np.random.RandomState(1).randint(len(distinct), size=(2, _RANDOM_PAIRS))
+    pairs = distinct.random_pairs(_RANDOM_PAIRS)
     random = graders.only(fields).grade(*pairs[:, pairs[0] != pairs[1]])
     start = with_repeats(
         start,
@@ -103,7 +103,7 @@ def estimate(
         if field.name in fields
     ]
     ends = np.unique([sample.graded.left, sample.graded.right], return_inverse=True)[1]
-    all_pairs = distinct.whole * (distinct.whole + 1) / 2
+    all_pairs = distinct.possible_pairs
     same_pairs = neighbour_pairs = distinct.whole / 10
     before = np.zeros(len(sample.labels))
     for _ in range(_MOST_ROUNDS):

@@ -124,7 +124,7 @@ def tune_weights(
 
 def _can_fit(name: str, start: Weights, rulebook: Rulebook, distinct: DistinctRecords) -> bool:
     codes = distinct.columns[rulebook.cleaning.positions[name]].codes
-    return not start.fields[name].same or np.count_nonzero(codes) >= _LEAST_FILLED
+    return not start.fields[name].same or int(np.count_nonzero(codes)) >= _LEAST_FILLED
 
 
 def _weighed(weights: Weights, model: Model, graders: Graders, graded: Graded) -> Floats:
