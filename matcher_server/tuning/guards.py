@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.model.grades import LETTERS, B
+from matcher_server.model.grades import LETTERS, B, F
 from matcher_server.rules.models import FieldWeights, Pattern, PatternFile, Weights
 from matcher_server.runtime.arrays import Floats
 from matcher_server.scoring.graders import Graded
@@ -50,6 +50,7 @@ def with_exceptions(
 ) -> tuple[list[Pattern], list[GuardException]]:
     """`names` are the graded fields, `fitted` the probabilities that the weights alone give the sample."""
     likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0) * sample.stands_for
+    total = float(likely.sum())
     grades = dict(zip(names, sample.graded.grades, strict=True))
     patterns = list(patterns)
     made: list[GuardException] = []
@@ -60,20 +61,28 @@ def with_exceptions(
         stopped: Floats = likely * (PatternMasks(Patterns(patterns, names)).first_fit(sample.graded) == at)
         return stopped
 
+    def needed(guard: Pattern, name: str, voucher: Traits) -> float:
+        """How many of the guard's pairs must agree in this field."""
+        against = [fields.get(other, Traits()) for other in conflicts(guard)]
+        if voucher.is_street and against and all(each.moves and not each.is_street for each in against):
+            # A town that often differs where the street agrees is a district on one side, or misspelt.
+            alone = np.all([grades[name] <= B, *(grades[other] == F for other in conflicts(guard))], axis=0)
+            return 1 if likely[alone].sum() >= max(_WHOLESALE_PAIRS, _WHOLESALE_SHARE * total) else np.inf
+        least = _least_pairs(guard, voucher, weights.fields[name], against, total, records)
+        has_vouched = least < np.inf and not voucher.is_contact and any(one.field == name for one in made)
+        if has_vouched and (not guard.veto or conflicts(guard) <= garbled):
+            return max(_LEAST_PAIRS, _FURTHER_SHARE * total)
+        return least
+
     # Twice over, since a field that vouches at a late guard then does so at the early ones too.
     for at, guard in [*enumerate(patterns)] * 2:
         stopped = stopped_by(at) * is_guard(guard)
-        against = [fields.get(name, Traits()) for name in conflicts(guard)]
         for name, traits in fields.items():
-            least = _least_pairs(guard, traits, weights.fields[name], against, likely.sum(), records)
-            has_vouched = least < np.inf and not traits.is_contact and any(one.field == name for one in made)
-            if has_vouched and (not guard.veto or conflicts(guard) <= garbled):
-                least = max(_LEAST_PAIRS, _FURTHER_SHARE * likely.sum())
-            if (pairs := stopped[grades[name] <= B].sum()) >= least:
+            if (pairs := stopped[grades[name] <= B].sum()) >= needed(guard, name, traits):
                 left = patterns[at].grades.get(name, LETTERS).replace("A", "").replace("B", "")
                 patterns[at] = guard.model_copy(update={"grades": patterns[at].grades | {name: left}})
                 made.append(GuardException(guard.id, name, int(pairs)))
-                if pairs >= _GARBLED_SHARE * likely.sum():
+                if pairs >= _GARBLED_SHARE * total:
                     garbled |= conflicts(guard)
     # Slips in garbled fields are no proof of two partners. They still never match by themselves.
     for at, guard in enumerate(patterns):

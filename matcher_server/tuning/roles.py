@@ -18,6 +18,7 @@ class Traits:
     """Whether it says who the partner is. In a window key, any such field stands for another."""
     is_whole_name: bool = False
     is_given_name: bool = False
+    is_street: bool = False
     is_date: bool = False
     is_contact: bool = False
     """Whether it is a phone or the like, which goes with a house."""
@@ -50,7 +51,7 @@ TRAITS: dict[Role, Traits] = {
     "family_name": Traits((0.3, 1), is_name=True, key_words="each_telling"),
     "given_name": Traits((0, 0), is_given_name=True, vouches="always", most_unlike=0.15, key_words="first"),
     # Branches of one firm are in other streets, and the rest of an address changes with the street.
-    "street": Traits((0.4, 1), moves=True, key_words="each_telling"),
+    "street": Traits((0.4, 1), is_street=True, moves=True, key_words="each_telling"),
     "place": Traits((1, 1), moves=True),
     "country": Traits((1, 1), moves=True, is_fitted=False),
     "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25, vouches="always"),

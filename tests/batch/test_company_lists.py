@@ -1,0 +1,116 @@
+"""Lists that have little but names: `link` by likeness, and the level "organisation"."""
+
+import random
+
+import polars as pl
+import pytest
+
+from matcher_server import dedupe, link
+from matcher_server.model.errors import InputError
+from tests.invented import TRADES, pairs_sharing, word
+
+
+def firms(count, seed):
+    dice = random.Random(seed)
+    return [f"{word(dice)} {word(dice)} {dice.choice(TRADES)}" for _ in range(count)]
+
+
+def table(names, **columns):
+    return pl.DataFrame({"id": list(map(str, range(len(names)))), "company": names, **columns})
+
+
+def reworded(names):
+    dice = random.Random(1)
+    return [dice.choice([name.rsplit(" ", 1)[0], f"{name} and Partners Worldwide"]) for name in names]
+
+
+def test_names_with_words_added_or_left_out_are_linked_and_strangers_are_not():
+    right = firms(600, 1)
+    links = link(table(reworded(right[:100]) + firms(100, 2)), table(right)).table
+    assert (links["left_id"] == links["right_id"]).sum() >= 95
+    assert (links["left_id"] != links["right_id"]).sum() <= 2
+    assert "likeness" in links["pattern"]
+
+
+def test_lists_with_no_firm_in_common_link_nothing():
+    assert link(table(firms(300, 3)), table(firms(600, 4))).table.height == 0
+
+
+def test_the_saved_rules_link_as_the_self_tuned_run(tmp_path):
+    right = firms(300, 5)
+    tables = table(reworded(right[:60]) + firms(40, 6)), table(right)
+    tuned = link(*tables)
+    tuned.tuning.save(tmp_path)
+    assert link(*tables, config=tmp_path).table.equals(tuned.table)
+
+
+def test_sister_companies_go_to_review_unless_whole_organisations_are_wanted():
+    right = firms(300, 7)
+    tables = table(["Ostrava Windpark 12", *reworded(right[:80])]), table(["Ostrava Windpark 14", *right])
+    result = link(*tables)
+    assert "0" not in result.table["left_id"]
+    assert "0" in result.review["left_id"]
+    assert "0" in link(*tables, level="organisation").table["left_id"]
+
+
+def test_columns_under_other_names_pair_up_and_decide_between_namesakes():
+    dice = random.Random(8)
+    names = firms(100, 8) * 2
+    goods = [" ".join(word(dice) for _ in range(6)) for _ in names]
+    right = table(names, crm_goods=goods, crm_a="x", crm_b="y", crm_c="z")
+    fewer = [text.split(" ", 2)[2] for text in goods]
+    left = table(reworded(names), erp_goods=fewer, erp_a="x", erp_b="y", erp_c="z")
+    links = link(left, right).table
+    assert (links["left_id"] == links["right_id"]).sum() >= 190
+
+
+BRANCHES = pl.DataFrame(
+    [
+        ("1", "Velora Optics GmbH", "Feldweg 2", "Ulm", None),
+        ("2", "VELORA OPTICS", "Deichstraße 81", "Kiel", None),
+        ("3", "Velora Optics Service", "Ringstraße 5", "Bonn", None),
+        ("4", "Velora Optics Service", "Ringstraße 5", "Bonn", None),
+        ("5", "Tannberg Holz KG", "Feldweg 2", "Ulm", None),
+        ("6", "Quarrin Foods", "Hafenweg 1", "Emden", "DE813585628"),
+        ("7", "Quarrin Foods", "Markt 9", "Jena", "DE129274202"),
+        ("8", "Mr John Miller", "12 Elm Street", "Portland", None),
+        ("9", "Mr John Miller", "880 Ocean Drive", "Miami", None),
+    ],
+    ["id", "company", "street", "city", "tax_id"],
+    orient="row",
+)
+
+
+def test_an_organisation_is_joined_across_addresses_but_not_across_tax_ids_or_persons():
+    assert pairs_sharing(dedupe(BRANCHES).table, "cluster") == {("3", "4")}
+    result = dedupe(BRANCHES, level="organisation").table
+    assert result["cluster"].to_list() == ["1", "1", "1", "1", "5", "6", "7", "8", "9"]
+    assert (result["matched_id"].is_not_null() == (result["cluster_size"] > 1)).all()
+
+
+def test_a_label_keeps_two_organisations_apart():
+    labels = pl.DataFrame({"left_id": ["1"], "right_id": ["2"], "label": ["different"]})
+    clusters = dedupe(BRANCHES, level="organisation", labels=labels).table["cluster"]
+    assert clusters[0] != clusters[1]
+
+
+def test_names_that_drift_from_one_firm_to_another_make_no_chain():
+    dice = random.Random(9)
+    words = [word(dice) for _ in range(60)]
+    drifting = table([" ".join(words[at : at + 5]) for at in range(55)])
+    assert dedupe(drifting, level="organisation").table["cluster_size"].max() <= 10
+
+
+def test_organisations_do_not_follow_the_order_of_the_rows():
+    names = firms(150, 10)
+    records = table(names + reworded(names))
+    one, other = (
+        dedupe(each, level="organisation").table.sort("id") for each in (records, records.reverse())
+    )
+    assert one.equals(other)
+    assert one["cluster"].n_unique() == pytest.approx(150, abs=8)
+
+
+def test_an_unknown_level_is_refused():
+    with pytest.raises(InputError, match="organisation"):
+        dedupe(BRANCHES, level="organization")
