@@ -14,7 +14,7 @@ from scipy.optimize import isotonic_regression
 
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, vectors, weighted
-from matcher_server.batch.results import ALIKE
+from matcher_server.batch.results import ALIKE, ALIKE_AT
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Flags, Floats, Ints, runs
@@ -29,12 +29,13 @@ _LEAST_ROWS = 30  # on each side; fewer runners-up say too little about chance
 _CANDIDATES = 15
 _FITTED_ROWS = 2000
 _LEAD = 0.5  # how much a lead over the runner-up counts, beside the likeness itself
-_LEAST_NAME_LIKENESS = 0.15  # whatever else agrees
+_LEAST_NAME_LIKENESS = 0.35, 0.15  # by itself, and where other fields count as much as the name
 _MOST_PROBABLE = 0.98
-_SURE = 0.9
+_ROUNDS = 5
+_LUCK = 1  # standard deviations
 _FOR_REVIEW = 0.45
 _COMMON = 0.02  # of one side's names
-_WHOLESALE = 0.25  # a guard that more of the surest links break is about a field too garbled to go by
+_WHOLESALE = 0.03  # a guard that more of the surest links break is about a field too garbled to go by
 
 
 class Podium(NamedTuple):
@@ -71,9 +72,10 @@ def with_alike_links(
     left, right = lefts[podium.left], rights[podium.right[0]]
     passing = known[known.probability >= scorer.model.rules.pass_at]
     is_open = ~np.isin(found.members[left], np.r_[passing.left, passing.right])
-    probability = np.ones(len(left))
-    probability[is_open] = _probabilities(podium.merit(0)[is_open], podium.merit(1))
-    probability *= likeness(parts[0], parts[0], left, right) >= _LEAST_NAME_LIKENESS
+    probability = _probabilities(podium, is_open)
+    least = np.interp(weights[1:].sum(), (0, 1), _LEAST_NAME_LIKENESS)
+    of_names = likeness(parts[0], parts[0], left, right)
+    probability *= of_names >= least
 
     rules = scorer.model.rules
     graded = scorer.graders.grade(*unpack(pack(found.members[left], found.members[right])))
@@ -81,12 +83,14 @@ def with_alike_links(
     if not whole_organisations:
         siblings = _rare_siblings(rulebook, found.names, (lefts, rights))
         pairs = zip(found.names.texts(left), found.names.texts(right), strict=True)
-        is_held = _break_a_guard(rulebook, scorer, graded, probability >= _SURE)
+        passes = probability >= ALIKE_AT
+        is_sure = passes & (of_names >= (np.median(of_names[passes]) if passes.any() else 1) - 1e-6)
+        is_held = _break_a_guard(rulebook, scorer, graded, is_sure)
         is_held |= np.array([_are_sisters(*pair, siblings) for pair in pairs], bool)
         probability[is_held] = np.minimum(probability[is_held], _FOR_REVIEW)
     alike = replace(judged, probability=probability, pattern=np.full(len(left), ALIKE, np.int16))
     alike = alike[
-        is_open & ~judged.vetoed & (probability >= np.maximum(rules.suspect_at, judged.probability))
+        is_open & ~judged.vetoed & (probability >= judged.probability.clip(rules.suspect_at, ALIKE_AT))
     ]
     return Verdicts.joined(
         [known[~np.isin(pack(known.left, known.right), pack(alike.left, alike.right))], alike]
@@ -124,18 +128,36 @@ def _weights(ours: list[Vectors], theirs: list[Vectors], their_names: Ints) -> F
     return weights
 
 
-def _probabilities(merits: Floats, by_chance: Floats) -> Floats:
-    """Of a true match: the share of the rows at each merit that chance does not account for."""
-    if not len(merits):
-        return merits
+def _probabilities(podium: Podium, is_open: Flags) -> Floats:
+    """That each winner is a true match. One that is not open is known to be.
+
+    A matched row's runner-up is its best stranger. Any other row's is only the second best, and among the
+    highest of many chance values the first gap is twice the next: that gives a stand-in for its best.
+    """
+    _, second, third = podium.likeness
+    gap = np.roll(second - third, 1)  # another row's, as the first gap does not depend on the runner-up
+    stand_in = np.minimum(second + 2 * gap, 1)
+    by_chance = np.r_[podium.merit(1), stand_in + _LEAD * (stand_in - second)]
+    probability = 1.0 - is_open
+    for _ in range(_ROUNDS if is_open.any() else 0):
+        shares = np.r_[probability, 1 - probability] / len(probability)
+        probability[is_open] = _beyond_chance(podium.merit(0)[is_open], by_chance, shares)
+    return probability
+
+
+def _beyond_chance(merits: Floats, by_chance: Floats, shares: Floats) -> Floats:
+    """The share of the rows at each merit that strangers, with these shares of merits, do not account for."""
     # Hardly a true match is worse than the usual stranger, so the rows that are give the strangers' number.
-    strangers = min(2 * (merits <= np.median(by_chance)).sum() + 1, len(merits))
-    levels, places = np.unique(np.r_[merits, by_chance], return_inverse=True)
-    real, chance = (np.bincount(each, minlength=len(levels)) for each in np.split(places, [len(merits)]))
+    usual = np.quantile(by_chance, 0.5, weights=shares, method="inverted_cdf")
+    strangers = min(2 * (merits <= usual).sum() + 1, len(merits))
+    levels, places = np.unique(np.r_[merits, by_chance[shares > 0]], return_inverse=True)
+    real = np.bincount(places[: len(merits)], minlength=len(levels))
+    chance = np.bincount(places[len(merits) :], shares[shares > 0] * strangers, len(levels))
     bands = isotonic_regression(real / (real + chance), weights=real + chance).blocks
     real, chance = np.add.reduceat(real, bands[:-1]), np.add.reduceat(chance, bands[:-1])
-    true = 1 - (chance + 1) * strangers / len(by_chance) / np.maximum(real, 1)
-    true = np.maximum.accumulate(true * (real > 1)).clip(0, _MOST_PROBABLE).round(DECIMALS)
+    # A band must hold more rows than luck would add to those expected.
+    true = 1 - (chance + _LUCK * np.sqrt(chance + 1)) / np.maximum(real, 1)
+    true = np.maximum.accumulate(true).clip(0, _MOST_PROBABLE).round(DECIMALS)
     of_merits: Floats = np.repeat(true, np.diff(bands))[places[: len(merits)]]
     return of_merits
 
