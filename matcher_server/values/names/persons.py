@@ -70,7 +70,7 @@ def _english_nicknames() -> list[tuple[str, str]]:
     return [(fold(row.name1), fold(row.name2)) for row in rows]
 
 
-def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
+def nickname_pairs(lists: WordLists) -> list[tuple[str, str]]:
     """Each full name with each of its nicknames."""
     listed = [
         (fold(full), fold(nickname)) for full, *others in lists["nicknames"].entries for nickname in others
@@ -79,13 +79,13 @@ def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
 
 
 def known_given_names(lists: WordLists) -> set[str]:
-    return {name for pair in _nicknames(lists) for name in pair}
+    return {name for pair in nickname_pairs(lists) for name in pair}
 
 
 class GivenNames:
     def __init__(self, lists: WordLists) -> None:
         full_names: dict[str, set[str]] = defaultdict(set)
-        for full, nickname in _nicknames(lists):
+        for full, nickname in nickname_pairs(lists):
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
         self._known = known_given_names(lists)
