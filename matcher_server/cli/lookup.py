@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,6 @@ def shared_options(command: Command) -> Command:
 
 def query_options(command: Command) -> Command:
     options = [
-        click.argument("fields", nargs=-1, required=True, metavar="FIELD=VALUE..."),
         click.option(
             "--limit",
             type=click.IntRange(1),
@@ -46,6 +46,9 @@ def query_options(command: Command) -> Command:
             help="Only records with this value. Repeat a column to allow several.",
         ),
         click.option(
+            "--context", multiple=True, metavar="NAME=VALUE", help="A value for the exits, such as the user."
+        ),
+        click.option(
             "--explain", is_flag=True, help="Show each match's cleaned values, scores and evidence."
         ),
     ]
@@ -56,21 +59,25 @@ def query_options(command: Command) -> Command:
 
 @click.command()
 @query_options
+@click.argument("fields", nargs=-1, required=True, metavar="[WORDS] [FIELD=VALUE]...")
 def search(**options: Any) -> None:
-    """Find the partners in DATA that roughly fit some fields.
+    """Find the partners in DATA that roughly fit some words or fields.
 
-    DATA is a table file or a store. For example: matcher search partners.csv name=Smyth city=Boston
+    DATA is a table file or a store. For example: matcher search partners.csv "Smyth, Boston", or with
+    name=Smyth city=Boston. WORDS come before any field.
     """
     _look_up("search", **options)
 
 
 @click.command()
 @query_options
+@click.argument("fields", nargs=-1, required=True, metavar="FIELD=VALUE...")
 @click.option("--source", metavar="NAME", help="The source that the given id belongs to.")
 def check(**options: Any) -> None:
     """Find the duplicates that a partner has in DATA.
 
-    Give all the fields that you have. With id=ID, that record is not its own duplicate.
+    Give all the fields that you have. With id=ID, that record is not its own duplicate,
+    and only its changed fields need be given.
     """
     _look_up("duplicate", **options)
 
@@ -116,6 +123,7 @@ def _look_up(
     data: str,
     fields: Sequence[str],
     filters: Sequence[str],
+    context: Sequence[str],
     config: Path | None,
     columns: dict[str, str],
     show_columns: bool,
@@ -125,7 +133,14 @@ def _look_up(
 ) -> None:
     from matcher_server.cli import rendering
 
-    record, options["filter"] = _record(fields), _grouped(filters, "COLUMN=VALUE")
+    # A word after a field is more likely the rest of a value that lacks its quotes, and is refused.
+    words = list(takewhile(lambda argument: "=" not in argument, fields)) if profile == "search" else []
+    record, options["filter"] = _record(fields[len(words) :]), _grouped(filters, "COLUMN=VALUE")
+    options["text"] = _utf8(" ".join(words))
+    options["context"] = {
+        name: values[0] if len(values) == 1 else values
+        for name, values in _grouped(context, "NAME=VALUE").items()
+    }
     try:
         with _opened(data, config, columns, show_columns, output) as matcher:
             result = (matcher.search if profile == "search" else matcher.check)(record, **options)
@@ -170,10 +185,15 @@ def _grouped(arguments: Sequence[str], form: str) -> dict[str, list[str]]:
             raise InputError(
                 f'{argument!r} is not {form}; put a value with spaces in quotes: city="New York"'
             )
-        if argument.encode(errors="replace").decode() != argument:
-            raise InputError(f"{argument!r} is not UTF-8; set the terminal to UTF-8")
+        _utf8(argument)
         grouped.setdefault(name, []).append(value)
     return grouped
+
+
+def _utf8(argument: str) -> str:
+    if argument.encode(errors="replace").decode() != argument:
+        raise InputError(f"{argument!r} is not UTF-8; set the terminal to UTF-8")
+    return argument
 
 
 COMMANDS: list[click.Command] = [search, check, explain]

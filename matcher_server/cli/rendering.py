@@ -46,9 +46,9 @@ def summary(result: Result, profile: ProfileName, limit: int, other_columns: Seq
     if other_columns and not result.candidates:  # the names may be in a column that the rules do not know
         names = plain(", ".join(other_columns)).plain
         lines.append(f"Not searched, since matcher.toml has no field for them: the columns {names}.")
-    if count == limit < result.candidates:
+    if count == limit and (limit < result.candidates or result.truncated):
         lines.append("There may be more: raise --limit.")
-    if result.truncated:
+    if not result.best_are_in:
         risk = "a better match" if profile == "search" else "a duplicate"
         lines.append(
             f"Truncated: the cap left candidates unscored, so {risk} may be missing. Give more fields."
@@ -92,10 +92,10 @@ def _match_table(hits: Sequence[Hit]) -> Table:
                 _verdict(hit),
                 ", ".join(values),
                 _grades(hit),
-                hit.pattern or "",
+                _words(hit) if hit.words else hit.pattern or "",
             ]
         )
-    table = text_table(["id", "match", "record", "grades", "pattern"], rows)
+    table = text_table(["id", "match", "record", "grades", "words" if hits[0].words else "pattern"], rows)
     for column in table.columns[:2]:
         column.no_wrap = max(len(hit.id) for hit in hits) <= 20
     return table
@@ -132,6 +132,8 @@ def _data_frame(hits: Sequence[Hit]) -> pl.DataFrame:
     }
     if any(hit.source for hit in hits):
         evidence["match_source"] = [hit.source for hit in hits]
+    if any(hit.words for hit in hits):
+        evidence["words"] = [_words(hit) for hit in hits]
     for name, values in evidence.items():
         columns[free_name(name, columns)] = values
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
@@ -144,6 +146,14 @@ def _grades(hit: Hit) -> str:
         if grade.isalpha():
             fields.setdefault(grade, []).append(name)
     return "; ".join(f"{grade}: {' '.join(names)}" for grade, names in sorted(fields.items()))
+
+
+def _words(hit: Hit) -> str:
+    """Where each word of the box was found: "last_name: Smyth; city: New York"."""
+    words: dict[str, list[str]] = {}
+    for word, field in (hit.words or {}).items():
+        words.setdefault(field or "not found", []).append(word)
+    return "; ".join(f"{field}: {' '.join(own)}" for field, own in words.items())
 
 
 def _verdict(judged: Hit | Comparison) -> Text:

@@ -38,8 +38,8 @@ def pick_candidates(
             return list(few), False
     rows, merits = _merits(windows, catalog.statistics.records)
     wanted = rows != (-1 if own_row is None else own_row)  # numpy would compare None row by row
-    for aspect, values, keep in filters:
-        wanted &= catalog.labels.having(rows, aspect, values) == keep
+    if filters:
+        wanted &= catalog.labels.passing(rows, filters)
     rows, merits, truncated = rows[wanted], merits[wanted], False
     if narrow and len(rows) > most:
         rows, merits, truncated = narrow(rows, merits)

@@ -1,8 +1,9 @@
 """One tenant's records in memory: as given, cleaned, counted and indexed."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.filters import RowLabels
 from matcher_server.live.records import Records
-from matcher_server.model.records import ProfileName, Record, RecordKey, WindowKey
+from matcher_server.model.records import Fields, ProfileName, Record, RecordKey, WindowKey
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Column
-from matcher_server.runtime.bulk import release_memory
+from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.bulk import release_memory, sized_for
 from matcher_server.runtime.digests import digest
 from matcher_server.scoring.crowds import StoredSketches
 from matcher_server.scoring.frequencies import Counted, Tables, count_tokens, recount
@@ -21,6 +22,7 @@ from matcher_server.scoring.model import Model, Statistics
 from matcher_server.values.several import singles
 from matcher_server.windows.cutting import Cutter
 from matcher_server.windows.index import Window, index_keys
+from matcher_server.windows.word_index import WordIndex
 
 _RARE = 175
 """A full search tries only the windows of a wide key that have at most so many rows."""
@@ -43,7 +45,7 @@ class Catalog:
     def __init__(
         self, rulebook: Rulebook, loaded: MappedTable, mappings: SourceMappings, tenant: str
     ) -> None:
-        self._rulebook = rulebook
+        self._rulebook, self._mappings = rulebook, mappings
         self.records = Records(loaded, mappings, tenant)
         self.labels = RowLabels(self.records, mappings)
         self.partner_kinds = {
@@ -79,7 +81,12 @@ class Catalog:
         self._codes = np.column_stack([column.codes for column in filled.values() or clean.columns[:1]])
         self._added: list[list[str]] = []
         self._blank = [""] * len(clean.columns)
+        self._code_at = {position: at for at, position in enumerate(filled)}
+        self._written_fields: set[int] = set()
         del clean, filled
+        if self._loaded > _MANY_LOADED and rulebook.wording.serves_forms:
+            self.words  # noqa: B018
+            release_memory(len(loaded))
         self._sketch_if_large()
 
     def values(self, row: int) -> list[str]:
@@ -90,6 +97,32 @@ class Catalog:
         for (position, distinct), code in zip(self._columns, self._codes[row].tolist()):  # noqa: B905
             values[position] = distinct[code]
         return values
+
+    def likenesses(self, rows: list[int], positions: Iterable[int]) -> list[Hashable]:
+        """For each row, something that is equal only for rows with the same values at these positions."""
+        if not rows or max(rows) >= self._loaded:
+            return [tuple(map(self.values(row).__getitem__, positions)) for row in rows]
+        places = [self._code_at[position] for position in positions if position in self._code_at]
+        return list(map(tuple, self._codes.take(rows, 0).take(places, 1).tolist()))
+
+    def are_blank(self, rows: Ints, position: int) -> Flags:
+        """For rows in order."""
+        at, loaded = self._code_at.get(position), rows.searchsorted(self._loaded)
+        blank = np.ones(len(rows), bool)
+        if at is not None:
+            blank[:loaded] = self._codes[rows[:loaded], at] == 0
+        if loaded < len(rows):
+            blank[loaded:] = [not self.values(row)[position] for row in rows[loaded:].tolist()]
+        return blank
+
+    def has_field(self, position: int) -> bool:
+        """False if no record has ever had a value for it."""
+        return position in self._code_at or position in self._written_fields
+
+    def rows_with_id(self, id: str) -> list[int]:
+        """Of any source, and with or without its leading zeros."""
+        ids = self._mappings.any_source.possible_ids(id)
+        return [row for each in ids for row in self.records.rows(each).values() if self._searchable[row]]
 
     def keys(self, row: int) -> list[WindowKey]:
         return self._rulebook.keys.of(self.values(row)) if self._searchable[row] else []
@@ -122,6 +155,26 @@ class Catalog:
             sketches.add(values)
         return sketches
 
+    @cached_property
+    def words(self) -> WordIndex:
+        """A small tenant's waits for its first rough search."""
+        loaded, values, wording = self.records.loaded(), dict(self._columns), self._rulebook.wording
+
+        def columns(field: str) -> tuple[Column, Column] | None:
+            if (position := wording.positions[field]) not in values:
+                return None
+            texts = loaded.field(field)
+            cleaned = Column(values[position], self._codes[:, self._code_at[position]].copy())
+            return cleaned, Column.blank(self._loaded) if texts is None else Column.of(texts)
+
+        searchable = np.frombuffer(self._searchable, bool, self._loaded).copy()
+        with sized_for(self._loaded):
+            index = WordIndex(wording, self._rulebook.plugins.key_codes["sound"], columns, searchable)
+        for row in range(self._loaded, len(self._searchable)):
+            if self._searchable[row]:
+                index.add(row, self.values(row), self._given(row))
+        return index
+
     def upsert(self, prepared: Prepared) -> None:
         self.delete(prepared.key)
         row = self.records.add(prepared.key, prepared.record)
@@ -135,6 +188,9 @@ class Catalog:
         self._in_index += prepared.searchable
         for name, parts in prepared.window_keys:
             self._indexes[name].add(digest(parts), row)
+        if prepared.searchable and "words" in self.__dict__:
+            self.words.add(row, prepared.values, self._given(row))
+        self._written_fields.update(compress(range(len(prepared.values)), prepared.values))
         self._recount(prepared.values, +1)
 
     def delete(self, key: RecordKey) -> bool:
@@ -144,13 +200,19 @@ class Catalog:
         for name, parts in self.keys(row):
             self._indexes[name].remove(digest(parts), row)
         self._recount(self.values(row), -1)
+        if self._searchable[row] and "words" in self.__dict__:
+            self.words.remove(row, self.values(row), self._given(row))
         self.records.remove(key, row)
         self._in_index -= self._searchable[row]
+        self._searchable[row] = False
         if row >= self._loaded:
             self._added[row - self._loaded] = self._blank
             if "sketches" in self.__dict__:
                 self.sketches.forget(row)
         return True
+
+    def _given(self, row: int) -> Fields:
+        return self._mappings.of(self.records.source(row)).fields(self.records.record(row))
 
     def _sketch_if_large(self) -> None:
         """A small tenant's sketches wait for its first crowd, which may never come."""

@@ -12,10 +12,12 @@ from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
 from matcher_server.columns.readings import Reading, by_names
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog, Prepared
+from matcher_server.live.changes import with_changes
 from matcher_server.live.explaining import explain
 from matcher_server.live.filters import PARTNER, Aspect, Filter
-from matcher_server.live.lookup import Lookup
+from matcher_server.live.lookup import Context, Lookup
 from matcher_server.live.naming import key_meant, key_of_record, partner_meant
+from matcher_server.live.rough import search
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
@@ -44,6 +46,10 @@ class LookupOptions(TypedDict, total=False):
     """For each column, the value that a match must have, or several to choose from."""
     explain: bool
     """Give each match its `fields`: cleaned values, scores and evidence."""
+    text: str | None
+    """In a search, a few words from any fields. The last may be unfinished."""
+    context: Context | None
+    """Values for the exits that are no fields, such as the user."""
 
 
 class Engine:
@@ -139,12 +145,24 @@ class Engine:
         threshold: float | None = None,
         filter: Filters | None = None,
         explain: bool = False,
+        text: str | None = None,
+        context: Context | None = None,
     ) -> Result:
         """The partners that fit what was typed or, for `duplicate`, that may be the same as this one."""
         if source and profile == "search":
             raise InputError('a search looks in all sources; to choose some, use the filter {"source": ...}')
         self._refuse_unknown_fields(record, source, others_allowed=profile != "search")
-        return self._lookup(profile, record, tenant, source, filter).run(limit, threshold, explain)
+        if text and profile != "search":
+            raise InputError("a check needs the partner's fields; `text` is for a search")
+        if text and len(text) > (most := self.rulebook.settings.max_field_length):
+            raise InputError(f"text is longer than {most} characters (max_field_length in matcher.toml)")
+        lookup = self._lookup(profile, record, tenant, source, filter)
+        lookup.text, lookup.context = text or "", context
+        return (
+            search(lookup, limit, threshold, explain)
+            if profile == "search"
+            else lookup.run(limit, threshold, explain)
+        )
 
     def duplicates(self, prepared: Prepared, limit: int = 10) -> Result:
         """`check` for a record that is about to be stored, and so may bring new columns."""
@@ -248,16 +266,21 @@ class Engine:
         rulebook, fields = self.rulebook, self._fields(record, source)
         tenant = self._one_tenant(tenant, fields)
         catalog, own_row = self._catalog(tenant), None
-        values, _ = rulebook.cleaning.record(record, fields)
         checked = [self._filter(*item) for item in filters.items()] if filters else []
         if profile == "duplicate" and (key or "id" in fields or "partner_id" in fields):
-            key = key or self._key(record, source, tenant)
+            is_whole, key = key is not None, key or self._key(record, source, tenant)
             own_row = catalog.records.row(key) if key else None
             if catalog.partner_kinds and (partner := partner_meant(record, key, catalog, self.mappings)):
                 checked.append(Filter(PARTNER, [partner], keep=False))
-        return Lookup(
+            if key and own_row is not None and not is_whole:
+                stored = catalog.records.record(own_row)
+                record, fields = with_changes(rulebook, self.mappings.of(key.source), stored, record, fields)
+        values = rulebook.cleaning.record(record, fields)[0]
+        lookup = Lookup(
             rulebook, rulebook.profiles[profile], catalog, tenant, record, fields, values, checked, own_row
         )
+        lookup.read_filter = self._filter
+        return lookup
 
     def _fields(self, record: Record, source: str | None) -> Fields:
         fields, most = self.mappings.of(source).fields(record), self.rulebook.settings.max_field_length

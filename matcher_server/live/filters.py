@@ -80,6 +80,12 @@ class RowLabels:
         labels = self._of(aspect)
         return np.isin(np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64))
 
+    def passing(self, rows: Ints, filters: Sequence[Filter]) -> Flags:
+        passing = np.ones(len(rows), bool)
+        for aspect, values, keep in filters:
+            passing &= self.having(rows, aspect, values) == keep
+        return passing
+
     def any_has(self, aspect: Aspect, value: str) -> bool:
         return bool(self.having(slice(None), aspect, [value]).any())
 

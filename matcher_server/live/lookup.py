@@ -1,25 +1,29 @@
 """One query's way: keys, candidates, verdicts, hits, with the user exits between the steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
+from typing import TypeVar
 
 from matcher_server.live.candidates import Narrowing, pick_candidates, to_the_hopeful, to_the_outstanding
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import Filter
-from matcher_server.model.errors import ExitError, InsufficientInput
+from matcher_server.model.errors import ExitError, InputError, InsufficientInput
 from matcher_server.model.records import Candidate, Fields, Query, Record, WindowKey
-from matcher_server.model.results import Hit, Result
+from matcher_server.model.results import FieldComparison, Hit, Result
 from matcher_server.pipeline.rulebook import Profile, Rulebook
-from matcher_server.rules.models import KeyRule
+from matcher_server.rules.models import WORD_KEY, KeyRule
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.scoring.model import Model, Values
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.index import Window
+from matcher_server.windows.words import ANYWHERE
 
 Scored = tuple[tuple[float, float, str, str], int, Values, Verdict]
 """A candidate that is good enough: its place in the order, its row, its values and the verdict."""
+Item = TypeVar("Item")
+Context = Mapping[str, str | list[str]]
 
 
 @dataclass(slots=True)
@@ -36,6 +40,10 @@ class Lookup:
     filters: list[Filter]
     own_row: int | None = None
     """In a check, the stored record that the query is."""
+    text: str = ""
+    context: Context | None = None
+    read_filter: Callable[[str, str | Sequence[str]], Filter] | None = None
+    """Makes a filter of a column's name and values, as an exit gives them."""
 
     @property
     def model(self) -> Model:
@@ -44,22 +52,31 @@ class Lookup:
     def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
         query, windows = self.open_windows()
         scorer = QueryScorer(self.model, self.values, self.catalog.statistics)
-        least = self.profile.model.rules.suspect_at
-        if threshold is not None and (threshold > least or self.profile.name == "search"):
-            least = threshold
+        least = self.least(threshold)
         rows, truncated = self.pick(query, windows, least)
         candidates = self.revise_candidates(query, rows)
         scored = self._score(scorer, candidates, least)
         exits = self.rulebook.plugins.after_matcher_call
         hits = [self._hit(scorer, each, explain) for each in (scored if exits else scored[:limit])]
-        for exit in exits:
-            hits = exit.revise(Hit, "hits", hits, query=query)
-        return Result(hits[:limit], len(candidates), truncated)
+        hits = self.revise_hits(query, hits)[:limit]
+        best_are_in = not truncated or (
+            self.profile.name == "search" and len(hits) == limit and hits[-1].probability == 1
+        )
+        return Result(hits, len(candidates), truncated, best_are_in)
+
+    def least(self, threshold: float | None) -> float:
+        """The lowest probability to return."""
+        least = self.profile.model.rules.suspect_at
+        return (
+            threshold
+            if threshold is not None and (threshold > least or self.profile.name == "search")
+            else least
+        )
 
     def open_windows(self) -> tuple[Query, list[Window]]:
         profile, values = self.profile, self.values
-        self._see_to_required_fields()
-        is_partial = self._is_partial()
+        self.see_to_required_fields()
+        is_partial = profile.name == "search" and self.is_partial()
         only_rare = profile.name == "search" and not is_partial
         keys = profile.keys.of(values)
         windows = self.catalog.windows(keys, only_rare)
@@ -67,27 +84,51 @@ class Lookup:
             wide_keys = profile.wide_keys.of(values)
             keys += wide_keys
             windows += self.catalog.windows(wide_keys, only_rare)
-        cleaning = self.rulebook.cleaning
-        query = Query(profile.name, self.tenant, self.record, cleaning.named(values), keys.copy())
-        for exit in self.rulebook.plugins.after_window_key_generation:
-            exit.change(lambda: self._is_sound(query, keys), query=query)
+        query = self.revise_keys(keys)
         if query.keys != keys:
-            windows = self.catalog.windows(list(dict.fromkeys(query.keys)), only_rare)
-        if not query.keys:
-            raise InsufficientInput(f"every window key is blank; {_what_would_make(self.profile.key_rules)}")
+            ruled = [key for key in dict.fromkeys(query.keys) if not key.name.startswith(WORD_KEY)]
+            windows = self.catalog.windows(ruled, only_rare)
         if not windows and self.catalog.statistics.records:
-            self._see_that_some_record_could_match(query.keys)
+            self.see_that_some_record_could_match(query.keys)
         return query, windows
 
-    def pick(self, query: Query, windows: Sequence[Window], least: float) -> tuple[list[int], bool]:
+    def revise_keys(self, keys: list[WindowKey]) -> Query:
+        """The query as the exits leave it. The filters that they add join the request's."""
+        context = dict(self.context) if self.context else {}
+        values = self.rulebook.cleaning.named(self.values)
+        query = Query(
+            self.profile.name, self.tenant, self.record, values, keys.copy(), None, self.text, context, {}
+        )
+        for exit in self.rulebook.plugins.after_window_key_generation:
+            exit.change(lambda: self._is_sound(query, keys), query=query)
+            if query.filter and self.read_filter:
+                try:
+                    added = [self.read_filter(*item) for item in query.filter.items()]
+                except InputError as error:
+                    raise ExitError(f"{exit.name} added a filter that cannot be used: {error}") from error
+                self.filters = self.filters + [each for each in added if each not in self.filters]
+        if not query.keys:
+            raise InsufficientInput(
+                f"every window key is blank; {self._what_would_make(self.profile.key_rules)}"
+            )
+        return query
+
+    def revise_hits(self, query: Query, hits: list[Hit]) -> list[Hit]:
+        for exit in self.rulebook.plugins.after_matcher_call:
+            hits = exit.revise(Hit, "hits", hits, query=query)
+        return hits
+
+    def cap(self, query: Query) -> int:
         most = self.rulebook.settings.max_candidates
-        cap = most if query.cap is None else min(query.cap, most)
+        return most if query.cap is None else min(query.cap, most)
+
+    def pick(self, query: Query, windows: Sequence[Window], least: float) -> tuple[list[int], bool]:
         narrow: Narrowing | None = None
         if self.profile.name == "search":
-            narrow = None if self._is_partial() else to_the_outstanding
+            narrow = None if self.is_partial() else to_the_outstanding
         elif not self.rulebook.plugins.before_matcher_call:  # which may change the values that are scored
             narrow = partial(to_the_hopeful, self.catalog, partial(self._hopeful, least))
-        return pick_candidates(self.catalog, windows, self.filters, self.own_row, cap, narrow)
+        return pick_candidates(self.catalog, windows, self.filters, self.own_row, self.cap(query), narrow)
 
     def _hopeful(self, least: float, rows: Ints) -> Flags:
         catalog = self.catalog
@@ -131,64 +172,100 @@ class Lookup:
         scored.sort(key=itemgetter(0))
         if len(scored) < 2 or not self.catalog.partner_kinds:
             return scored
-        best_of_partner: dict[object, Scored] = {}
-        for each in scored:
-            best_of_partner.setdefault(self.catalog.labels.partner(each[1]) or -each[1], each)
+        return self.one_per_partner(scored, [each[1] for each in scored])
+
+    def one_per_partner(self, ordered: list[Item], rows: list[int]) -> list[Item]:
+        best_of_partner: dict[object, Item] = {}
+        for each, row in zip(ordered, rows, strict=True):
+            best_of_partner.setdefault(self.catalog.labels.partner(row) or -row, each)
         return list(best_of_partner.values())
 
     def _hit(self, scorer: QueryScorer, scored: Scored, explain: bool) -> Hit:
-        (_, _, id, source), row, values, verdict = scored
-        pattern = verdict.pattern
+        place, row, values, verdict = scored
+        details = scorer.details(values, verdict) if explain else None
+        return self.hit(row, place[2], verdict, scorer.letters(verdict), details)
+
+    def hit(
+        self,
+        row: int,
+        id: str,
+        verdict: Verdict,
+        grades: dict[str, str],
+        details: dict[str, FieldComparison] | None,
+    ) -> Hit:
+        pattern, records = verdict.pattern, self.catalog.records
         return Hit(
             id,
             verdict.probability,
-            self.profile.model.outcome(verdict.probability),
+            self.profile.model.rules.outcome(verdict.probability),
             pattern.id if pattern else None,
             pattern.label if pattern else None,
-            scorer.letters(verdict),
-            self.catalog.records.record(row),
-            scorer.details(values, verdict) if explain else None,
-            source or None,
+            grades,
+            records.record(row),
+            details,
+            records.source(row) or None,
         )
 
-    def _is_partial(self) -> bool:
-        return (
-            len(self.profile.key_fields.intersection(self.fields))
-            <= self.rulebook.rules.windows.partial_up_to
-        )
+    def is_partial(self, more: int = 0) -> bool:
+        most = self.rulebook.rules.windows.partial_up_to + more
+        return len(self.profile.key_fields.intersection(self.fields)) <= most
 
     def _is_sound(self, query: Query, made: list[WindowKey]) -> bool:
         cap = query.cap
         if not (cap is None or (isinstance(cap, int) and cap >= 0)) or not isinstance(query.keys, list):
             return False
+        if query.filter != {} and not _is_filter(query.filter):
+            return False
         return query.keys == made or all(
             isinstance(key, WindowKey)
-            and any(key.name == rule.name for rule in self.rulebook.keys.keys)
+            and (any(key.name == rule.name for rule in self.rulebook.keys.keys) or self._is_word(key))
             and isinstance(key.parts, tuple)
             and all(isinstance(part, str) for part in key.parts)
             for key in query.keys
         )
 
-    def _see_to_required_fields(self) -> None:
-        positions = self.rulebook.cleaning.positions
+    def _is_word(self, key: WindowKey) -> bool:
+        fields = (ANYWHERE, *self.rulebook.wording.positions)
+        return key.name in (WORD_KEY + field for field in fields) and bool(key.parts) and all(key.parts)
+
+    def see_to_required_fields(self) -> None:
+        """The box's text stands for any field whose words it could hold."""
+        positions, in_box = (
+            self.rulebook.cleaning.positions,
+            self.rulebook.wording.fields if self.text else (),
+        )
         for choices in self.profile.required:
-            if not any(self.values[positions[name]] for name in choices):
+            if not any(self.values[positions[name]] or name in in_box for name in choices):
                 raise InsufficientInput(f"the rules require {' or '.join(choices)}")
 
-    def _see_that_some_record_could_match(self, keys: list[WindowKey]) -> None:
+    def see_that_some_record_could_match(self, keys: list[WindowKey]) -> None:
         """Or the query would look as if it had been compared, and had found no match."""
         if any(self.catalog.has_key(key.name) for key in keys):
             return
         if usable := [key for key in self.profile.key_rules if self.catalog.has_key(key.name)]:
             given = ", ".join(self.rulebook.cleaning.named(self.values))
-            raise InsufficientInput(f"no stored record can be found by {given}; {_what_would_make(usable)}")
+            raise InsufficientInput(
+                f"no stored record can be found by {given}; {self._what_would_make(usable)}"
+            )
         if self.catalog.has_searchable_records():
             raise InsufficientInput("no stored record has the fields that a window key needs")
 
+    def _what_would_make(self, keys: Sequence[KeyRule]) -> str:
+        needs, wording = {frozenset(part.field for part in key.parts) for key in keys}, self.rulebook.wording
+        if self.profile.name == "search" and wording.serves_forms:
+            needs |= {
+                frozenset([name]) for name, at in wording.positions.items() if self.catalog.has_field(at)
+            }
+        least = sorted(
+            (len(fields), sorted(fields)) for fields in needs if not any(other < fields for other in needs)
+        )
+        return "give " + ", or ".join(" and ".join(fields) for _, fields in least)
 
-def _what_would_make(keys: Sequence[KeyRule]) -> str:
-    needs = {frozenset(part.field for part in key.parts) for key in keys}
-    least = sorted(
-        (len(fields), sorted(fields)) for fields in needs if not any(other < fields for other in needs)
+
+def _is_filter(given: object) -> bool:
+    return isinstance(given, dict) and all(
+        isinstance(name, str)
+        and isinstance(wanted, str | list | tuple)
+        and all(isinstance(value, str) for value in wanted)
+        for name, wanted in given.items()
     )
-    return "give " + ", or ".join(" and ".join(fields) for _, fields in least)

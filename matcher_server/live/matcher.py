@@ -41,12 +41,22 @@ class Matcher:
         else:
             self._service = MemoryService(load_rulebook(config), data, columns)
 
-    def search(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
-        """The partners that fit these fields, best first. Too little to look up raises InsufficientInput."""
+    def search(self, record: RecordLike | str = "", **options: Unpack[LookupOptions]) -> Result:
+        """The partners that fit these fields, or these words from any fields, best first.
+
+        Give both as `search(record, text=...)`. Too little to look up raises InsufficientInput.
+        """
+        if isinstance(record, str):
+            if record and options.get("text"):
+                raise InputError("the text is given twice")
+            record, options["text"] = {}, record or options.get("text")
         return self._current().look_up("search", _as_record(record), **_checked(options))
 
     def check(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:
-        """The stored partners that may be the same as this one. With an id, it never finds itself."""
+        """The stored partners that may be the same as this one.
+
+        With a stored id it never finds itself, and the fields that are not given are the stored record's.
+        """
         return self._current().look_up("duplicate", _as_record(record), **_checked(options))
 
     def compare(
@@ -141,6 +151,10 @@ def _checked(options: LookupOptions) -> LookupOptions:
         raise InputError("the limit must be at least 1")
     if not 0 <= (options.get("threshold") or 0) <= 1:
         raise InputError("the threshold is a probability, from 0 to 1")
+    if not isinstance(options.get("text") or "", str):
+        raise InputError(f"the text is a string, not {type(options['text']).__name__}")
+    if not isinstance(options.get("context") or {}, Mapping):
+        raise InputError(f"the context is a dict of values by name, not {type(options['context']).__name__}")
     return options
 
 

@@ -121,3 +121,17 @@ class Records:
         if not len(added):
             return loaded.tolist()  # type: ignore[no-any-return]
         return sorted([*loaded.tolist(), *added.tolist()], key=self.key)[:count]
+
+    def best_first(self, rows: Ints, merits: Ints, count: int) -> Ints:
+        """The places of so many of these sorted rows: by falling merit, and then by key."""
+        if rows[-1] < self.loaded_rows:
+            order = self._id_ranks.take(rows) - (merits << 32)
+            if len(rows) <= 4 * count:
+                return order.argsort()[:count]
+            places = order.argpartition(count)[:count]
+            return places.take(order.take(places).argsort())
+        least = np.partition(merits, -count)[-count]
+        sure = rows[merits > least].tolist()
+        chosen = sorted(sure + self.first_by_id(rows[merits == least], count - len(sure)), key=self.key)
+        places = rows.searchsorted(chosen)
+        return places.take((-merits.take(places)).argsort(kind="stable"))

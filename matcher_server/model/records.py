@@ -1,6 +1,6 @@
 """Records, queries and candidates: what goes into the matcher."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Record = dict[str, str]
@@ -53,6 +53,12 @@ class Query:
     keys: list[WindowKey]
     cap: int | None = None
     """The most candidates to score."""
+    text: str = ""
+    """What was typed into the one box."""
+    context: dict[str, str | list[str]] = field(default_factory=dict)
+    """What the request carries for the exits, such as the user or a purchasing organisation."""
+    filter: dict[str, str | list[str]] = field(default_factory=dict)
+    """Filters that exits add to the request's own. They apply before the cap."""
 
 
 @dataclass(slots=True)

@@ -51,6 +51,8 @@ class Hit:
     fields: dict[str, FieldComparison] | None = None
     """Only if the request asked to explain."""
     source: str | None = None
+    words: dict[str, str | None] | None = None
+    """For a `text`: each of its words, with the field that has it, or None if the record lacks it."""
 
 
 @dataclass(slots=True)
@@ -62,6 +64,8 @@ class Result:
     """How many stored records were scored."""
     truncated: bool
     """Whether a cap left a candidate unscored."""
+    best_are_in: bool = True
+    """False if a candidate that was left unscored may be better than one of the matches."""
 
 
 @dataclass(slots=True)

@@ -17,9 +17,11 @@ from matcher_server.rules.folder import read_rules
 from matcher_server.rules.models import PROFILES, KeyPart, KeyRule
 from matcher_server.scoring.crowds import CrowdBounds
 from matcher_server.scoring.model import Model
+from matcher_server.scoring.word_scorer import GradeTable
 from matcher_server.values.word_lists import WordLists
 from matcher_server.windows.keys import KeySet
 from matcher_server.windows.parts import Part
+from matcher_server.windows.words import Wording
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,16 @@ class Profile:
     required: list[list[str]]
     """A query must give one field of each list."""
     model: Model
+    keys_beyond_words: frozenset[str]
+    """The keys that use a field whose words are not indexed, such as the phone."""
 
     @cached_property
     def crowd_bounds(self) -> CrowdBounds:
         return CrowdBounds(self.model)
+
+    @cached_property
+    def grade_table(self) -> GradeTable:
+        return GradeTable(self.model)
 
 
 class Rulebook:
@@ -55,6 +63,12 @@ class Rulebook:
         self._parts: dict[str, Part] = {}
         self.keys = KeySet(rules.windows.key, self.part)
         self.narrowers = [self.part(rule) for rule in rules.windows.narrow_by]
+        self.wording = Wording(
+            rules,
+            self._lists,
+            plugins.cleaners["text"],
+            lambda fields: self.cleaning.record(fields, fields)[0],
+        )
         self.profiles = {name: self._profile(name) for name in PROFILES}
 
     def part(self, rule: KeyPart) -> Part:
@@ -76,7 +90,7 @@ class Rulebook:
                 for key in keys
                 for part in key.parts
                 for field in (part.field, *part.substitutes, *part.also)
-            ),
+            ).union(self.wording.positions if name == "search" and self.wording.serves_forms else ()),
             KeySet((key for key in keys if key not in wide), self.part),
             KeySet(wide, self.part),
             [
@@ -85,6 +99,9 @@ class Rulebook:
             ],
             Model(
                 name, rules.fields[name], rules.patterns[name], self.plugins.routines, self.cleaning.positions
+            ),
+            frozenset(
+                key.name for key in keys for part in key.parts if part.field not in self.wording.positions
             ),
         )
 

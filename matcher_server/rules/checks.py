@@ -9,7 +9,7 @@ from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.model.records import ProfileName
 from matcher_server.rules.contents import Rules
-from matcher_server.rules.models import PROFILES, RECORD_FIELDS, FieldRule, KeyPart, Pattern
+from matcher_server.rules.models import PROFILES, RECORD_FIELDS, WORD_KEY, FieldRule, KeyPart, Pattern
 
 Faults = Iterator[str]
 Box = dict[str, frozenset[str]]
@@ -97,6 +97,14 @@ def _key_faults(rules: Rules, registered: Registered) -> Faults:
     yield from part_faults("narrow_by", windows.narrow_by)
     for key in windows.key:
         yield from part_faults(f'key "{key.name}"', key.parts)
+        if key.name.startswith(WORD_KEY):
+            yield f'key "{key.name}": names that begin with "{WORD_KEY}" are kept for the keys of [words]'
+    if words := windows.words:
+        yield from _unknown("words.fields", "field", words.fields, fields)
+        yield from _repeated("words.fields: field", words.fields)
+        yield from _unknown("words.interchangeable", "field", chain(*words.interchangeable), words.fields)
+        yield from _repeated("words.interchangeable: field", chain(*words.interchangeable))
+        yield from _unknown("words.only_beside", "field", chain(*words.only_beside.items()), words.fields)
     for profile in PROFILES:
         if not any(profile in key.profiles for key in windows.key):
             yield f"no key serves the profile {profile}"

@@ -136,11 +136,23 @@ class KeyRule(Rule):
     wide: bool = False
 
 
+WORD_KEY = "word:"
+"""With a field's name, this names the key of a word that was typed there."""
+MOST_WORD_FIELDS = 32
+
+
+class WordRules(Rule):
+    fields: Annotated[list[Name], Field(max_length=MOST_WORD_FIELDS)]
+    interchangeable: list[list[Name]] = []
+    only_beside: dict[Name, Name] = {}
+
+
 class WindowRules(RuleFile):
     max_window: Annotated[int, Field(ge=2, le=100_000)] = 20
     partial_up_to: Annotated[int, Field(ge=0)] = 3
     required: dict[ProfileName, list[Name | Annotated[list[Name], Field(min_length=1)]]] = {}
     narrow_by: list[KeyPart] = []
+    words: WordRules | None = None
     key: Annotated[list[KeyRule], Field(min_length=1)]
 
 

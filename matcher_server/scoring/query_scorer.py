@@ -12,6 +12,7 @@ from matcher_server.rules.models import Pattern
 from matcher_server.scoring import weights
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.model import Model, Statistics, Values
+from matcher_server.scoring.patterns import Patterns
 from matcher_server.scoring.weights import DECIMALS
 
 
@@ -54,25 +55,28 @@ class QueryScorer:
                 self._absent.append((field.position, field.slot))
         for field in model.stand_ins:
             self._terms += model.term_of_slot[field.slot]
-        self._range = self._range_of_evidence() if model.measures_fit else None
+        self._range: tuple[float, float] | None = None
 
     def against(self, other: Values) -> Verdict:
-        grades, rarities = self._grade(other)
-        patterns = self._model.patterns
-        fitting = reduce(and_, map(getitem, patterns.masks, grades))
-        pattern = patterns.first(fitting & patterns.deciding)
+        grades, rarities = self.grade(other)
+        model = self._model
         same, neighbours = weights.weigh(self._terms, grades, rarities)
-        probability = pattern.probability if pattern else 1.0
-        if not pattern or pattern.at_most:
-            weighed = round(self._probability(same, neighbours), DECIMALS)
-            if weighed < self._model.least_for_copies and F not in grades and self._is_copy(other):
-                weighed = self._model.least_for_copies
-            if weighed < probability or not pattern:
-                probability, pattern = weighed, None
-        floor = patterns.first(fitting & patterns.floors) if fitting & patterns.floors else None
-        if floor and floor.probability > probability:
-            probability, pattern = floor.probability, floor
-        return Verdict(probability, same, pattern, grades, rarities)
+        if model.weights is None:
+            weighed = 0.0
+        elif model.measures_fit:
+            self._range = self._range or range_of_evidence(self._terms, *self.grade(self._values))
+            weighed = round(fit(same, *self._range), DECIMALS)
+        else:
+            weighed = round(weights.probability(model.weights, same, neighbours), DECIMALS)
+        if weighed < model.least_for_copies and F not in grades and self._is_copy(other):
+            weighed = model.least_for_copies
+        probability, pattern = decide(model.patterns, grades, weighed)
+        return tuple.__new__(Verdict, (probability, same, pattern, grades, rarities))
+
+    @property
+    def ideal(self) -> tuple[int, ...]:
+        """The grades of a record that is equal to this one."""
+        return tuple(self.grade(self._values)[0])
 
     def letters(self, verdict: Verdict) -> dict[str, str]:
         """The grades by field; in a search, of the fields that were judged."""
@@ -117,7 +121,7 @@ class QueryScorer:
             self.details(other, verdict),
         )
 
-    def _grade(self, other: Values) -> tuple[list[int], list[float]]:
+    def grade(self, other: Values) -> tuple[list[int], list[float]]:
         """The grades, and how much rarer than usual each value is in bits, which counts if it agrees."""
         grades, rarities = self._grades.copy(), self._rarities.copy()
         for position, slot in self._absent:
@@ -179,17 +183,28 @@ class QueryScorer:
         elif share := self._model.usual_shares[field.slot]:
             rarities[field.slot] = log2(weights.times_rarer(count, self._statistics.records, share))
 
-    def _probability(self, same: float, neighbours: float) -> float:
-        if self._model.weights is None:
-            return 0.0
-        if self._range is None:
-            return weights.probability(self._model.weights, same, neighbours)
-        worst, best = self._range
-        return min(max((same - worst) / (best - worst), 0.0), 1.0) if best > worst else 0.0
 
-    def _range_of_evidence(self) -> tuple[float, float]:
-        """If all that was typed differed, and if it all agreed. A hit's fit is its place between the two."""
-        grades, rarities = self._grade(self._values)
-        best, _ = weights.weigh(self._terms, grades, rarities)
-        worst, _ = weights.weigh(self._terms, [F if grade == A else grade for grade in grades], rarities)
-        return worst, best
+def decide(patterns: Patterns, grades: list[int], weighed: float) -> tuple[float, Pattern | None]:
+    """The probability of some grades, given that of their weights, and the pattern that decided, if any."""
+    fitting = reduce(and_, map(getitem, patterns.masks, grades))
+    pattern = patterns.first(fitting & patterns.deciding)
+    if not pattern or (pattern.at_most and weighed < pattern.probability):
+        probability, pattern = weighed, None
+    else:
+        probability = pattern.probability
+    floor = patterns.first(fitting & patterns.floors) if fitting & patterns.floors else None
+    return (floor.probability, floor) if floor and floor.probability > probability else (probability, pattern)
+
+
+def range_of_evidence(
+    terms: list[weights.Term], ideal: list[int], rarities: list[float]
+) -> tuple[float, float]:
+    """If all that was typed differed, and if it all agreed."""
+    best, _ = weights.weigh(terms, ideal, rarities)
+    worst, _ = weights.weigh(terms, [F if grade == A else grade for grade in ideal], rarities)
+    return worst, best
+
+
+def fit(evidence: float, worst: float, best: float) -> float:
+    """A search hit's place between the two."""
+    return min(max((evidence - worst) / (best - worst), 0.0), 1.0) if best > worst else 0.0

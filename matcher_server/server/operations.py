@@ -38,16 +38,18 @@ class State:
     """The field that each column is taken for, or "ignore"."""
 
 
-def search(service: Service, request: Search) -> Result:
+def search(service: Service, request: Search | Check) -> Result:
     result = service.look_up(
         "duplicate" if type(request) is Check else "search",
         request.record,
         tenant=request.tenant or None,
-        source=(request.source or None) if isinstance(request, Check) else None,
+        source=(request.source or None) if type(request) is Check else None,
         limit=request.limit,
         threshold=request.threshold,
         filter=request.filter,
         explain=request.explain,
+        text=request.text if type(request) is Search else None,
+        context=request.context,
     )
     for hit in result.matches:
         hit.record = with_lists(hit.record)

@@ -47,6 +47,8 @@ def open_envelope(body: bytes, loads: Callable[[bytes], Any] = orjson.loads) -> 
         if name in envelope:
             raise BadRequest(f"`{name}` is given twice")
         envelope[name] = value
+    if "text" in given and "text" not in envelope:  # an empty box is too little to look up, but no fault
+        envelope.setdefault("record", {})
     return envelope
 
 

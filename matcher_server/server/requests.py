@@ -57,6 +57,15 @@ def _conditions(given: Any) -> Any:
     }
 
 
+def _context(given: Any) -> Any:
+    if type(given) is not dict:
+        return given
+    return {
+        name: list(map(_text, value)) if type(value) is list else value
+        for name, value in _columns(given).items()
+    }
+
+
 def _number(value: Any) -> Any:
     if type(value) is bool:
         raise ValueError("Input should be a number")
@@ -87,6 +96,12 @@ Filter = Annotated[
     BeforeValidator(_conditions),
     WithJsonSchema({"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}),
 ]
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number"]})]
+Context = Annotated[
+    dict[Name, str | list[str]],
+    BeforeValidator(_context),
+    WithJsonSchema({"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}),
+]
 # ABAP has no way to leave a number out: it sends 0.
 Limit = Annotated[
     int, Field(ge=0, le=limits.MATCHES), BeforeValidator(_number), AfterValidator(lambda limit: limit or 10)
@@ -109,19 +124,33 @@ class Request(BaseModel):
     tenant: Key = Field("", description="SAP's client. Required once the data has tenants.")
 
 
-class Search(Request):
-    """Find the stored records that fit a partial record."""
+class Question(Request):
+    """What a search and a check have in common."""
 
-    record: Values
     limit: Limit = Field(10, description="The most matches to return.")
     threshold: Threshold | None = Field(None, description="The lowest probability; above 1, a percentage.")
     filter: Filter | None = Field(None, description="Per column, the value or values that a match must have.")
     explain: Flag = Field(False, description="Add each field's cleaned values and score.")
+    context: Context | None = Field(None, description="Values for the exits, such as the user.")
 
 
-class Check(Search):
-    """Find the duplicates of a whole record. A record with an id is never its own duplicate."""
+class Search(Question):
+    """Find the stored records that fit a few fields, or a few words from any fields."""
 
+    record: Values = Field(default_factory=dict)
+    text: Text = Field("", description="What was typed into one box. Its last word may be unfinished.")
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not self.record and not self.model_fields_set & {"record", "text"}:
+            raise ValueError("record: Field required, or else `text`")
+        return self
+
+
+class Check(Question):
+    """Find the duplicates of a record. With a stored id, only the changed fields need be given."""
+
+    record: Values
     source: Source = ""
 
 

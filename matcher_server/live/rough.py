@@ -1,0 +1,222 @@
+"""A rough search's way: from a few words, in fields or in the one box, to hits."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from matcher_server.live.box import Box, Identified
+from matcher_server.live.lookup import Lookup
+from matcher_server.live.word_ranking import Ranked, WordRanking
+from matcher_server.model.errors import InsufficientInput
+from matcher_server.model.records import Query, WindowKey
+from matcher_server.model.results import Hit, Result
+from matcher_server.rules.models import WORD_KEY
+from matcher_server.runtime.arrays import Ints
+from matcher_server.scoring.model import Values
+from matcher_server.scoring.query_scorer import Verdict
+from matcher_server.scoring.word_scorer import Reading, WordScorer, least_grade, share_of
+from matcher_server.windows.word_index import run_of
+from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
+
+_LEAST_WANTED = 10  # candidates, so that a lower limit gives the first of the same hits
+_MOST_WORDS = 24  # a pasted paragraph must not take long; so many find their record
+_WAY_MASK = 7
+
+
+class Judged(NamedTuple):
+    """What holds for all the candidates with the same values, in which the words fit alike."""
+
+    verdict: Verdict
+    values: Values
+    reading: Reading
+    fits: tuple[int, ...]
+
+
+def search(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -> Result:
+    """A whole record goes by its window keys, and by its words only if those find nothing."""
+    serves_forms = lookup.rulebook.wording.serves_forms
+    if lookup.text or (serves_forms and lookup.is_partial()):
+        return RoughSearch(lookup).run(limit, threshold, explain)
+    if not serves_forms:
+        return lookup.run(limit, threshold, explain)
+    with suppress(InsufficientInput):
+        result = lookup.run(limit, threshold, explain)
+        # One field more than a partial search is still a clerk's few words, which may lack what keys need.
+        if result.matches and (result.matches[0].outcome == "pass" or not lookup.is_partial(1)):
+            return result
+        by_words = RoughSearch(lookup, needs_all=bool(result.matches)).run(limit, threshold, explain)
+        return max(result, by_words, key=lambda each: each.matches[0].probability if each.matches else -1)
+    return RoughSearch(lookup).run(limit, threshold, explain)
+
+
+class RoughSearch:
+    def __init__(self, lookup: Lookup, needs_all: bool = False) -> None:
+        """With `needs_all`, a record that lacks one of the words is no candidate."""
+        self._lookup, self._catalog, self._wording = lookup, lookup.catalog, lookup.rulebook.wording
+        self._needs_all = needs_all
+        self._words = self._wording.of_form(lookup.values, lookup.fields) if lookup.fields else []
+        self._identified: dict[Word, list[Identified]] = {}
+        if lookup.text:
+            box = Box(lookup.text, lookup.rulebook, lookup.catalog)
+            self._words += box.words
+            self._identified = box.identified
+        del self._words[_MOST_WORDS:]
+        self._added_keys: list[WindowKey] = []
+        self._readings: dict[tuple[int, ...], Reading] = {}
+
+    def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
+        lookup, catalog = self._lookup, self._catalog
+        query, keys = self.open()
+        ranked = self.rank(query, keys, limit)
+        scorer = WordScorer(lookup.model, lookup.profile.grade_table, lookup.values, catalog.statistics)
+        judged = self._judge(scorer, query, ranked)
+        least = lookup.least(threshold)
+        scored = [each for each in judged if each[1].verdict.probability >= least]
+        scored.sort(key=lambda each: -each[1].verdict.probability)
+        if len(scored) > 1 and catalog.partner_kinds:
+            scored = lookup.one_per_partner(scored, [row for row, _ in scored])
+        shown = scored if lookup.rulebook.plugins.after_matcher_call else scored[:limit]
+        hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
+        # What was left out fits the words no better. That is all there is to know, unless other fields count.
+        is_settled = len(hits) == limit and (self._has_only_words() or hits[-1].probability == 1)
+        return Result(hits, len(judged), ranked.truncated, not ranked.truncated or is_settled)
+
+    def open(self) -> tuple[Query, list[WindowKey]]:
+        """Let the exits see the words as keys, beside the rules' own. Gives those of the rules that stay."""
+        lookup, profile = self._lookup, self._lookup.profile
+        lookup.see_to_required_fields()
+        keys = profile.keys.of(lookup.values) + profile.wide_keys.of(lookup.values) if lookup.fields else []
+        in_box = [key for found in chain(*self._identified.values()) for key in found.keys]
+        made = [word.key for word in self._words] + in_box + keys
+        if lookup.text and not made:
+            raise InsufficientInput("the text has no word to look up")
+        query = lookup.revise_keys(made)
+        if query.keys != made:
+            known, left = {word.key: word for word in self._words}, list(dict.fromkeys(query.keys))
+            self._words = [
+                known.get(key) or Word(key.parts[0], key.name.removeprefix(WORD_KEY), key.parts)
+                for key in left
+                if key.name.startswith(WORD_KEY)
+            ]
+            self._identified = {
+                word: [each for each in found if all(key in left for key in each.keys)]
+                for word, found in self._identified.items()
+            }
+            keys = [key for key in left if not key.name.startswith(WORD_KEY) and key not in in_box]
+            self._added_keys = [key for key in keys if key not in made]
+        return query, keys
+
+    def rank(self, query: Query, keys: list[WindowKey], limit: int) -> Ranked:
+        lookup, catalog, wording = self._lookup, self._catalog, self._wording
+        plugins, cap = lookup.rulebook.plugins, lookup.cap(query)
+        may_drop = plugins.before_matcher_call or plugins.after_matcher_call or catalog.partner_kinds
+        wanted = cap if may_drop or not self._has_only_words() else max(limit, _LEAST_WANTED)
+        beyond_words = lookup.profile.keys_beyond_words
+        sure = [key for key in keys if key.name in beyond_words or key in self._added_keys]
+        identified = {
+            word: [run_of(each.rows, wording.fields.index(each.field)) for each in found]
+            for word, found in self._identified.items()
+        }
+        ranked = WordRanking(catalog, self._allowed, wanted, cap).rank(
+            self._words,
+            identified,
+            catalog.windows(sure, only_rare=False),
+            None if self._needs_all else lambda: catalog.windows(keys, only_rare=not lookup.is_partial()),
+        )
+        if not ranked.rows and catalog.statistics.records and not self._could_match():
+            lookup.see_that_some_record_could_match(keys)
+        return ranked
+
+    def _allowed(self, rows: Ints) -> Ints:
+        filters = self._lookup.filters
+        return rows[self._catalog.labels.passing(rows, filters)] if filters else rows
+
+    def _could_match(self) -> bool:
+        """Whether any record has a field in which one of the words is sought."""
+        positions = self._wording.positions
+        fields = {field for word in self._words for field in self._wording.kin(word.field)}
+        return any(
+            field == ID or self._catalog.has_field(positions[field]) for field in fields & {ID, *positions}
+        )
+
+    def _has_only_words(self) -> bool:
+        lookup = self._lookup
+        return lookup.fields.keys() - self._wording.positions.keys() <= {"tenant"}
+
+    def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked) -> list[tuple[int, Judged]]:
+        lookup, catalog = self._lookup, self._catalog
+
+        def judge(values: Values, fits: tuple[int, ...]) -> Judged:
+            reading = self._readings.get(fits) or self._read(fits)
+            return Judged(scorer.against(values, reading), values, reading, fits)
+
+        if lookup.rulebook.plugins.before_matcher_call:
+            revised = dict(lookup.revise_candidates(query, ranked.rows))
+            return [
+                # The words were found in the stored values, and say nothing of those that an exit has changed.
+                (
+                    row,
+                    judge(values, fits if lookup.text or values == catalog.values(row) else (0,) * len(fits)),
+                )
+                for row, fits in zip(ranked.rows, ranked.fits, strict=True)
+                if (values := revised.get(row)) is not None
+            ]
+        likenesses: Sequence[Hashable] = ranked.rows
+        if len(ranked.rows) > 2:
+            likenesses = catalog.likenesses(ranked.rows, self._judged_positions(ranked))
+        known: dict[Hashable, Judged] = {}
+        judged = []
+        for row, fits, likeness in zip(ranked.rows, ranked.fits, likenesses, strict=True):
+            if (each := known.get((fits, likeness))) is None:
+                each = known[fits, likeness] = judge(catalog.values(row), fits)
+            judged.append((row, each))
+        return judged
+
+    def _judged_positions(self, ranked: Ranked) -> set[int]:
+        """Of the values that a verdict may depend on."""
+        lookup, positions = self._lookup, set()
+        if lookup.fields:
+            positions = lookup.profile.grade_table.positions_read(tuple(map(bool, lookup.values)))
+        if lookup.text:
+            fields = {self._wording.fields[fit & FIELD_MASK] for fit in set(chain(*ranked.fits))} - {ID}
+            positions = positions.union(map(lookup.rulebook.cleaning.positions.__getitem__, fields))
+        return positions
+
+    def _read(self, fits: tuple[int, ...]) -> Reading:
+        wording = self._wording
+        in_box: dict[str, list[str]] = {}
+        least: dict[str, int] = {}
+        lacking, counted, found = set(), 0, []
+        for word, fit in zip(self._words, fits, strict=True):
+            field = wording.fields[fit & FIELD_MASK] if fit else None
+            if word.field == ANYWHERE:
+                if field or not word.is_dull:
+                    counted += 1
+                if field:
+                    found.append(field)
+                    in_box.setdefault(field, []).append(word.typed)
+            elif field != word.field and not word.is_dull and not (field and wording.is_any_name(word.field)):
+                lacking.add(word.field)
+            if field:
+                meant = field if word.field == ANYWHERE else word.field
+                least[meant] = max(least.get(meant, 0), least_grade(fit >> WAY_SHIFT & _WAY_MASK < Way.ALIKE))
+        typed = {field: wording.value(field, " ".join(words)) for field, words in in_box.items()}
+        astray = sum(wording.only_beside.get(field, field) not in in_box for field in found)
+        for field in lacking:
+            least.pop(field, None)
+        self._readings[fits] = reading = Reading(typed, least, share_of(len(found), astray, counted))
+        return reading
+
+    def _hit(self, scorer: WordScorer, row: int, judged: Judged, explain: bool) -> Hit:
+        verdict, values, reading, fits = judged
+        details = scorer.details(values, verdict, reading) if explain else None
+        hit = self._lookup.hit(row, self._catalog.records.id(row), verdict, scorer.letters(verdict), details)
+        if self._lookup.text:
+            fields = self._wording.fields
+            hit.words = {
+                word.typed: fields[fit & FIELD_MASK] if fit else None
+                for word, fit in zip(self._words, fits)  # noqa: B905
+                if word.field == ANYWHERE
+            }
+        return hit

@@ -1,0 +1,191 @@
+"""Finds the rows that have a query's words, and ranks them before any is graded."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from matcher_server.live.catalog import Catalog
+from matcher_server.runtime.arrays import Ints, sorted_distinct
+from matcher_server.windows.index import Window
+from matcher_server.windows.word_index import FIT_BITS, Doubt, Found, Run
+from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, MERIT_SHIFT, Word
+
+_TELLING = 3000  # postings; where no row has all the words, a commoner one alone is not worth a look
+_WORTH = 8  # dull words that count as much as one telling word
+_BLANK_MERIT = 30  # for a typed field that the record lacks, which is better than one that differs
+_KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
+_MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
+_ANY_FIT = (1 << FIT_BITS) - 1
+_FEW = 100  # rows, which Python sorts sooner than numpy starts
+_NO_ROWS: Ints = np.empty(0, np.int64)
+
+
+class Ranked(NamedTuple):
+    rows: list[int]
+    """The best first, and equals by id."""
+    fits: list[tuple[int, ...]]
+    """For each row, the fit of each word; 0 if it lacks the word."""
+    truncated: bool
+
+
+class _Sought:
+    """A word with its postings, and the rows that it has been found in."""
+
+    __slots__ = ("found", "is_whole", "runs", "size", "word")
+
+    def __init__(self, word: Word, runs: list[Run]) -> None:
+        self.word, self.runs = word, runs
+        self.size = sum([len(run[1]) for run in runs])
+        self.found: Found | None = None
+        self.is_whole = False
+        """Whether it was sought in all rows."""
+
+
+class WordRanking:
+    """One query's ranking. It fetches the rarest word's rows, and seeks the other words only in those."""
+
+    def __init__(self, catalog: Catalog, allowed: Callable[[Ints], Ints], wanted: int, cap: int) -> None:
+        """`allowed` applies the filters. Beyond `wanted` rows, only the equals of the best are ranked."""
+        self._catalog, self._index = catalog, catalog.words
+        self._allowed, self._wanted, self._cap = allowed, min(wanted, cap), cap
+        self._sought: list[_Sought] = []
+        self._has_dropped = False
+
+    def rank(
+        self,
+        words: Sequence[Word],
+        identified: dict[Word, list[Run]],
+        keyed: Sequence[Window],
+        last_resort: Callable[[], Sequence[Window]] | None,
+    ) -> Ranked:
+        """Rows in the `keyed` windows count whatever their words, the `last_resort` if none has them all.
+
+        Without a last resort, neither do rows count that have only some of the words.
+        """
+        for doubts in (self._doubts(words), [Doubt.MUCH] * len(words))[: 2 if last_resort else 1]:
+            self._sought = [
+                _Sought(word, self._runs(word, words, doubt) + identified.get(word, []))
+                for word, doubt in zip(words, doubts)  # noqa: B905
+            ]
+            telling = [each for each in self._sought if not each.word.is_dull] or self._sought.copy()
+            telling.sort(key=attrgetter("size"))
+            if len(rows := self._with_all(telling)):
+                is_form = words[0].field != ANYWHERE
+                further = self._with_a_rare_word(telling, self._wanted) if is_form else []
+                break
+        else:
+            if not last_resort:
+                return Ranked([], [], False)
+            further = self._with_a_rare_word(telling, _TELLING) or self._with_any(telling)
+            further += map(np.asarray, last_resort())
+        if further or keyed:
+            rows = self._allowed(_distinct(np.concatenate([rows, *further, *map(np.asarray, keyed)])))
+            for each in self._sought:
+                each.found = each.found if each.is_whole else None
+        elif len(telling) < len(words):
+            rows = self._with_dull_words(rows)
+        return self._best(rows, keyed, may_lack_fields=bool(further))
+
+    def _doubts(self, words: Sequence[Word]) -> list[Doubt]:
+        """Among many records, only the rarest word is mistrusted at first, as the likeliest to be mistyped."""
+        if len(words) < 2 or self._catalog.statistics.records < _MANY_RECORDS:
+            return [Doubt.SOME] * len(words)
+        counts = [self._index.count(word.spellings[0]) for word in words]
+        least = min(counts)
+        return [Doubt.SOME if count == least else Doubt.NONE for count in counts]
+
+    def _runs(self, word: Word, words: Sequence[Word], doubt: Doubt) -> list[Run]:
+        """In "Martin Mar", the one Martin of a record must not pass for both words."""
+        kin = self._index.wording.kin(word.field)
+        taken = [each.spellings[0] for each in words if each.field == word.field or each.field in kin]
+        return self._index.runs(word, taken, doubt)
+
+    def _with_all(self, telling: Sequence[_Sought]) -> Ints:
+        if not telling:
+            return _NO_ROWS
+        rows = self._rows_with(telling[0])
+        for each in telling[1:]:
+            if not len(rows):
+                break
+            each.found = self._index.find_among(each.runs, each.word.field, rows)
+            rows = each.found >> FIT_BITS
+        return self._allowed(_distinct(rows))
+
+    def _rows_with(self, sought: _Sought) -> Ints:
+        if sought.found is None or not sought.is_whole:
+            sought.found, sought.is_whole = self._index.find(sought.runs, sought.word.field), True
+        return sought.found >> FIT_BITS
+
+    def _with_a_rare_word(self, telling: Sequence[_Sought], most: int) -> list[Ints]:
+        """A few namesakes are worth showing even if they have moved, or lack a field."""
+        rare = (each for each in telling if self._index.has_at_most(each.runs, each.size, most))
+        return self._with_any(list(rare)) if len(telling) > 1 else []
+
+    def _with_any(self, sought: Sequence[_Sought]) -> list[Ints]:
+        found = (self._allowed(self._rows_with(each)) for each in sought)
+        return [rows for rows in found if len(rows)]
+
+    def _with_dull_words(self, rows: Ints) -> Ints:
+        """Where enough rows have the "Ave" as well, the others could not be among the best."""
+        for each in self._sought:
+            if each.found is None and len(rows) > self._wanted:
+                each.found = self._index.find_among(each.runs, each.word.field, rows)
+                if self._wanted <= len(fewer := _distinct(each.found >> FIT_BITS)) < len(rows):
+                    rows, self._has_dropped = fewer, True
+        return rows
+
+    def _best(self, rows: Ints, keyed: Sequence[Window], may_lack_fields: bool) -> Ranked:
+        if not len(rows) or not self._cap:
+            return Ranked([], [], bool(len(rows)))
+        founds = [
+            self._index.find_among(each.runs, each.word.field, rows) if each.found is None else each.found
+            for each in self._sought
+        ]
+        fits = _best_fits(founds, rows)
+        words = [each.word for each in self._sought]
+        merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull for word in words]))
+        for at, word in enumerate(words if may_lack_fields else ()):
+            if word.field != ANYWHERE and not word.is_dull:
+                is_blank = self._catalog.are_blank(rows, self._index.wording.positions[word.field])
+                merits += _BLANK_MERIT * _WORTH * (is_blank > fits[:, at])
+        for window in keyed:
+            merits += _KEY_MERIT * _WORTH * np.isin(rows, window)
+        count = len(rows)
+        if count > self._wanted:
+            equals = np.count_nonzero(merits > merits.max() - ALIKE_MERITS * _WORTH)
+            count = min(max(int(equals), self._wanted), self._cap)
+        if len(rows) > 1:
+            order = self._catalog.records.best_first(rows, merits, count)
+            self._has_dropped |= count < len(rows)
+            rows, fits = rows[order], fits.take(order, 0)
+        return Ranked(rows.tolist(), list(map(tuple, fits.tolist())), self._has_dropped)
+
+
+@lru_cache(maxsize=256)
+def _worths(are_dull: tuple[bool, ...]) -> Ints:
+    return np.array([1 if is_dull else _WORTH for is_dull in are_dull], np.int64)
+
+
+def _distinct(rows: Ints) -> Ints:
+    """In order."""
+    return (
+        np.array(sorted(set(rows.tolist())), np.int64)
+        if len(rows) <= _FEW
+        else sorted_distinct(rows.astype(np.int64))
+    )
+
+
+def _best_fits(founds: Sequence[Found], rows: Ints) -> Ints:
+    """For each row and word, the best fit, or 0."""
+    fits = np.zeros((len(rows), len(founds)), np.int64)
+    tops = rows << FIT_BITS | _ANY_FIT
+    for at, found in enumerate(founds):
+        if len(found):
+            found.sort()
+            fits[:, at] = found[found.searchsorted(tops, "right") - 1]
+    fits ^= (tops - _ANY_FIT)[:, None]  # which leaves just the fit, unless it is another row's
+    fits *= fits <= _ANY_FIT
+    return fits

@@ -1,0 +1,112 @@
+"""Judges stored records against a few typed words, by the search rules and by where each word was found."""
+
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, A, C, D, F
+from matcher_server.model.records import SEVERAL
+from matcher_server.model.results import FieldComparison
+from matcher_server.scoring import weights
+from matcher_server.scoring.fields import Field
+from matcher_server.scoring.model import Model, Statistics, Values
+from matcher_server.scoring.query_scorer import QueryScorer, Verdict, decide, fit, range_of_evidence
+
+_ASTRAY = 0.4  # of a word, for a house number without its street
+
+
+class Reading(NamedTuple):
+    """How a query is understood for the records that have its words in the same fields."""
+
+    typed: dict[str, str]
+    """The cleaned value that the box's words make for each field."""
+    least_grades: dict[str, int]
+    """For the fields that have all the words that were meant for them."""
+    share: float
+    """Of the box's words that count for the record."""
+
+
+def least_grade(is_close: bool) -> int:
+    """A routine sees whole values. It may fail one that has every word typed, but for a slip or its end."""
+    return C if is_close else D
+
+
+def share_of(found: int, astray: int, words: int) -> float:
+    return (found - astray * (1 - _ASTRAY)) / words if words else 1.0
+
+
+class GradeTable:
+    """The verdict on each set of grades. How rare a value is does not count, as the clerk has asked for it."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.slots = {name: slot for slot, name in enumerate(model.names)}
+        self.verdict = lru_cache(maxsize=4096)(self._verdict)
+        self.positions_read = lru_cache(maxsize=256)(self._positions_read)
+
+    def _positions_read(self, filled: tuple[bool, ...]) -> set[int]:
+        """Of a record's values, those that grading reads if the query has these."""
+        read = set()
+        for field in self._model.fields:
+            own = [field.position, *chain(*field.made_from)]
+            if any(filled[position] for position in own):
+                read |= {*own, field.position if field.swap is None else field.swap}
+        return read
+
+    def _verdict(self, graded: tuple[int, ...], ideal: tuple[int, ...] | None) -> Verdict:
+        """`ideal` has the grades of a record equal to the query, unless those are an A for each grade."""
+        model, grades, rarities = self._model, list(graded), [0.0] * len(graded)
+        best = list(ideal or (A if grade <= F else grade for grade in grades))
+        same, _ = weights.weigh(model.terms, grades, rarities)
+        weighed = fit(same, *range_of_evidence(model.terms, best, rarities)) if model.weights else 0.0
+        probability, pattern = decide(model.patterns, grades, round(weighed, weights.DECIMALS))
+        return Verdict(probability, same, pattern, grades, rarities)
+
+
+class WordScorer:
+    """One rough query, readied to be judged. Each distinct value is graded once."""
+
+    def __init__(self, model: Model, table: GradeTable, values: Values, statistics: Statistics) -> None:
+        self._model, self._table, self._values, self._statistics = model, table, values, statistics
+        self._form = QueryScorer(model, values, statistics) if any(values) else None
+        self._ideal = self._form.ideal if self._form else None
+        self._grades: dict[tuple[int, str, str], int] = {}
+
+    def against(self, other: Values, reading: Reading) -> Verdict:
+        fields, slots, ideal = self._model.fields, self._table.slots, self._ideal
+        grades = self._form.grade(other)[0] if self._form else [BOTH_BLANK] * len(fields)
+        for name, typed in reading.typed.items():
+            if name in slots and grades[slots[name]] > F:  # a field of the form is judged as typed there
+                grades[slots[name]] = self._grade(fields[slots[name]], typed, other)
+                ideal = ideal and (*ideal[: slots[name]], A, *ideal[slots[name] + 1 :])
+        for name, least in reading.least_grades.items():
+            if name in slots and least < grades[slot := slots[name]] <= F:
+                grades[slot] = min([grades[slot], *(each for each in fields[slot].grade_at if each >= least)])
+        if reading.typed and min(grades) > F:  # only an id, or fields that the rules do not grade
+            return Verdict(round(reading.share, weights.DECIMALS), 0.0, None, grades, [0.0] * len(grades))
+        verdict = self._table.verdict(tuple(grades), ideal)
+        if reading.share == 1:
+            return verdict
+        return verdict._replace(probability=round(verdict.probability * reading.share, weights.DECIMALS))
+
+    def letters(self, verdict: Verdict) -> dict[str, str]:
+        graded = zip(self._model.names, verdict.grades)  # noqa: B905
+        return {name: LETTERS[grade] for name, grade in graded if grade != BOTH_BLANK}
+
+    def details(self, other: Values, verdict: Verdict, reading: Reading) -> dict[str, FieldComparison]:
+        values = list(self._values)
+        for field in self._model.fields:
+            values[field.position] = values[field.position] or reading.typed.get(field.name, "")
+        return QueryScorer(self._model, values, self._statistics).details(other, verdict)
+
+    def _grade(self, field: Field, typed: str, other: Values) -> int:
+        theirs = other[field.position]
+        if theirs == typed or not theirs:
+            return A if theirs else F
+        if (known := self._grades.get((field.slot, typed, theirs))) is None:
+            if SEVERAL in theirs or field.can_conflict:
+                known = min(field.best_pair(typed, theirs, {}).grade, F)
+            else:
+                known = field.grade_at[int(field.routine.score(typed, theirs))]
+            self._grades[field.slot, typed, theirs] = known
+        return known

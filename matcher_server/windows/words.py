@@ -1,0 +1,255 @@
+"""What counts as a word, of a stored record and of a query, and how well the two may fit."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from itertools import filterfalse
+from typing import NamedTuple
+
+import numpy as np
+
+from matcher_server.model.records import SEVERAL, WindowKey
+from matcher_server.rules.contents import Rules
+from matcher_server.rules.models import MOST_WORD_FIELDS, WORD_KEY, Role, WordRules
+from matcher_server.runtime.arrays import Ints
+from matcher_server.values.names.persons import nickname_pairs
+from matcher_server.values.word_lists import WordLists
+
+ANYWHERE = "*"
+"""Stands for the field of a word that was typed into the one box."""
+ID = "id"
+"""Stands for a field where a word is the record's id."""
+
+SIZES = 3
+"""A stored word's *place* is its field's number times this, plus 0, 1 or 2 for the other words there."""
+MERIT_SHIFT, WAY_SHIFT, FIELD_MASK = 9, 6, 63
+"""A *fit* is 16 bits that say how a typed word fits a record: a merit, the `Way`, and the field's number."""
+
+_NAME_ROLES: tuple[Role, ...] = ("organisation", "name", "given_name", "family_name")
+_DULL_IN_NAMES = ("legal_forms", "filler_words", "titles")
+_DULL_IN_STREETS = ("street_types", "directions", "unit_words")
+_PLAIN_WORDS = re.compile("[a-z0-9]+").findall
+_WORDS = re.compile(rf"[^\s{SEVERAL}-]+").findall
+_SHORTEST_PADDED = 3  # digits of a postcode that may have lost a leading zero
+
+
+class Way(IntEnum):
+    """How a stored word fits a typed one."""
+
+    SAME = 0
+    RESPELT = 1
+    CONTINUED = 2
+    SLIP = 3
+    ALIKE = 4
+    """By sound, as a nickname, or by a slip in a short word or a number."""
+
+
+_MERITS = {Way.SAME: 120, Way.RESPELT: 118, Way.CONTINUED: 100, Way.SLIP: 80, Way.ALIKE: 64}
+_IN_ANOTHER_FIELD = 30  # less merit, for a surname that turns up in a company's name
+ALIKE_MERITS = 8
+"""Merits closer than this differ only in how many other words the fields have."""
+
+
+class Word(NamedTuple):
+    """One word of a query."""
+
+    typed: str
+    field: str
+    spellings: tuple[str, ...]
+    """The word as it is looked up, then other spellings that count only if they are stored just so."""
+    is_open: bool = False
+    """Whether it may be unfinished."""
+    is_dull: bool = False
+    """A record may lack it, like the "Ave" or the "GmbH"."""
+
+    @property
+    def key(self) -> WindowKey:
+        return tuple.__new__(WindowKey, (WORD_KEY + self.field, self.spellings))
+
+
+class Wording:
+    """The rules' `[words]`, compiled."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        lists: WordLists,
+        fold: Callable[[str], str],
+        clean: Callable[[dict[str, str]], Sequence[str]],
+    ) -> None:
+        self.serves_forms = rules.windows.words is not None
+        stated = rules.windows.words or _implied(rules)
+        roles = {name: field.role for name, field in rules.settings.fields.items()}
+        self.positions = {name: list(roles).index(name) for name in stated.fields}
+        """The fields whose words are indexed, each with its position among a record's values."""
+        self.identifiers = {
+            key.parts[0].field: list(roles).index(key.parts[0].field)
+            for key in rules.windows.key
+            if len(key.parts) == 1 and "search" in key.profiles and key.parts[0].field not in stated.fields
+        }
+        """The other fields that make a key by themselves."""
+        self.fields = [*self.positions, ID, *self.identifiers][: 2 * MOST_WORD_FIELDS]
+        """By their numbers."""
+        self.only_beside = stated.only_beside
+        self.fold = fold
+        self._lists, self._list_names, self._clean, self._roles = lists, list(rules.words), clean, roles
+        self._interchangeable = stated.interchangeable
+        self.fits = lru_cache(maxsize=None)(self._fits)
+        self.cleaned = lru_cache(maxsize=4096)(self._cleaned)
+        self._respelt = lru_cache(maxsize=4096)(self._respellings)
+
+    def stored(self, field: str, cleaned: str, given: str) -> tuple[set[str], int]:
+        """A value's words, and how many of them tell beyond the first.
+
+        Those as given count too, since a query's cleaner does not know a word that has a slip in it.
+        """
+        words = set(cleaned.split() if SEVERAL not in cleaned and "-" not in cleaned else _WORDS(cleaned))
+        others = len(words - self._dull[field]) // (cleaned.count(SEVERAL) + 1) - 1 if len(words) > 1 else 0
+        if cleaned and given and given.lower() != cleaned:
+            as_given = self._as_typed(given)
+            is_street = self._roles[field] == "street"  # whose house number is a field of its own
+            words.update(filterfalse(str.isdigit, as_given) if is_street else as_given)
+        return words, 0 if others < 0 else others if others < SIZES else SIZES - 1
+
+    def _as_typed(self, text: str) -> list[str]:
+        """Folding drops the "e" of "ae", which would make two slips of the one in "Gonzlaez"."""
+        return _PLAIN_WORDS(text.lower().replace("'", "")) if text.isascii() else self.fold(text).split()
+
+    def of_form(self, values: Sequence[str], given: Mapping[str, str]) -> list[Word]:
+        """The last word of every field may be unfinished."""
+        found = []
+        for field, position in self.positions.items():
+            if value := values[position]:
+                words, text = _WORDS(value), given.get(field, value)
+                typed = words if text.lower() == value else self._as_typed(text)
+                typed = typed if len(typed) == len(words) else words
+                dull = self._dull[field]
+                is_telling = not dull.issuperset(words)
+                for at, word in enumerate(words, 1):
+                    as_typed = typed[at - 1]
+                    spellings = (as_typed, *self._padded(word)) if as_typed == word else (as_typed, word)
+                    is_open = at == len(words) or (len(word) == 1 and self._roles[field] in _NAME_ROLES)
+                    found.append(Word(as_typed, field, spellings, is_open, is_telling and word in dull))
+        return found
+
+    def of_box(self, typed: str, is_last: bool) -> list[Word]:
+        """The words in a piece of the box's text that has no spaces."""
+        words, found = self._as_typed(typed), []
+        for at, word in enumerate(words, 1):
+            is_dull = word in self._dull[ANYWHERE]
+            is_initial = len(word) == 1 and word.isalpha() and not is_dull
+            is_open = is_initial or (is_last and at == len(words))
+            others = (
+                () if self._is_plain(word) else self._padded(word) if word.isdigit() else self._respelt(word)
+            )
+            shown = typed if len(words) == 1 else word
+            found.append(Word(shown, ANYWHERE, (word, *others), is_open, is_dull))
+        return found
+
+    def nicknames(self, word: Word) -> Sequence[str]:
+        may_be_given = word.field == ANYWHERE or self._roles[word.field] in ("given_name", "name")
+        return self._nicknames.get(word.spellings[0], ()) if may_be_given else ()
+
+    def value(self, field: str, text: str) -> str:
+        """The cleaned value that some words of the box make in a field."""
+        if field == ID or (text.isalnum() and self._is_plain(text := text.lower())):
+            return text
+        return self.cleaned(field, text) or self.fold(text)
+
+    def is_any_name(self, field: str) -> bool:
+        return self._roles[field] == "name"
+
+    def _is_plain(self, word: str) -> bool:
+        """Most words are stored as they are typed, and asking the cleaners takes time."""
+        return (
+            word.isalpha()
+            and word not in self._listed
+            and not word.endswith(self._endings)
+            and self.fold(word) == word
+        )
+
+    def kin(self, field: str) -> list[str]:
+        """The fields in which a word is sought that was typed into this one."""
+        if field == ANYWHERE:
+            return self.fields
+        return next((group for group in self._interchangeable if field in group), [field])
+
+    def _fits(self, field: str) -> Ints:
+        """The fit of a word typed into this field, by way and place; 0 where it is not sought."""
+        fits = np.zeros((len(Way), len(self.fields) * SIZES), np.int64)
+        for stored in self.kin(field):
+            is_own = field in (stored, ANYWHERE) or "name" in (self._roles[field], self._roles[stored])
+            number = self.fields.index(stored)
+            for way, merit in _MERITS.items():
+                if field == ANYWHERE and stored in self.only_beside:
+                    if way > Way.RESPELT:
+                        continue
+                    merit = _MERITS[Way.CONTINUED] - 1  # by itself, "852" is rather the start of a postcode
+                for size in range(SIZES):
+                    own = merit - size - (0 if is_own else _IN_ANOTHER_FIELD)
+                    fits[way, number * SIZES + size] = own << MERIT_SHIFT | way << WAY_SHIFT | number
+        return fits
+
+    def _cleaned(self, field: str, text: str) -> str:
+        return self._clean({field: text})[(self.positions | self.identifiers)[field]]
+
+    def _respellings(self, word: str) -> tuple[str, ...]:
+        """What each field's cleaner makes of the word: "st" of "street", and "ulmen" of "ulmenstr"."""
+        cleaned = [_WORDS(self.cleaned(field, word)) for field in self.positions]
+        telling = [
+            max(words, key=lambda each: (each not in self._dull[ANYWHERE], len(each)))
+            for words in cleaned
+            if words
+        ]
+        return tuple(sorted(set(telling) - {word}))
+
+    def _padded(self, word: str) -> tuple[str, ...]:
+        if len(word) < _SHORTEST_PADDED or not word.isdigit():
+            return ()
+        return (word.lstrip("0") or "0" if word[0] == "0" else "0" + word,)
+
+    @cached_property
+    def _dull(self) -> dict[str, frozenset[str]]:
+        """For each field, and the box."""
+        names, streets = (
+            frozenset[str]().union(*(self._lists[name].words for name in lists))
+            for lists in (_DULL_IN_NAMES, _DULL_IN_STREETS)
+        )
+        by_role = dict.fromkeys(_NAME_ROLES, names) | {"street": streets}
+        return {name: by_role.get(role, frozenset()) for name, role in self._roles.items()} | {
+            ANYWHERE: names | streets
+        }
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        """The spellings that some list has another standard form for."""
+        standards = (self._lists[name].standard for name in self._list_names if name != "nicknames")
+        return frozenset(word for standard in standards for word, form in standard.items() if word != form)
+
+    @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        return tuple(self._lists["street_endings"].words)
+
+    @cached_property
+    def _nicknames(self) -> dict[str, list[str]]:
+        others: dict[str, list[str]] = {}
+        for full, nickname in nickname_pairs(self._lists):
+            others.setdefault(full, []).append(nickname)
+            others.setdefault(nickname, []).append(full)
+        return others
+
+
+def _implied(rules: Rules) -> WordRules:
+    """For rules that state no `[words]`: names, addresses, and the fields of no known role that make keys."""
+    fields = rules.settings.fields
+    keyed = {part.field for key in rules.windows.key if "search" in key.profiles for part in key.parts}
+    worded = [
+        name
+        for name, field in fields.items()
+        if field.role in (*_NAME_ROLES, "street", "place")
+        or (field.role == "other" and field.cleaner == "text" and name in keyed)
+    ][:MOST_WORD_FIELDS]
+    streets = [name for name in worded if fields[name].role == "street"]
+    numbers = [name for name in worded if fields[name].cleaner == "house_number"]
+    return WordRules(fields=worded, only_beside={number: streets[0] for number in numbers if streets})
