@@ -57,7 +57,7 @@ class Box:
         return 0
 
     def _needs(self, found: Identified, text: str) -> bool:
-        """Whether the first piece is part of the value. A phone's cleaner skips the name in "Hale 5550166"."""
+        """Whether the first piece is part of the value. A cleaner may skip the name in "Hale 5550166"."""
         first, _, rest = text.partition(" ")
         cleaned = self._rulebook.wording.cleaned
         return not first.isalpha() or cleaned(found.field, text) != cleaned(found.field, rest)

@@ -1,6 +1,6 @@
 """One tenant's records in memory: as given, cleaned, counted and indexed."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -98,9 +98,19 @@ class Catalog:
             values[position] = distinct[code]
         return values
 
-    def likenesses(self, rows: list[int], positions: Iterable[int]) -> list[Hashable]:
-        """For each row, something that is equal only for rows with the same values at these positions."""
-        if not rows or max(rows) >= self._loaded:
+    def some_values(self, row: int, positions: Iterable[int]) -> list[str]:
+        """A row's values at these positions; the others may be blank. Each costs a trip to memory."""
+        if row >= self._loaded:
+            return self.values(row)
+        values, codes = self._blank.copy(), self._codes[row].tolist()
+        for position in positions:
+            if (at := self._code_at.get(position)) is not None:
+                values[position] = self._columns[at][1][codes[at]]
+        return values
+
+    def likenesses(self, rows: list[int], positions: Collection[int]) -> list[Hashable]:
+        """For each row, something that is equal just for the rows with the same values at these positions."""
+        if max(rows) >= self._loaded:
             return [tuple(map(self.values(row).__getitem__, positions)) for row in rows]
         places = [self._code_at[position] for position in positions if position in self._code_at]
         return list(map(tuple, self._codes.take(rows, 0).take(places, 1).tolist()))

@@ -1,5 +1,6 @@
 """A rough search's way: from a few words, in fields or in the one box, to hits."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -31,6 +32,10 @@ class Judged(NamedTuple):
     values: Values
     reading: Reading
     fits: tuple[int, ...]
+
+
+Scored = tuple[int, Judged]
+"""With its row."""
 
 
 def search(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -> Result:
@@ -73,10 +78,10 @@ class RoughSearch:
         judged = self._judge(scorer, query, ranked)
         least = lookup.least(threshold)
         scored = [each for each in judged if each[1].verdict.probability >= least]
-        scored.sort(key=lambda each: -each[1].verdict.probability)
+        scored.sort(key=_improbability)
         if len(scored) > 1 and catalog.partner_kinds:
             scored = lookup.one_per_partner(scored, [row for row, _ in scored])
-        shown = scored if lookup.rulebook.plugins.after_matcher_call else scored[:limit]
+        shown = scored if lookup.rulebook.plugins.after_matcher_call else _varied(scored, limit)
         hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
         # What was left out fits the words no better. That is all there is to know, unless other fields count.
         is_settled = len(hits) == limit and (self._has_only_words() or hits[-1].probability == 1)
@@ -144,7 +149,7 @@ class RoughSearch:
         lookup = self._lookup
         return lookup.fields.keys() - self._wording.positions.keys() <= {"tenant"}
 
-    def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked) -> list[tuple[int, Judged]]:
+    def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked) -> list[Scored]:
         lookup, catalog = self._lookup, self._catalog
 
         def judge(values: Values, fits: tuple[int, ...]) -> Judged:
@@ -154,7 +159,7 @@ class RoughSearch:
         if lookup.rulebook.plugins.before_matcher_call:
             revised = dict(lookup.revise_candidates(query, ranked.rows))
             return [
-                # The words were found in the stored values, and say nothing of those that an exit has changed.
+                # Finding the words in the stored values says nothing of those that an exit has changed.
                 (
                     row,
                     judge(values, fits if lookup.text or values == catalog.values(row) else (0,) * len(fits)),
@@ -163,13 +168,14 @@ class RoughSearch:
                 if (values := revised.get(row)) is not None
             ]
         likenesses: Sequence[Hashable] = ranked.rows
+        positions = self._judged_positions(ranked)
         if len(ranked.rows) > 2:
-            likenesses = catalog.likenesses(ranked.rows, self._judged_positions(ranked))
+            likenesses = catalog.likenesses(ranked.rows, positions)
         known: dict[Hashable, Judged] = {}
         judged = []
         for row, fits, likeness in zip(ranked.rows, ranked.fits, likenesses, strict=True):
             if (each := known.get((fits, likeness))) is None:
-                each = known[fits, likeness] = judge(catalog.values(row), fits)
+                each = known[fits, likeness] = judge(catalog.some_values(row, positions), fits)
             judged.append((row, each))
         return judged
 
@@ -220,3 +226,20 @@ class RoughSearch:
                 if word.field == ANYWHERE
             }
         return hit
+
+
+def _improbability(scored: Scored) -> float:
+    return -scored[1].verdict.probability
+
+
+def _varied(scored: list[Scored], limit: int) -> list[Scored]:
+    """The best so many. For "Robert Cart", ten Carters must not keep out the one Cartwright."""
+    most = max(limit, _LEAST_WANTED)
+    if len(scored) > most and scored[most - 1][1].verdict.probability < 1:
+        seen: Counter[int] = Counter()
+        turns = []
+        for _, judged in scored:
+            turns.append(seen[id(judged)] * (judged.verdict.probability < 1))
+            seen[id(judged)] += 1
+        scored = [scored[at] for at in sorted(sorted(range(len(scored)), key=turns.__getitem__)[:most])]
+    return scored[:limit]

@@ -1,7 +1,7 @@
 """Finds the rows that have a query's words, and ranks them before any is graded."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 from matcher_server.live.catalog import Catalog
 from matcher_server.runtime.arrays import Ints, sorted_distinct
 from matcher_server.windows.index import Window
-from matcher_server.windows.word_index import FIT_BITS, Doubt, Found, Run
-from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, MERIT_SHIFT, Word
+from matcher_server.windows.word_index import FIT_BITS, NOTHING, Doubt, Found, Run
+from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, FIELD_MASK, MERIT_SHIFT, Word
 
 _TELLING = 3000  # postings; where no row has all the words, a commoner one alone is not worth a look
 _WORTH = 8  # dull words that count as much as one telling word
@@ -19,6 +19,7 @@ _BLANK_MERIT = 30  # for a typed field that the record lacks, which is better th
 _KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
 _MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
 _ANY_FIT = (1 << FIT_BITS) - 1
+_MANY_POSTINGS = 1000
 _FEW = 100  # rows, which Python sorts sooner than numpy starts
 _NO_ROWS: Ints = np.empty(0, np.int64)
 
@@ -90,12 +91,15 @@ class WordRanking:
         return self._best(rows, keyed, may_lack_fields=bool(further))
 
     def _doubts(self, words: Sequence[Word]) -> list[Doubt]:
-        """Among many records, only the rarest word is mistrusted at first, as the likeliest to be mistyped."""
-        if len(words) < 2 or self._catalog.statistics.records < _MANY_RECORDS:
+        """Among many records only the rarest word is mistrusted at first: it is the likeliest slip."""
+        if self._catalog.statistics.records < _MANY_RECORDS:
+            return [Doubt.MORE] * len(words)
+        if len(words) < 2:
             return [Doubt.SOME] * len(words)
         counts = [self._index.count(word.spellings[0]) for word in words]
         least = min(counts)
-        return [Doubt.SOME if count == least else Doubt.NONE for count in counts]
+        doubted = (Doubt.SOME if word.is_open else Doubt.MORE for word in words)
+        return [doubt if count == least else Doubt.NONE for doubt, count in zip(doubted, counts)]  # noqa: B905
 
     def _runs(self, word: Word, words: Sequence[Word], doubt: Doubt) -> list[Run]:
         """In "Martin Mar", the one Martin of a record must not pass for both words."""
@@ -106,8 +110,12 @@ class WordRanking:
     def _with_all(self, telling: Sequence[_Sought]) -> Ints:
         if not telling:
             return _NO_ROWS
-        rows = self._rows_with(telling[0])
-        for each in telling[1:]:
+        rarest, *others = telling
+        if others and rarest.size > _MANY_POSTINGS:  # its fits are worked out only for the rows that are left
+            rows, others = self._index.rows(rarest.runs), [*others, rarest]
+        else:
+            rows = self._rows_with(rarest)
+        for each in others:
             if not len(rows):
                 break
             each.found = self._index.find_among(each.runs, each.word.field, rows)
@@ -140,10 +148,7 @@ class WordRanking:
     def _best(self, rows: Ints, keyed: Sequence[Window], may_lack_fields: bool) -> Ranked:
         if not len(rows) or not self._cap:
             return Ranked([], [], bool(len(rows)))
-        founds = [
-            self._index.find_among(each.runs, each.word.field, rows) if each.found is None else each.found
-            for each in self._sought
-        ]
+        founds = [self._found(each, rows) for each in self._sought]
         fits = _best_fits(founds, rows)
         words = [each.word for each in self._sought]
         merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull for word in words]))
@@ -155,6 +160,8 @@ class WordRanking:
             merits += _KEY_MERIT * _WORTH * np.isin(rows, window)
         count = len(rows)
         if count > self._wanted:
+            if len(words) > 1 and words[-1].field == ANYWHERE:
+                merits -= self._reading_costs(fits)
             equals = np.count_nonzero(merits > merits.max() - ALIKE_MERITS * _WORTH)
             count = min(max(int(equals), self._wanted), self._cap)
         if len(rows) > 1:
@@ -162,6 +169,20 @@ class WordRanking:
             self._has_dropped |= count < len(rows)
             rows, fits = rows[order], fits.take(order, 0)
         return Ranked(rows.tolist(), list(map(tuple, fits.tolist())), self._has_dropped)
+
+    def _found(self, sought: _Sought, rows: Ints) -> Found:
+        word = sought.word
+        if sought.found is not None:
+            return sought.found
+        if word.is_dull and word.field != ANYWHERE and len(rows) <= self._wanted:
+            return NOTHING  # all the rows will be graded, and the routine sees the word
+        return self._index.find_among(sought.runs, word.field, rows)
+
+    def _reading_costs(self, fits: Ints) -> Ints:
+        fields = reduce(np.bitwise_or, ((fits > 0) << (fits & FIELD_MASK)).T)
+        distinct = _distinct(fields)
+        costs = np.array(list(map(self._index.wording.reading_costs, distinct.tolist())))
+        return costs.take(distinct.searchsorted(fields)) * _WORTH
 
 
 @lru_cache(maxsize=256)

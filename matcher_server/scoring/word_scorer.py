@@ -12,7 +12,7 @@ from matcher_server.scoring.fields import Field
 from matcher_server.scoring.model import Model, Statistics, Values
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict, decide, fit, range_of_evidence
 
-_ASTRAY = 0.4  # of a word, for a house number without its street
+_ASTRAY = 0.75  # of a word, for a house number without its street, or a given name without a surname
 
 
 class Reading(NamedTuple):
@@ -36,11 +36,16 @@ def share_of(found: int, astray: int, words: int) -> float:
 
 
 class GradeTable:
-    """The verdict on each set of grades. How rare a value is does not count, as the clerk has asked for it."""
+    """The verdict on each set of grades. A value's rarity does not count: the clerk has asked for it."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self.slots = {name: slot for slot, name in enumerate(model.names)}
+        self.at_most = [
+            [min((each for each in field.grade_at if each >= grade), default=F) for grade in range(F)]
+            for field in model.fields
+        ]
+        """For each field and grade, the best grade of the field's own that is no better."""
         self.verdict = lru_cache(maxsize=4096)(self._verdict)
         self.positions_read = lru_cache(maxsize=256)(self._positions_read)
 
@@ -81,7 +86,7 @@ class WordScorer:
                 ideal = ideal and (*ideal[: slots[name]], A, *ideal[slots[name] + 1 :])
         for name, least in reading.least_grades.items():
             if name in slots and least < grades[slot := slots[name]] <= F:
-                grades[slot] = min([grades[slot], *(each for each in fields[slot].grade_at if each >= least)])
+                grades[slot] = min(grades[slot], self._table.at_most[slot][least])
         if reading.typed and min(grades) > F:  # only an id, or fields that the rules do not grade
             return Verdict(round(reading.share, weights.DECIMALS), 0.0, None, grades, [0.0] * len(grades))
         verdict = self._table.verdict(tuple(grades), ideal)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, insort
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from matcher_server.runtime.digests import MIXER, Digests
 
 _LONGEST = 32  # letters; a longer word is found only as typed, or by its beginning
 _SHORTEST_SOUND = 4  # letters; shorter words sound like too many others
+_REMEMBERED = 1024  # words
 _NUMBER_BITS = 26  # of an entry in the table, which hold the word's number; the others hold a clue
 _NUMBER = (1 << _NUMBER_BITS) - 1
 _CLUE = ((1 << 64) - 1) ^ _NUMBER
@@ -55,16 +56,20 @@ class Vocabulary:
         self._buckets = (
             table.searchsorted(np.arange(1 << bits, dtype=np.uint64) << self._shift).astype(np.int32).data
         )
+        # Each keystroke asks for the earlier words again.
+        self.number = lru_cache(maxsize=_REMEMBERED)(self._number)
+        self.like = lru_cache(maxsize=_REMEMBERED)(self._like)
         self._added: list[str] = []
         self._added_by_clue: dict[int, list[str]] = {}
 
-    def number(self, word: str) -> int | None:
+    def _number(self, word: str) -> int | None:
         at = bisect_left(self.words, word)
         return at if at < len(self.words) and self.words[at] == word else None
 
     def add(self, word: str) -> None:
         """A word that no write has brought before."""
         insort(self._added, word)
+        self.like.cache_clear()
         for clue in _clues(word, self._sound_of(word)) if len(word) <= _LONGEST else ():
             self._added_by_clue.setdefault(clue, []).append(word)
 
@@ -73,7 +78,7 @@ class Vocabulary:
         loaded = _slice(self.words, start)
         return range(*loaded), self._added and self._added[slice(*_slice(self._added, start))]
 
-    def like(self, word: str) -> list[tuple[str, int | None, bool]]:
+    def _like(self, word: str) -> list[tuple[str, int | None, bool]]:
         """Words a slip away or of the same sound: each with its number if loaded, and if it is a slip."""
         if len(word) > _LONGEST:
             return []

@@ -2,10 +2,11 @@
 
 import re
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
-from itertools import count
+from itertools import count, pairwise
 from operator import mul
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ _LEAST_TO_BISECT = 8000  # postings
 _MAY_BE_UMLAUT = re.compile("[aou]e").search
 _SAME, _RESPELT, _CONTINUED, _SLIP, _ALIKE = map(int, Way)
 _BYTES = [bytes([way]) for way in Way]
-_NOTHING = np.empty(0, np.int64)
+NOTHING = np.empty(0, np.int64)
 FIT_BITS = 16
 _ROW_FACTOR = np.int64(1 << FIT_BITS)
 
@@ -37,12 +38,14 @@ class Doubt(IntEnum):
     NONE = 0
     SOME = 1
     """It may have a slip, or be spelt by its sound."""
-    MUCH = 2
-    """That goes for a short word or a number too, and any word may be unfinished."""
+    MORE = 2
+    """That goes for a word of three letters too."""
+    MUCH = 3
+    """And for any word or number; and any word may be unfinished."""
 
 
 Run = tuple[int, "memoryview | array[int]", memoryview | bytes | bytearray, bool]
-"""Some postings that fit a typed word in one way: the `Way`, their rows and places, and if the rows are in order."""
+"""Some postings that fit a typed word in one way: the `Way`, rows, places, and if the rows are in order."""
 Found = Ints
 """Rows that have a typed word, each packed with its fit. A row is there once for each time that it has it."""
 
@@ -60,6 +63,7 @@ class WordIndex:
         words, postings = _postings(wording, columns, searchable)
         self._vocabulary = Vocabulary(words, sound)
         self._starts = postings.searchsorted(np.arange(len(words) + 1) << _WORD_SHIFT).data
+        self._common: list[int] = np.flatnonzero(np.diff(self._starts) > _LEAST_TO_BISECT).tolist()
         self._places = postings.astype(np.uint8).data
         postings >>= _ROW_SHIFT
         postings &= (1 << _WORD_SHIFT - _ROW_SHIFT) - 1
@@ -103,9 +107,11 @@ class WordIndex:
         meant = [(text, vocabulary.number(text), _SAME)]
         meant += [(each, vocabulary.number(each), _RESPELT) for each in word.spellings[1:]]
         is_long = len(text) >= _SHORTEST_SLIP and not text.isdigit()
+        is_short = len(text) == _SHORTEST_SLIP - 1 and text.isalpha() and not word.is_dull
+        needed = Doubt.SOME if is_long else Doubt.MORE if is_short else Doubt.MUCH
         runs: list[Run] = []
         for spelling in {text, self.wording.fold(text) or text} if _MAY_BE_UMLAUT(text) else (text,):
-            if (is_long and doubt) or (doubt == Doubt.MUCH and len(text) > 1):
+            if doubt >= needed and len(text) > 1:
                 meant += [
                     (other, number, _SLIP if is_slip and is_long else _ALIKE)
                     for other, number, is_slip in vocabulary.like(spelling)
@@ -129,21 +135,28 @@ class WordIndex:
         numbers, added = self._vocabulary.beginning_with(text)
         runs: list[Run] = [(_CONTINUED, *self._added[other], True) for other in added if other not in taken]
         if numbers:
-            gaps = {self._vocabulary.number(each) for each in taken if each.startswith(text)}
-            first = numbers.start
-            for gap in (*sorted(gap for gap in gaps if gap is not None), numbers.stop):
-                if first < gap:
-                    start, end = self._starts[first], self._starts[gap]
+            starts, common = self._starts, self._common
+            gaps = [self._vocabulary.number(each) for each in taken if each.startswith(text)]
+            # A common word gets a run of its own, in which rows can be bisected.
+            apart = common[bisect_left(common, numbers.start) : bisect_left(common, numbers.stop)]
+            cuts = {cut for number in (*gaps, *apart) if number is not None for cut in (number, number + 1)}
+            for first, last in pairwise(sorted({numbers.start, *cuts, numbers.stop})):
+                if first not in gaps:
+                    start, end = starts[first], starts[last]
                     runs.append(
-                        (_CONTINUED, self._rows[start:end], self._places[start:end], gap == first + 1)
+                        (_CONTINUED, self._rows[start:end], self._places[start:end], last == first + 1)
                     )
-                first = gap + 1
         return runs
+
+    def rows(self, runs: Sequence[Run]) -> Ints:
+        """The present rows in these runs, in whichever field they have the word."""
+        rows = np.frombuffer(b"".join([run[1] for run in runs]), np.int32).astype(np.int64)
+        return rows[self._in_use.take(rows)] if self.unused else rows
 
     def find(self, runs: Sequence[Run], field: str) -> Found:
         """The rows in these runs that have the word where it is sought."""
         if not runs:
-            return _NOTHING
+            return NOTHING
         rows, places, ways = _joined(runs)
         fits = self.wording.fits(field)[ways, places]
         if self.unused:
@@ -154,7 +167,7 @@ class WordIndex:
     def find_among(self, runs: Sequence[Run], field: str, among: Ints) -> Found:
         """As `find`, but only in some rows."""
         if not runs:
-            return _NOTHING
+            return NOTHING
         most = _BISECTION_COST * len(among) + _LEAST_TO_BISECT
         rows, places, ways = _joined(
             [_cut_to(run, among) if len(run[1]) > most and run[3] else run for run in runs]
@@ -170,8 +183,7 @@ class WordIndex:
         """Whether these runs, of that size, would have at most so many postings after a fresh load."""
         if size <= most or size - self.unused > most:
             return size <= most
-        rows = np.frombuffer(b"".join(run[1] for run in runs), np.int32)
-        return bool(np.count_nonzero(self._in_use.take(rows)) <= most)
+        return len(self.rows(runs)) <= most
 
     def _words(self, values: Sequence[str], given: Mapping[str, str]) -> list[tuple[str, int]]:
         return [

@@ -26,6 +26,7 @@ SIZES = 3
 MERIT_SHIFT, WAY_SHIFT, FIELD_MASK = 9, 6, 63
 """A *fit* is 16 bits that say how a typed word fits a record: a merit, the `Way`, and the field's number."""
 
+_MOST_IDENTIFIERS = 30  # with the word fields and the id, each has a bit in a 64-bit number
 _NAME_ROLES: tuple[Role, ...] = ("organisation", "name", "given_name", "family_name")
 _DULL_IN_NAMES = ("legal_forms", "filler_words", "titles")
 _DULL_IN_STREETS = ("street_types", "directions", "unit_words")
@@ -47,6 +48,8 @@ class Way(IntEnum):
 
 _MERITS = {Way.SAME: 120, Way.RESPELT: 118, Way.CONTINUED: 100, Way.SLIP: 80, Way.ALIKE: 64}
 _IN_ANOTHER_FIELD = 30  # less merit, for a surname that turns up in a company's name
+_EACH_FIELD = 3  # less merit, since two words are rather one name than halves of two values
+_ASTRAY = 21  # less merit, so that "852" is rather the start of a postcode than a house in no street
 ALIKE_MERITS = 8
 """Merits closer than this differ only in how many other words the fields have."""
 
@@ -83,16 +86,19 @@ class Wording:
         roles = {name: field.role for name, field in rules.settings.fields.items()}
         self.positions = {name: list(roles).index(name) for name in stated.fields}
         """The fields whose words are indexed, each with its position among a record's values."""
-        self.identifiers = {
-            key.parts[0].field: list(roles).index(key.parts[0].field)
+        alone = [
+            key.parts[0].field
             for key in rules.windows.key
-            if len(key.parts) == 1 and "search" in key.profiles and key.parts[0].field not in stated.fields
-        }
+            if len(key.parts) == 1 and "search" in key.profiles
+        ]
+        others = [name for name in dict.fromkeys(alone) if name not in stated.fields][:_MOST_IDENTIFIERS]
+        self.identifiers = {name: list(roles).index(name) for name in others}
         """The other fields that make a key by themselves."""
-        self.fields = [*self.positions, ID, *self.identifiers][: 2 * MOST_WORD_FIELDS]
+        self.fields = [*self.positions, ID, *self.identifiers]
         """By their numbers."""
         self.only_beside = stated.only_beside
         self.fold = fold
+        self.reading_costs = lru_cache(maxsize=1024)(self._reading_cost)
         self._lists, self._list_names, self._clean, self._roles = lists, list(rules.words), clean, roles
         self._interchangeable = stated.interchangeable
         self.fits = lru_cache(maxsize=None)(self._fits)
@@ -130,7 +136,8 @@ class Wording:
                     as_typed = typed[at - 1]
                     spellings = (as_typed, *self._padded(word)) if as_typed == word else (as_typed, word)
                     is_open = at == len(words) or (len(word) == 1 and self._roles[field] in _NAME_ROLES)
-                    found.append(Word(as_typed, field, spellings, is_open, is_telling and word in dull))
+                    is_dull = is_telling and word in dull
+                    found.append(Word(as_typed, field, spellings, is_open and not is_dull, is_dull))
         return found
 
     def of_box(self, typed: str, is_last: bool) -> list[Word]:
@@ -182,14 +189,16 @@ class Wording:
             is_own = field in (stored, ANYWHERE) or "name" in (self._roles[field], self._roles[stored])
             number = self.fields.index(stored)
             for way, merit in _MERITS.items():
-                if field == ANYWHERE and stored in self.only_beside:
-                    if way > Way.RESPELT:
-                        continue
-                    merit = _MERITS[Way.CONTINUED] - 1  # by itself, "852" is rather the start of a postcode
                 for size in range(SIZES):
                     own = merit - size - (0 if is_own else _IN_ANOTHER_FIELD)
                     fits[way, number * SIZES + size] = own << MERIT_SHIFT | way << WAY_SHIFT | number
         return fits
+
+    def _reading_cost(self, numbers: int) -> int:
+        """The merit that a record loses if it has the box's words in these fields, a bit for each."""
+        fields = [field for number, field in enumerate(self.fields) if numbers >> number & 1]
+        astray = sum(self.only_beside.get(field, field) not in fields for field in fields)
+        return _EACH_FIELD * len(fields) + _ASTRAY * astray
 
     def _cleaned(self, field: str, text: str) -> str:
         return self._clean({field: text})[(self.positions | self.identifiers)[field]]
