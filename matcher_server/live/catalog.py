@@ -1,6 +1,6 @@
 """One tenant's records in memory: as given, cleaned, counted and indexed."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -21,7 +21,7 @@ from matcher_server.scoring.frequencies import Counted, Tables, count_tokens, re
 from matcher_server.scoring.model import Model, Statistics
 from matcher_server.values.several import singles
 from matcher_server.windows.cutting import Cutter
-from matcher_server.windows.index import Window, index_keys
+from matcher_server.windows.index import KeyIndex, Window, index_keys
 from matcher_server.windows.word_index import WordIndex
 
 _RARE = 175
@@ -57,7 +57,11 @@ class Catalog:
         """The systems and kinds that the records' partners may be of."""
         clean = rulebook.cleaning.table(loaded)
         release_memory(len(loaded))
-        self._indexes = index_keys(rulebook.keys.keys, Cutter(clean.columns, clean.searchable))
+        if len(loaded) > _MANY_LOADED and rulebook.wording.serves_forms:  # first, while there is most room
+            self.words = self._index_words(loaded, clean.columns.__getitem__, clean.searchable)
+            release_memory(len(loaded))
+        keys = [key for key in rulebook.keys.keys if key.name not in rulebook.spare_keys]
+        self._indexes = index_keys(keys, Cutter(clean.columns, clean.searchable))
         release_memory(len(loaded))
         self._searchable = bytearray(clean.searchable.tobytes())
         self._in_index = int(clean.searchable.sum())
@@ -84,9 +88,6 @@ class Catalog:
         self._code_at = {position: at for at, position in enumerate(filled)}
         self._written_fields: set[int] = set()
         del clean, filled
-        if self._loaded > _MANY_LOADED and rulebook.wording.serves_forms:
-            self.words  # noqa: B018
-            release_memory(len(loaded))
         self._sketch_if_large()
 
     def values(self, row: int) -> list[str]:
@@ -138,8 +139,8 @@ class Catalog:
         return self._rulebook.keys.of(self.values(row)) if self._searchable[row] else []
 
     def has_key(self, name: str) -> bool:
-        """Whether any record has a key of this name."""
-        return self._indexes[name].size > 0
+        """Whether any record has a key of this name, unless it is a spare key that is yet to be used."""
+        return name in self._indexes and self._indexes[name].size > 0
 
     def has_searchable_records(self) -> bool:
         """Whether any record is left that no exit keeps out of the index."""
@@ -149,7 +150,7 @@ class Catalog:
         """The rows under each key that has any."""
         windows = []
         for name, parts in keys:
-            index = self._indexes[name]
+            index = self._indexes.get(name) or self._index_spare_key(name)
             if (window := index.window(digest(parts))) and not (
                 only_rare and index.wide and len(window) > _RARE
             ):
@@ -168,21 +169,10 @@ class Catalog:
     @cached_property
     def words(self) -> WordIndex:
         """A small tenant's waits for its first rough search."""
-        loaded, values, wording = self.records.loaded(), dict(self._columns), self._rulebook.wording
-
-        def columns(field: str) -> tuple[Column, Column] | None:
-            if (position := wording.positions[field]) not in values:
-                return None
-            texts = loaded.field(field)
-            cleaned = Column(values[position], self._codes[:, self._code_at[position]].copy())
-            return cleaned, Column.blank(self._loaded) if texts is None else Column.of(texts)
-
-        searchable = np.frombuffer(self._searchable, bool, self._loaded).copy()
         with sized_for(self._loaded):
-            index = WordIndex(wording, self._rulebook.plugins.key_codes["sound"], columns, searchable)
-        for row in range(self._loaded, len(self._searchable)):
-            if self._searchable[row]:
-                index.add(row, self.values(row), self._given(row))
+            index = self._index_words(self.records.loaded(), self._column, self._searchable_loaded())
+        for row in self._searchable_added():
+            index.add(row, self.values(row), self._given(row))
         return index
 
     def upsert(self, prepared: Prepared) -> None:
@@ -197,7 +187,8 @@ class Catalog:
         self._searchable.append(prepared.searchable)
         self._in_index += prepared.searchable
         for name, parts in prepared.window_keys:
-            self._indexes[name].add(digest(parts), row)
+            if name in self._indexes:
+                self._indexes[name].add(digest(parts), row)
         if prepared.searchable and "words" in self.__dict__:
             self.words.add(row, prepared.values, self._given(row))
         self._written_fields.update(compress(range(len(prepared.values)), prepared.values))
@@ -208,7 +199,8 @@ class Catalog:
         if row is None:
             return False
         for name, parts in self.keys(row):
-            self._indexes[name].remove(digest(parts), row)
+            if name in self._indexes:
+                self._indexes[name].remove(digest(parts), row)
         self._recount(self.values(row), -1)
         if self._searchable[row] and "words" in self.__dict__:
             self.words.remove(row, self.values(row), self._given(row))
@@ -220,6 +212,43 @@ class Catalog:
             if "sketches" in self.__dict__:
                 self.sketches.forget(row)
         return True
+
+    def _index_words(
+        self, loaded: MappedTable, cleaned: Callable[[int], Column], searchable: Flags
+    ) -> WordIndex:
+        wording = self._rulebook.wording
+
+        def columns(field: str) -> tuple[Column, Column] | None:
+            if (column := cleaned(wording.positions[field])).is_blank:
+                return None
+            texts = loaded.field(field)
+            return column, Column.blank(len(loaded)) if texts is None else Column.of(texts)
+
+        return WordIndex(wording, self._rulebook.plugins.key_codes["sound"], columns, searchable)
+
+    def _index_spare_key(self, name: str) -> KeyIndex:
+        keys = [key for key in self._rulebook.keys.keys if key.name == name]
+        cutter = Cutter(list(map(self._column, range(len(self._blank)))), self._searchable_loaded())
+        with sized_for(self._loaded):
+            index = index_keys(keys, cutter)[name]
+        for row in self._searchable_added():
+            for key in self.keys(row):
+                if key.name == name:
+                    index.add(digest(key.parts), row)
+        self._indexes[name] = index
+        return index
+
+    def _column(self, position: int) -> Column:
+        """The loaded rows' cleaned values."""
+        if (at := self._code_at.get(position)) is None:
+            return Column.blank(self._loaded)
+        return Column(self._columns[at][1], self._codes[:, at])
+
+    def _searchable_loaded(self) -> Flags:
+        return np.array(self._searchable[: self._loaded], bool)
+
+    def _searchable_added(self) -> Iterable[int]:
+        return compress(range(self._loaded, len(self._searchable)), self._searchable[self._loaded :])
 
     def _given(self, row: int) -> Fields:
         return self._mappings.of(self.records.source(row)).fields(self.records.record(row))

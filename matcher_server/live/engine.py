@@ -17,7 +17,7 @@ from matcher_server.live.explaining import explain
 from matcher_server.live.filters import PARTNER, Aspect, Filter
 from matcher_server.live.lookup import Context, Lookup
 from matcher_server.live.naming import key_meant, key_of_record, partner_meant
-from matcher_server.live.rough import search
+from matcher_server.live.rough import answer
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
@@ -158,11 +158,7 @@ class Engine:
             raise InputError(f"text is longer than {most} characters (max_field_length in matcher.toml)")
         lookup = self._lookup(profile, record, tenant, source, filter)
         lookup.text, lookup.context = text or "", context
-        return (
-            search(lookup, limit, threshold, explain)
-            if profile == "search"
-            else lookup.run(limit, threshold, explain)
-        )
+        return answer(lookup, limit, threshold, explain)
 
     def duplicates(self, prepared: Prepared, limit: int = 10) -> Result:
         """`check` for a record that is about to be stored, and so may bring new columns."""

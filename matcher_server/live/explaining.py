@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from matcher_server.live.lookup import Lookup
+from matcher_server.live.rough import RoughSearch, answer, is_rough
 from matcher_server.model.errors import InsufficientInput
 from matcher_server.model.records import WindowKey
 from matcher_server.model.results import Comparison, Explanation
@@ -16,6 +17,12 @@ def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
     comparison = QueryScorer(lookup.model, lookup.values, catalog.statistics).compare(
         catalog.values(right_row)
     )
+    if lookup.profile.name == "search" and _is_found(lookup, right_row):  # perhaps by its words alone
+        lost_at = None
+    else:
+        lost_at = _lost_before_scoring(lookup, right_row, shared) or _lost_after(
+            lookup, right_row, comparison
+        )
     return Explanation(
         left=catalog.records.record(left_row),
         right=catalog.records.record(right_row),
@@ -23,7 +30,7 @@ def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
         right_keys=_by_name(right_keys, names),
         shared_keys=list(dict.fromkeys(key.name for key in shared)),
         comparison=comparison,
-        lost_at=_lost_before_scoring(lookup, right_row, shared) or _lost_after(lookup, right_row, comparison),
+        lost_at=lost_at,
     )
 
 
@@ -33,6 +40,8 @@ def _by_name(keys: Sequence[WindowKey], names: Sequence[str]) -> dict[str, list[
 
 def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) -> str | None:
     try:
+        if is_rough(lookup):
+            return _lost_by_words(lookup, row)
         query, windows = lookup.open_windows()
     except InsufficientInput as error:
         return f"window keys: {error}"
@@ -56,10 +65,26 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
     return None
 
 
-def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
+def _lost_by_words(lookup: Lookup, row: int) -> str | None:
+    query, ranked = RoughSearch(lookup).candidates(lookup.rulebook.settings.max_candidates)
+    if row not in ranked.rows:
+        if ranked.truncated:
+            return "the cap: other records fit the words as well or better"
+        return "window keys: the second record lacks some of the words, or an exit keeps it out of the index"
+    return None if row in dict(lookup.revise_candidates(query, [row])) else "an exit dropped the candidate"
+
+
+def _is_found(lookup: Lookup, row: int) -> bool:
     _, id, source = lookup.catalog.records.key(row)
-    hits = lookup.run(lookup.rulebook.settings.max_candidates, None, False).matches
-    if any((hit.id, hit.source or "") == (id, source) for hit in hits):
+    try:
+        hits = answer(lookup, lookup.rulebook.settings.max_candidates, None, False).matches
+    except InsufficientInput:
+        return False
+    return any((hit.id, hit.source or "") == (id, source) for hit in hits)
+
+
+def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
+    if _is_found(lookup, row):
         return None
     if comparison.outcome != "fail":
         return "another address of the partner is the better hit, or an exit dropped this one"

@@ -80,7 +80,7 @@ class Lookup:
         only_rare = profile.name == "search" and not is_partial
         keys = profile.keys.of(values)
         windows = self.catalog.windows(keys, only_rare)
-        if profile.wide_keys.keys and (is_partial or not windows):
+        if profile.wide_keys.keys and (is_partial or not windows) and not self.rulebook.wording.serves_forms:
             wide_keys = profile.wide_keys.of(values)
             keys += wide_keys
             windows += self.catalog.windows(wide_keys, only_rare)

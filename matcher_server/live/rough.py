@@ -17,6 +17,7 @@ from matcher_server.runtime.arrays import Ints
 from matcher_server.scoring.model import Values
 from matcher_server.scoring.query_scorer import Verdict
 from matcher_server.scoring.word_scorer import Reading, WordScorer, least_grade, share_of
+from matcher_server.windows.index import Window
 from matcher_server.windows.word_index import run_of
 from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
 
@@ -38,14 +39,21 @@ Scored = tuple[int, Judged]
 """With its row."""
 
 
-def search(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -> Result:
-    """A whole record goes by its window keys, and by its words only if those find nothing."""
-    serves_forms = lookup.rulebook.wording.serves_forms
-    if lookup.text or (serves_forms and lookup.is_partial()):
+def is_rough(lookup: Lookup) -> bool:
+    return bool(lookup.text) or (_has_words(lookup) and lookup.is_partial())
+
+
+def _has_words(lookup: Lookup) -> bool:
+    return lookup.profile.name == "search" and lookup.rulebook.wording.serves_forms
+
+
+def answer(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -> Result:
+    """A search for a whole record goes by its window keys, and by its words only if those find nothing."""
+    if is_rough(lookup):
         return RoughSearch(lookup).run(limit, threshold, explain)
-    if not serves_forms:
+    if not _has_words(lookup):
         return lookup.run(limit, threshold, explain)
-    with suppress(InsufficientInput):
+    with suppress(InsufficientInput):  # four fields may make no key, and still have words
         result = lookup.run(limit, threshold, explain)
         # One field more than a partial search is still a clerk's few words, which may lack what keys need.
         if result.matches and (result.matches[0].outcome == "pass" or not lookup.is_partial(1)):
@@ -72,8 +80,7 @@ class RoughSearch:
 
     def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
         lookup, catalog = self._lookup, self._catalog
-        query, keys = self.open()
-        ranked = self.rank(query, keys, limit)
+        query, ranked = self.candidates(limit)
         scorer = WordScorer(lookup.model, lookup.profile.grade_table, lookup.values, catalog.statistics)
         judged = self._judge(scorer, query, ranked)
         least = lookup.least(threshold)
@@ -87,7 +94,11 @@ class RoughSearch:
         is_settled = len(hits) == limit and (self._has_only_words() or hits[-1].probability == 1)
         return Result(hits, len(judged), ranked.truncated, not ranked.truncated or is_settled)
 
-    def open(self) -> tuple[Query, list[WindowKey]]:
+    def candidates(self, limit: int) -> tuple[Query, Ranked]:
+        query, keys = self._revise_keys()
+        return query, self._rank(query, keys, limit)
+
+    def _revise_keys(self) -> tuple[Query, list[WindowKey]]:
         """Let the exits see the words as keys, beside the rules' own. Gives those of the rules that stay."""
         lookup, profile = self._lookup, self._lookup.profile
         lookup.see_to_required_fields()
@@ -112,7 +123,7 @@ class RoughSearch:
             self._added_keys = [key for key in keys if key not in made]
         return query, keys
 
-    def rank(self, query: Query, keys: list[WindowKey], limit: int) -> Ranked:
+    def _rank(self, query: Query, keys: list[WindowKey], limit: int) -> Ranked:
         lookup, catalog, wording = self._lookup, self._catalog, self._wording
         plugins, cap = lookup.rulebook.plugins, lookup.cap(query)
         may_drop = plugins.before_matcher_call or plugins.after_matcher_call or catalog.partner_kinds
@@ -123,11 +134,13 @@ class RoughSearch:
             word: [run_of(each.rows, wording.fields.index(each.field)) for each in found]
             for word, found in self._identified.items()
         }
+
+        def last_resort(is_all_else_lost: bool) -> list[Window]:
+            spare = () if is_all_else_lost else lookup.rulebook.spare_keys
+            return catalog.windows([key for key in keys if key.name not in spare], not lookup.is_partial())
+
         ranked = WordRanking(catalog, self._allowed, wanted, cap).rank(
-            self._words,
-            identified,
-            catalog.windows(sure, only_rare=False),
-            None if self._needs_all else lambda: catalog.windows(keys, only_rare=not lookup.is_partial()),
+            self._words, identified, catalog.windows(sure, False), None if self._needs_all else last_resort
         )
         if not ranked.rows and catalog.statistics.records and not self._could_match():
             lookup.see_that_some_record_could_match(keys)

@@ -60,11 +60,11 @@ class WordRanking:
         words: Sequence[Word],
         identified: dict[Word, list[Run]],
         keyed: Sequence[Window],
-        last_resort: Callable[[], Sequence[Window]] | None,
+        last_resort: Callable[[bool], Sequence[Window]] | None,
     ) -> Ranked:
         """Rows in the `keyed` windows count whatever their words, the `last_resort` if none has them all.
 
-        Without a last resort, neither do rows count that have only some of the words.
+        That is told whether no row has even one. Without a last resort, neither do rows count that have only some of the words.
         """
         for doubts in (self._doubts(words), [Doubt.MUCH] * len(words))[: 2 if last_resort else 1]:
             self._sought = [
@@ -81,7 +81,7 @@ class WordRanking:
             if not last_resort:
                 return Ranked([], [], False)
             further = self._with_a_rare_word(telling, _TELLING) or self._with_any(telling)
-            further += map(np.asarray, last_resort())
+            further += map(np.asarray, last_resort(not further))
         if further or keyed:
             rows = self._allowed(_distinct(np.concatenate([rows, *further, *map(np.asarray, keyed)])))
             for each in self._sought:

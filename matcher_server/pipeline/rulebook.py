@@ -69,6 +69,13 @@ class Rulebook:
             plugins.cleaners["text"],
             lambda fields: self.cleaning.record(fields, fields)[0],
         )
+        self.spare_keys = frozenset(
+            key.name
+            for key in rules.windows.key
+            if key.wide and key.profiles == ["search"] and self.wording.serves_forms
+            if all(part.field in self.wording.positions for part in key.parts)
+        )
+        """Those that the words make all but needless. They are indexed when a search first comes to them."""
         self.profiles = {name: self._profile(name) for name in PROFILES}
 
     def part(self, rule: KeyPart) -> Part:

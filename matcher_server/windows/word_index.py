@@ -6,9 +6,10 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
+from functools import partial
 from itertools import count, pairwise
-from operator import mul
-from typing import NamedTuple
+from operator import call, mul
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,8 @@ class Doubt(IntEnum):
 
 Run = tuple[int, "memoryview | array[int]", memoryview | bytes | bytearray, bool]
 """Some postings that fit a typed word in one way: the `Way`, rows, places, and if the rows are in order."""
+Columns = Callable[[str], tuple[Column, Column] | None]
+"""Gives a field's cleaned values and those as given, unless it is blank throughout."""
 Found = Ints
 """Rows that have a typed word, each packed with its fit. A row is there once for each time that it has it."""
 
@@ -55,13 +58,20 @@ class WordIndex:
         self,
         wording: Wording,
         sound: Sound,
-        columns: Callable[[str], tuple[Column, Column] | None],
+        columns: Columns,
         searchable: Flags,
     ) -> None:
-        """`columns` gives a field's cleaned values and those as given, unless it is blank throughout."""
         self.wording = wording
-        words, postings = _postings(wording, columns, searchable)
-        self._vocabulary = Vocabulary(words, sound)
+        fields = list(filter(None, in_threads(partial(_field_words, wording, columns), wording.positions)))
+        words = sorted(set[str]().union(*(field.words[1:] for field in fields)))
+        # The one holds the GIL, and the other hardly does.
+        jobs: list[Callable[[], Any]] = [
+            partial(_postings, fields, words, searchable),
+            partial(Vocabulary, words, sound),
+        ]
+        postings, vocabulary = in_threads(call, jobs)
+        del fields, jobs
+        self._vocabulary: Vocabulary = vocabulary
         self._starts = postings.searchsorted(np.arange(len(words) + 1) << _WORD_SHIFT).data
         self._common: list[int] = np.flatnonzero(np.diff(self._starts) > _LEAST_TO_BISECT).tolist()
         self._places = postings.astype(np.uint8).data
@@ -229,17 +239,8 @@ class _FieldWords(NamedTuple):
     codes: Ints
 
 
-def _postings(
-    wording: Wording, columns: Callable[[str], tuple[Column, Column] | None], searchable: Flags
-) -> tuple[list[str], Ints]:
-    """The distinct words in order, and the postings in order."""
-
-    def words_of(field: str) -> _FieldWords | None:
-        both = columns(field)
-        return both and _field_words(wording, field, *both)
-
-    fields = list(filter(None, in_threads(words_of, wording.positions)))
-    words = sorted(set[str]().union(*(field.words[1:] for field in fields)))
+def _postings(fields: Sequence[_FieldWords], words: list[str], searchable: Flags) -> Ints:
+    """In order of word, row and place."""
     number_of = dict(zip(words, count()))
     rows = np.flatnonzero(searchable)
     postings = np.empty(sum(int(field.lists.sizes[field.codes[rows]].sum()) for field in fields), np.int64)
@@ -251,11 +252,14 @@ def _postings(
         np.bitwise_or(own, rows.repeat(sizes) << _ROW_SHIFT, out=postings[end : end + len(own)])
         end += len(own)
     postings.sort()
-    return words, postings
+    return postings
 
 
-def _field_words(wording: Wording, field: str, cleaned: Column, given: Column) -> _FieldWords:
+def _field_words(wording: Wording, columns: Columns, field: str) -> _FieldWords | None:
     """Splits each distinct pair of a cleaned value and a given one once."""
+    if not (both := columns(field)):
+        return None
+    cleaned, given = both
     # Nearly always, a given value cleans to one value. Only the rows where it does not need more codes.
     usual = np.zeros(len(given.values), np.int32)
     usual[given.codes] = cleaned.codes

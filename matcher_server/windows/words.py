@@ -1,7 +1,7 @@
 """What counts as a word, of a stored record and of a query, and how well the two may fit."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import filterfalse
@@ -30,7 +30,7 @@ _MOST_IDENTIFIERS = 30  # with the word fields and the id, each has a bit in a 6
 _NAME_ROLES: tuple[Role, ...] = ("organisation", "name", "given_name", "family_name")
 _DULL_IN_NAMES = ("legal_forms", "filler_words", "titles")
 _DULL_IN_STREETS = ("street_types", "directions", "unit_words")
-_PLAIN_WORDS = re.compile("[a-z0-9]+").findall
+_LOWER_OR_SPACE = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _WORDS = re.compile(rf"[^\s{SEVERAL}-]+").findall
 _SHORTEST_PADDED = 3  # digits of a postcode that may have lost a leading zero
 
@@ -105,22 +105,28 @@ class Wording:
         self.cleaned = lru_cache(maxsize=4096)(self._cleaned)
         self._respelt = lru_cache(maxsize=4096)(self._respellings)
 
-    def stored(self, field: str, cleaned: str, given: str) -> tuple[set[str], int]:
+    def stored(self, field: str, cleaned: str, given: str) -> tuple[Collection[str], int]:
         """A value's words, and how many of them tell beyond the first.
 
         Those as given count too, since a query's cleaner does not know a word that has a slip in it.
         """
-        words = set(cleaned.split() if SEVERAL not in cleaned and "-" not in cleaned else _WORDS(cleaned))
-        others = len(words - self._dull[field]) // (cleaned.count(SEVERAL) + 1) - 1 if len(words) > 1 else 0
-        if cleaned and given and given.lower() != cleaned:
+        lower = given.lower()
+        if lower == cleaned and cleaned.isalnum():
+            return (cleaned,), 0
+        is_plain = SEVERAL not in cleaned and "-" not in cleaned
+        words = set(cleaned.split() if is_plain else _WORDS(cleaned))
+        telling = len(words - self._dull[field]) // (1 if is_plain else cleaned.count(SEVERAL) + 1)
+        if cleaned and lower != cleaned:
             as_given = self._as_typed(given)
             is_street = self._roles[field] == "street"  # whose house number is a field of its own
             words.update(filterfalse(str.isdigit, as_given) if is_street else as_given)
-        return words, 0 if others < 0 else others if others < SIZES else SIZES - 1
+        return words, SIZES - 1 if telling >= SIZES else telling and telling - 1
 
     def _as_typed(self, text: str) -> list[str]:
         """Folding drops the "e" of "ae", which would make two slips of the one in "Gonzlaez"."""
-        return _PLAIN_WORDS(text.lower().replace("'", "")) if text.isascii() else self.fold(text).split()
+        if text.isascii():
+            return text.encode().translate(_LOWER_OR_SPACE, b"'`").decode().split()
+        return self.fold(text).split()
 
     def of_form(self, values: Sequence[str], given: Mapping[str, str]) -> list[Word]:
         """The last word of every field may be unfinished."""
