@@ -219,9 +219,9 @@ class Catalog:
         wording = self._rulebook.wording
 
         def columns(field: str) -> tuple[Column, Column] | None:
-            if (column := cleaned(wording.positions[field])).is_blank:
+            column, texts = cleaned(wording.positions[field]), loaded.field(field)
+            if column.is_blank and texts is None:
                 return None
-            texts = loaded.field(field)
             return column, Column.blank(len(loaded)) if texts is None else Column.of(texts)
 
         return WordIndex(wording, self._rulebook.plugins.key_codes["sound"], columns, searchable)

@@ -49,7 +49,8 @@ class Matcher:
         if isinstance(record, str):
             if record and options.get("text"):
                 raise InputError("the text is given twice")
-            record, options["text"] = {}, record or options.get("text")
+            options["text"] = record or options.get("text")
+            record = {}
         return self._current().look_up("search", _as_record(record), **_checked(options))
 
     def check(self, record: RecordLike, **options: Unpack[LookupOptions]) -> Result:

@@ -206,25 +206,28 @@ class RoughSearch:
         wording = self._wording
         in_box: dict[str, list[str]] = {}
         least: dict[str, int] = {}
-        lacking, counted, found = set(), 0, []
+        lacking, counted, found, unfinished = set(), 0, [], 0
         for word, fit in zip(self._words, fits, strict=True):
             field = wording.fields[fit & FIELD_MASK] if fit else None
             if word.field == ANYWHERE:
                 if field or not word.is_dull:
                     counted += 1
+                elif word.is_open:  # "North" may be on its way to Northeim
+                    unfinished = 1
                 if field:
                     found.append(field)
                     in_box.setdefault(field, []).append(word.typed)
-            elif field != word.field and not word.is_dull and not (field and wording.is_any_name(word.field)):
+            elif not word.is_dull and not (field and wording.counts_as(word.field, field)):
                 lacking.add(word.field)
-            if field:
+            if field and (word.field == ANYWHERE or not word.is_dull):
                 meant = field if word.field == ANYWHERE else word.field
                 least[meant] = max(least.get(meant, 0), least_grade(fit >> WAY_SHIFT & _WAY_MASK < Way.ALIKE))
         typed = {field: wording.value(field, " ".join(words)) for field, words in in_box.items()}
         astray = sum(wording.only_beside.get(field, field) not in in_box for field in found)
+        share = share_of(len(found) + unfinished, astray + unfinished, counted + unfinished)
         for field in lacking:
             least.pop(field, None)
-        self._readings[fits] = reading = Reading(typed, least, share_of(len(found), astray, counted))
+        self._readings[fits] = reading = Reading(typed, least, share)
         return reading
 
     def _hit(self, scorer: WordScorer, row: int, judged: Judged, explain: bool) -> Hit:

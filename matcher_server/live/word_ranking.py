@@ -62,9 +62,10 @@ class WordRanking:
         keyed: Sequence[Window],
         last_resort: Callable[[bool], Sequence[Window]] | None,
     ) -> Ranked:
-        """Rows in the `keyed` windows count whatever their words, the `last_resort` if none has them all.
+        """Rows in the `keyed` windows count whatever their words.
 
-        That is told whether no row has even one. Without a last resort, neither do rows count that have only some of the words.
+        If no row has all the words, those with some count, and those that the `last_resort` gives, which is
+        told whether no row has even one. Without a last resort, none of these count.
         """
         for doubts in (self._doubts(words), [Doubt.MUCH] * len(words))[: 2 if last_resort else 1]:
             self._sought = [
@@ -151,7 +152,7 @@ class WordRanking:
         founds = [self._found(each, rows) for each in self._sought]
         fits = _best_fits(founds, rows)
         words = [each.word for each in self._sought]
-        merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull for word in words]))
+        merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull and not word.is_open for word in words]))
         for at, word in enumerate(words if may_lack_fields else ()):
             if word.field != ANYWHERE and not word.is_dull:
                 is_blank = self._catalog.are_blank(rows, self._index.wording.positions[word.field])
@@ -182,7 +183,8 @@ class WordRanking:
         fields = reduce(np.bitwise_or, ((fits > 0) << (fits & FIELD_MASK)).T)
         distinct = _distinct(fields)
         costs = np.array(list(map(self._index.wording.reading_costs, distinct.tolist())))
-        return costs.take(distinct.searchsorted(fields)) * _WORTH
+        of_rows: Ints = costs.take(distinct.searchsorted(fields)) * _WORTH
+        return of_rows
 
 
 @lru_cache(maxsize=256)

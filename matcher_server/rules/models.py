@@ -138,7 +138,7 @@ class KeyRule(Rule):
 
 WORD_KEY = "word:"
 """With a field's name, this names the key of a word that was typed there."""
-MOST_WORD_FIELDS = 32
+MOST_WORD_FIELDS = 24
 
 
 class WordRules(Rule):

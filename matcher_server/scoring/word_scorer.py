@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from matcher_server.model.grades import BOTH_BLANK, LETTERS, A, C, D, F
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, C, D, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.model.results import FieldComparison
 from matcher_server.scoring import weights
@@ -85,8 +85,10 @@ class WordScorer:
                 grades[slots[name]] = self._grade(fields[slots[name]], typed, other)
                 ideal = ideal and (*ideal[: slots[name]], A, *ideal[slots[name] + 1 :])
         for name, least in reading.least_grades.items():
-            if name in slots and least < grades[slot := slots[name]] <= F:
-                grades[slot] = min(grades[slot], self._table.at_most[slot][least])
+            # Also where the field is blank: a PO box in the street line leaves no street.
+            if name in slots and least < grades[slot := slots[name]] <= ONE_BLANK:
+                floor = self._table.at_most[slot][least]
+                grades[slot] = min(grades[slot], floor) if floor < F else grades[slot]
         if reading.typed and min(grades) > F:  # only an id, or fields that the rules do not grade
             return Verdict(round(reading.share, weights.DECIMALS), 0.0, None, grades, [0.0] * len(grades))
         verdict = self._table.verdict(tuple(grades), ideal)

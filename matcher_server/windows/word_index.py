@@ -17,7 +17,7 @@ from matcher_server.runtime.arrays import Column, Flags, Ints, spans
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.windows.cutting import Lists
 from matcher_server.windows.vocabulary import Sound, Vocabulary
-from matcher_server.windows.words import SIZES, Way, Word, Wording
+from matcher_server.windows.words import PLACES, SIZES, Way, Word, Wording
 
 _SHORTEST_SLIP = 4  # letters; a shorter word is a slip away from too many others to try them at once
 _ROW_SHIFT, _WORD_SHIFT = 8, 39
@@ -121,7 +121,7 @@ class WordIndex:
         needed = Doubt.SOME if is_long else Doubt.MORE if is_short else Doubt.MUCH
         runs: list[Run] = []
         for spelling in {text, self.wording.fold(text) or text} if _MAY_BE_UMLAUT(text) else (text,):
-            if doubt >= needed and len(text) > 1:
+            if doubt >= needed:
                 meant += [
                     (other, number, _SLIP if is_slip and is_long else _ALIKE)
                     for other, number, is_slip in vocabulary.like(spelling)
@@ -197,17 +197,17 @@ class WordIndex:
 
     def _words(self, values: Sequence[str], given: Mapping[str, str]) -> list[tuple[str, int]]:
         return [
-            (word, number * SIZES + size)
+            (word, number * PLACES + size + SIZES * bool(at))
             for number, (field, position) in enumerate(self.wording.positions.items())
             for words, size in [self.wording.stored(field, values[position], given.get(field, ""))]
-            for word in words
+            for at, word in enumerate(words)
         ]
 
 
 def run_of(rows: Iterable[int], field_number: int) -> Run:
     """Rows that were found by other means, as postings of a word in that field."""
     listed = array("i", rows)
-    return _SAME, listed, bytes([field_number * SIZES]) * len(listed), False
+    return _SAME, listed, bytes([field_number * PLACES]) * len(listed), False
 
 
 def _joined(runs: Sequence[Run]) -> tuple[Ints, Ints, Ints | int]:
@@ -231,7 +231,7 @@ def _cut_to(run: Run, among: Ints) -> Run:
 
 
 class _FieldWords(NamedTuple):
-    """Row `n` has the words of the list at `codes[n]`, in the place at `codes[n]`."""
+    """Row `n` has the words of the list at `codes[n]`. `places` has one for each item of the lists."""
 
     words: list[str]
     lists: Lists
@@ -247,7 +247,7 @@ def _postings(fields: Sequence[_FieldWords], words: list[str], searchable: Flags
     end = 0
     for field in fields:
         numbers = np.array([0, *map(number_of.__getitem__, field.words[1:])], np.int64) << _WORD_SHIFT
-        items = numbers[field.lists.items] | field.places.repeat(field.lists.sizes)
+        items = numbers[field.lists.items] | field.places
         own, sizes = Lists(items, field.lists.sizes).spread(field.codes[rows])
         np.bitwise_or(own, rows.repeat(sizes) << _ROW_SHIFT, out=postings[end : end + len(own)])
         end += len(own)
@@ -279,5 +279,7 @@ def _field_words(wording: Wording, columns: Columns, field: str) -> _FieldWords 
         counts.append(len(words))
         sizes.append(size)
     distinct = Column.of(all_words)
-    places = np.array(sizes, np.int64) + wording.fields.index(field) * SIZES
-    return _FieldWords(distinct.values, Lists(distinct.codes, np.array(counts, np.int32)), places, codes)
+    lists = Lists(distinct.codes, np.array(counts, np.int32))
+    places = (np.array(sizes, np.uint8) + wording.fields.index(field) * PLACES + SIZES).repeat(lists.sizes)
+    places[(lists.sizes.cumsum() - lists.sizes)[lists.sizes > 0]] -= SIZES  # each value's first word
+    return _FieldWords(distinct.values, lists, places, codes)

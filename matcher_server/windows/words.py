@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +21,14 @@ ID = "id"
 """Stands for a field where a word is the record's id."""
 
 SIZES = 3
-"""A stored word's *place* is its field's number times this, plus 0, 1 or 2 for the other words there."""
+PLACES = 2 * SIZES
+"""A word's *place* is its field's number times this, plus its value's size, plus SIZES unless it is first."""
 MERIT_SHIFT, WAY_SHIFT, FIELD_MASK = 9, 6, 63
 """A *fit* is 16 bits that say how a typed word fits a record: a merit, the `Way`, and the field's number."""
 
-_MOST_IDENTIFIERS = 30  # with the word fields and the id, each has a bit in a 64-bit number
-_NAME_ROLES: tuple[Role, ...] = ("organisation", "name", "given_name", "family_name")
+_MOST_IDENTIFIERS = 256 // PLACES - MOST_WORD_FIELDS - 1  # so that a place fits into a byte
+_PARTICULAR_NAMES: tuple[Role, ...] = ("organisation", "given_name", "family_name")
+_NAME_ROLES = (*_PARTICULAR_NAMES, "name")
 _DULL_IN_NAMES = ("legal_forms", "filler_words", "titles")
 _DULL_IN_STREETS = ("street_types", "directions", "unit_words")
 _LOWER_OR_SPACE = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
@@ -50,8 +51,8 @@ _MERITS = {Way.SAME: 120, Way.RESPELT: 118, Way.CONTINUED: 100, Way.SLIP: 80, Wa
 _IN_ANOTHER_FIELD = 30  # less merit, for a surname that turns up in a company's name
 _EACH_FIELD = 3  # less merit, since two words are rather one name than halves of two values
 _ASTRAY = 21  # less merit, so that "852" is rather the start of a postcode than a house in no street
-ALIKE_MERITS = 8
-"""Merits closer than this differ only in how many other words the fields have."""
+ALIKE_MERITS = 12
+"""Merits closer than this differ only in the words' places."""
 
 
 class Word(NamedTuple):
@@ -106,7 +107,7 @@ class Wording:
         self._respelt = lru_cache(maxsize=4096)(self._respellings)
 
     def stored(self, field: str, cleaned: str, given: str) -> tuple[Collection[str], int]:
-        """A value's words, and how many of them tell beyond the first.
+        """A value's words, the first one first, and its size: how many words tell beyond one.
 
         Those as given count too, since a query's cleaner does not know a word that has a slip in it.
         """
@@ -114,13 +115,12 @@ class Wording:
         if lower == cleaned and cleaned.isalnum():
             return (cleaned,), 0
         is_plain = SEVERAL not in cleaned and "-" not in cleaned
-        words = set(cleaned.split() if is_plain else _WORDS(cleaned))
-        telling = len(words - self._dull[field]) // (1 if is_plain else cleaned.count(SEVERAL) + 1)
-        if cleaned and lower != cleaned:
-            as_given = self._as_typed(given)
-            is_street = self._roles[field] == "street"  # whose house number is a field of its own
-            words.update(filterfalse(str.isdigit, as_given) if is_street else as_given)
-        return words, SIZES - 1 if telling >= SIZES else telling and telling - 1
+        words = cleaned.split() if is_plain else _WORDS(cleaned)
+        telling = len(set(words) - self._dull[field]) // (1 if is_plain else cleaned.count(SEVERAL) + 1)
+        # A street line may be all PO box. Any other field that cleans to nothing is not to be found.
+        if lower != cleaned and (cleaned or self._roles[field] == "street"):
+            words += self._as_typed(given)
+        return dict.fromkeys(words), SIZES - 1 if telling >= SIZES else telling and telling - 1
 
     def _as_typed(self, text: str) -> list[str]:
         """Folding drops the "e" of "ae", which would make two slips of the one in "Gonzlaez"."""
@@ -132,18 +132,25 @@ class Wording:
         """The last word of every field may be unfinished."""
         found = []
         for field, position in self.positions.items():
-            if value := values[position]:
-                words, text = _WORDS(value), given.get(field, value)
-                typed = words if text.lower() == value else self._as_typed(text)
-                typed = typed if len(typed) == len(words) else words
-                dull = self._dull[field]
-                is_telling = not dull.issuperset(words)
-                for at, word in enumerate(words, 1):
-                    as_typed = typed[at - 1]
-                    spellings = (as_typed, *self._padded(word)) if as_typed == word else (as_typed, word)
-                    is_open = at == len(words) or (len(word) == 1 and self._roles[field] in _NAME_ROLES)
-                    is_dull = is_telling and word in dull
-                    found.append(Word(as_typed, field, spellings, is_open and not is_dull, is_dull))
+            if not (value := values[position]):
+                continue
+            words, text, dull = _WORDS(value), given.get(field, value), self._dull[field]
+            typed = words if text.lower() == value else self._as_typed(text)
+            is_telling, is_name = not dull.issuperset(words), self._roles[field] in _NAME_ROLES
+            for at, (word, as_typed) in enumerate(
+                zip(words, typed if len(typed) == len(words) else words), 1
+            ):
+                spellings = (as_typed, *self._padded(word)) if as_typed == word else (as_typed, word)
+                is_dull = is_telling and word in dull
+                is_open = not is_dull and (at == len(words) or (is_name and len(word) == 1))
+                found.append(Word(as_typed, field, spellings, is_open, is_dull))
+            if len(typed) > len(words):  # what the cleaner has dropped still tells equals apart
+                kept = " ".join(values)
+                dropped = [word for word in typed if word not in kept]
+                found += [
+                    Word(word, field, (word,), word == typed[-1] and word not in dull, True)
+                    for word in dropped
+                ]
         return found
 
     def of_box(self, typed: str, is_last: bool) -> list[Word]:
@@ -170,8 +177,9 @@ class Wording:
             return text
         return self.cleaned(field, text) or self.fold(text)
 
-    def is_any_name(self, field: str) -> bool:
-        return self._roles[field] == "name"
+    def counts_as(self, typed_in: str, found_in: str) -> bool:
+        """Whether a word is where it was meant to be. A surname in a company's name is not."""
+        return typed_in == found_in or self._roles[typed_in] not in _PARTICULAR_NAMES
 
     def _is_plain(self, word: str) -> bool:
         """Most words are stored as they are typed, and asking the cleaners takes time."""
@@ -190,14 +198,16 @@ class Wording:
 
     def _fits(self, field: str) -> Ints:
         """The fit of a word typed into this field, by way and place; 0 where it is not sought."""
-        fits = np.zeros((len(Way), len(self.fields) * SIZES), np.int64)
+        fits = np.zeros((len(Way), len(self.fields) * PLACES), np.int64)
         for stored in self.kin(field):
-            is_own = field in (stored, ANYWHERE) or "name" in (self._roles[field], self._roles[stored])
-            number = self.fields.index(stored)
+            is_own = field == ANYWHERE or self.counts_as(field, stored) or self._roles[stored] == "name"
+            number, less = self.fields.index(stored), 0 if is_own else _IN_ANOTHER_FIELD
+            if field == ANYWHERE and self._roles.get(stored) == "street":
+                less = SIZES  # a word that is in a record's name and in its street is taken for the name
             for way, merit in _MERITS.items():
-                for size in range(SIZES):
-                    own = merit - size - (0 if is_own else _IN_ANOTHER_FIELD)
-                    fits[way, number * SIZES + size] = own << MERIT_SHIFT | way << WAY_SHIFT | number
+                for place in range(PLACES):
+                    own = merit - sum(divmod(place, SIZES)) - less
+                    fits[way, number * PLACES + place] = own << MERIT_SHIFT | way << WAY_SHIFT | number
         return fits
 
     def _reading_cost(self, numbers: int) -> int:
