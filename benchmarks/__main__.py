@@ -14,13 +14,25 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
-from benchmarks import accuracy, batch, commands, file_jobs, formats, live, load_test, protocol, scaling
+from benchmarks import (
+    accuracy,
+    batch,
+    commands,
+    file_jobs,
+    formats,
+    live,
+    load_test,
+    protocol,
+    rough,
+    scaling,
+)
 from benchmarks.bench import SIZES, Bench
 from benchmarks.datasets import CACHE, Dataset
 from benchmarks.report import Target, setting, targets_table
 
 PARTS = {
     "live": live,
+    "rough": rough,
     "protocol": protocol,
     "load": load_test,
     "commands": commands,

@@ -8,7 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Literal
 
-PACKAGES = ["matcher-server", "polars", "numpy", "rapidfuzz", "splink", "duckdb", "psycopg"]
+PACKAGES = ["matcher-server", "polars", "numpy", "rapidfuzz", "splink", "duckdb", "psycopg", "tantivy"]
 
 Cell = str | int | float | None
 
