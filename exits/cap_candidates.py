@@ -1,6 +1,6 @@
 """Caps how many candidates a query scores, so that a search for a common surname stays quick.
 
-The engine keeps those that share the most and the rarest window keys with the query, and the reply says
+The engine keeps those that fit the query's words, or share its window keys, best. The reply says
 `"truncated": true` whenever the cap left one out.
 """
 

@@ -56,7 +56,8 @@ def answer(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -
     with suppress(InsufficientInput):  # four fields may make no key, and still have words
         result = lookup.run(limit, threshold, explain)
         # One field more than a partial search is still a clerk's few words, which may lack what keys need.
-        if result.matches and (result.matches[0].outcome == "pass" or not lookup.is_partial(1)):
+        is_passed = result.matches and result.matches[0].outcome == "pass"
+        if is_passed or (result.candidates and not lookup.is_partial(1)):
             return result
         by_words = RoughSearch(lookup, needs_all=bool(result.matches)).run(limit, threshold, explain)
         return max(result, by_words, key=lambda each: each.matches[0].probability if each.matches else -1)

@@ -203,6 +203,9 @@ def _distinct(rows: Ints) -> Ints:
 
 def _best_fits(founds: Sequence[Found], rows: Ints) -> Ints:
     """For each row and word, the best fit, or 0."""
+    if sum(map(len, founds)) + len(rows) <= _FEW:
+        best = [{each >> FIT_BITS: each & _ANY_FIT for each in sorted(found.tolist())} for found in founds]
+        return np.array([[each.get(row, 0) for each in best] for row in rows.tolist()], np.int64)
     fits = np.zeros((len(rows), len(founds)), np.int64)
     tops = rows << FIT_BITS | _ANY_FIT
     for at, found in enumerate(founds):

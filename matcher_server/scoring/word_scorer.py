@@ -35,17 +35,19 @@ def share_of(found: int, astray: int, words: int) -> float:
     return (found - astray * (1 - _ASTRAY)) / words if words else 1.0
 
 
+def _nearest(field: Field, grade: int) -> int:
+    """The field's best grade that is no better than this one, else its lowest; but never its A."""
+    own = set(field.grade_at) - {A, F}
+    return min((each for each in own if each >= grade), default=max(own, default=F))
+
+
 class GradeTable:
     """The verdict on each set of grades. A value's rarity does not count: the clerk has asked for it."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self.slots = {name: slot for slot, name in enumerate(model.names)}
-        self.at_most = [
-            [min((each for each in field.grade_at if each >= grade), default=F) for grade in range(F)]
-            for field in model.fields
-        ]
-        """For each field and grade, the best grade of the field's own that is no better."""
+        self.floors = [[_nearest(field, grade) for grade in range(F)] for field in model.fields]
         self.verdict = lru_cache(maxsize=4096)(self._verdict)
         self.positions_read = lru_cache(maxsize=256)(self._positions_read)
 
@@ -87,7 +89,7 @@ class WordScorer:
         for name, least in reading.least_grades.items():
             # Also where the field is blank: a PO box in the street line leaves no street.
             if name in slots and least < grades[slot := slots[name]] <= ONE_BLANK:
-                floor = self._table.at_most[slot][least]
+                floor = self._table.floors[slot][least]
                 grades[slot] = min(grades[slot], floor) if floor < F else grades[slot]
         if reading.typed and min(grades) > F:  # only an id, or fields that the rules do not grade
             return Verdict(round(reading.share, weights.DECIMALS), 0.0, None, grades, [0.0] * len(grades))

@@ -1,12 +1,13 @@
 """The distinct words of some records, and those among them that a mistyped or unfinished word may mean."""
 
 import re
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from matcher_server.runtime.digests import MIXER, Digests
@@ -17,8 +18,8 @@ _REMEMBERED = 1024  # words
 _NUMBER_BITS = 26  # of an entry in the table, which hold the word's number; the others hold a clue
 _NUMBER = (1 << _NUMBER_BITS) - 1
 _CLUE = ((1 << 64) - 1) ^ _NUMBER
-_END = (1 << 64) - 1
-_edits = OSA.distance
+_CLUE_BITS = 64 - _NUMBER_BITS
+_FEW_CONTINUATIONS = 16  # most words have fewer, and their end is found in a few steps
 _SYLLABLES = re.compile("[aeiouy]+").findall
 _LAST_LETTER = "\U0010ffff"
 
@@ -36,12 +37,8 @@ class Vocabulary:
     def __init__(self, words: list[str], sound: Sound) -> None:
         self.words = words
         self._sound = sound
-        sounds = np.fromiter(map(hash, map(self._sound_of, words)), np.int64, len(words))
-        self._sounds = sounds.data
-        entries = [
-            np.array([_END], np.uint64),
-            sounds.view(np.uint64) & _CLUE | np.arange(len(words), dtype=np.uint64),
-        ]
+        sounds = np.fromiter(map(hash, map(self._sound_of, words)), np.int64, len(words)).view(np.uint64)
+        entries = [sounds & _CLUE | np.arange(len(words), dtype=np.uint64)]
         lengths = np.fromiter(map(len, words), np.int32, len(words))
         for length in np.unique(lengths[lengths <= _LONGEST]).tolist():
             numbers = np.flatnonzero(lengths == length)
@@ -49,21 +46,22 @@ class Vocabulary:
             entries.append((letters @ _factors(length) & _CLUE | numbers.astype(np.uint64)[:, None]).ravel())
         table = np.concatenate(entries)
         table.sort()
-        self._entries = table.data
-        # Where each beginning of a clue starts in the table, so that a look-up takes two trips to memory.
-        bits = len(table).bit_length() - 1 or 1
-        self._shift = 64 - bits
-        self._buckets = (
-            table.searchsorted(np.arange(1 << bits, dtype=np.uint64) << self._shift).astype(np.int32).data
-        )
+        # A clue's first bits say where to look in the table, and the table has its other bits.
+        self._numbers = (table & _NUMBER).astype(np.int32).data
+        table >>= _NUMBER_BITS
+        first_bits = max(len(table).bit_length() - 4, _CLUE_BITS - 32)
+        self._shift = _CLUE_BITS - first_bits
+        firsts = np.arange((1 << first_bits) + 1, dtype=np.uint64) << self._shift
+        self._starts = table.searchsorted(firsts).astype(np.int32).data
+        self._rests = (table & (1 << self._shift) - 1).astype(np.uint32).data
         # Each keystroke asks for the earlier words again.
-        self.number = lru_cache(maxsize=_REMEMBERED)(self._number)
+        self._position = lru_cache(maxsize=_REMEMBERED)(partial(bisect_left, words))
         self.like = lru_cache(maxsize=_REMEMBERED)(self._like)
         self._added: list[str] = []
         self._added_by_clue: dict[int, list[str]] = {}
 
-    def _number(self, word: str) -> int | None:
-        at = bisect_left(self.words, word)
+    def number(self, word: str) -> int | None:
+        at = self._position(word)
         return at if at < len(self.words) and self.words[at] == word else None
 
     def add(self, word: str) -> None:
@@ -75,33 +73,42 @@ class Vocabulary:
 
     def beginning_with(self, start: str) -> tuple[range, list[str]]:
         """The numbers of the loaded words that do, and the added words."""
-        loaded = _slice(self.words, start)
-        return range(*loaded), self._added and self._added[slice(*_slice(self._added, start))]
+        words, first, beyond = self.words, self._position(start), start + _LAST_LETTER
+        near = first + _FEW_CONTINUATIONS
+        end = bisect_left(
+            words, beyond, first, near if near < len(words) and words[near] >= beyond else len(words)
+        )
+        added = (
+            self._added and self._added[bisect_left(self._added, start) : bisect_left(self._added, beyond)]
+        )
+        return range(first, end), added
 
     def _like(self, word: str) -> list[tuple[str, int | None, bool]]:
         """Words a slip away or of the same sound: each with its number if loaded, and if it is a slip."""
         if len(word) > _LONGEST:
             return []
-        words, entries, sound = self.words, self._entries, self._sound_of(word)
-        proposed: dict[str, int | None] = {}
-        for clue in _clues(word, sound):
-            if self._added:
-                proposed = dict.fromkeys(self._added_by_clue.get(clue, ())) | proposed
-            at = self._buckets[clue >> self._shift]
-            while (entry := entries[at]) <= clue | _NUMBER and entry != _END:
-                if entry >= clue:
-                    proposed[words[entry - clue]] = entry - clue
-                at += 1
-        most, found = max(len(word) * 2 // 5, 2), []
-        for other, number in proposed.items():
-            if (edits := _edits(word, other)) == 1:
-                found.append((other, number, True))
-            elif 0 < edits <= most and self._sounds_so(other, number, sound):
-                found.append((other, number, False))
-        return found
+        *by_letters, by_sound = _clues(word, self._sound_of(word))
+        slips = self._within(word, by_letters, 1)
+        alike = self._within(word, [by_sound], max(len(word) * 2 // 5, 2)) - slips
+        return [(*each, True) for each in slips] + [(*each, False) for each in alike]
 
-    def _sounds_so(self, word: str, number: int | None, sound: object) -> bool:
-        return (hash(self._sound_of(word)) if number is None else self._sounds[number]) == hash(sound)
+    def _within(self, word: str, clues: list[int], edits: int) -> set[tuple[str, int | None]]:
+        """The other words under these clues that are at most so many edits away."""
+        starts, rests, shift = self._starts, self._rests, self._shift
+        proposed: set[int] = set()
+        for clue in clues:
+            first, rest = divmod(clue, 1 << shift)
+            end = starts[first + 1]
+            start = bisect_left(rests, rest, starts[first], end)
+            proposed.update(self._numbers[start : bisect_right(rests, rest, start, end)])
+        numbers: list[int | None] = list(proposed)
+        words = list(map(self.words.__getitem__, proposed))
+        if self._added:
+            added = {other for clue in clues for other in self._added_by_clue.get(clue, ())}.difference(words)
+            words += added
+            numbers += [None] * len(added)
+        near = process.extract(word, words, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        return {(other, numbers[at]) for other, distance, at in near if distance}
 
     def _sound_of(self, word: str) -> tuple[object, int]:
         if len(word) < _SHORTEST_SOUND or not (word.isalpha() and word.isascii()):
@@ -110,7 +117,9 @@ class Vocabulary:
 
 
 def _clues(word: str, sound: object) -> list[int]:
-    return [clue & _CLUE for clue in (*(_letters(word) @ _factors(len(word))).tolist(), hash(sound))]
+    """That of the sound comes last."""
+    clues: list[int] = (_letters(word) @ _factors(len(word)) >> _NUMBER_BITS).tolist()
+    return [*clues, (hash(sound) & _CLUE) >> _NUMBER_BITS]
 
 
 def _letters(text: str) -> NDArray[np.uint32]:
@@ -123,8 +132,3 @@ def _factors(length: int) -> Digests:
     powers = [pow(MIXER, place + 1, 1 << 64) for place in range(length)]
     shortened = [[*powers[:dropped], 0, *powers[dropped:-1]] for dropped in range(length)]
     return np.array([*shortened, powers], np.uint64).T.copy()
-
-
-def _slice(words: list[str], start: str) -> tuple[int, int]:
-    first = bisect_left(words, start)
-    return first, bisect_left(words, start + _LAST_LETTER, first)

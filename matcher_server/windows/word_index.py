@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Column, Flags, Ints, spans
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.windows.cutting import Lists
 from matcher_server.windows.vocabulary import Sound, Vocabulary
@@ -22,9 +22,10 @@ from matcher_server.windows.words import PLACES, SIZES, Way, Word, Wording
 _SHORTEST_SLIP = 4  # letters; a shorter word is a slip away from too many others to try them at once
 _ROW_SHIFT, _WORD_SHIFT = 8, 39
 """While the index is built, a posting is one number: the word's, the row, and the place."""
-_BISECTION_COST = 30  # postings that can be run through in the time that it takes to seek one row among them
+_BISECTION_COST = 25  # postings that can be run through in the time that it takes to seek one row among them
 
-_LEAST_TO_BISECT = 8000  # postings
+_LEAST_TO_BISECT = 2000  # postings
+_REPEATS = np.arange(4)[:, None]  # a row has one word in no more fields than this
 _MAY_BE_UMLAUT = re.compile("[aou]e").search
 _SAME, _RESPELT, _CONTINUED, _SLIP, _ALIKE = map(int, Way)
 _BYTES = [bytes([way]) for way in Way]
@@ -224,10 +225,11 @@ def _joined(runs: Sequence[Run]) -> tuple[Ints, Ints, Ints | int]:
 
 
 def _cut_to(run: Run, among: Ints) -> Run:
-    rows, sought = np.frombuffer(run[1], np.int32), among.astype(np.int32)
-    starts = rows.searchsorted(sought)
-    kept = spans(starts, rows.searchsorted(sought, "right") - starts)
-    return run[0], rows.take(kept).data, np.frombuffer(run[2], np.uint8).take(kept).data, False
+    """Postings that include those of these rows."""
+    rows = np.frombuffer(run[1], np.int32)
+    kept = (rows.searchsorted(among.astype(np.int32)) + _REPEATS).ravel()
+    places = np.frombuffer(run[2], np.uint8)
+    return run[0], rows.take(kept, mode="clip").data, places.take(kept, mode="clip").data, False
 
 
 class _FieldWords(NamedTuple):

@@ -137,9 +137,9 @@ class Wording:
             words, text, dull = _WORDS(value), given.get(field, value), self._dull[field]
             typed = words if text.lower() == value else self._as_typed(text)
             is_telling, is_name = not dull.issuperset(words), self._roles[field] in _NAME_ROLES
-            for at, (word, as_typed) in enumerate(
-                zip(words, typed if len(typed) == len(words) else words), 1
-            ):
+            paired = typed if len(typed) == len(words) else words
+            for at, word in enumerate(words, 1):
+                as_typed = paired[at - 1]
                 spellings = (as_typed, *self._padded(word)) if as_typed == word else (as_typed, word)
                 is_dull = is_telling and word in dull
                 is_open = not is_dull and (at == len(words) or (is_name and len(word) == 1))
@@ -221,7 +221,13 @@ class Wording:
 
     def _respellings(self, word: str) -> tuple[str, ...]:
         """What each field's cleaner makes of the word: "st" of "street", and "ulmen" of "ulmenstr"."""
-        cleaned = [_WORDS(self.cleaned(field, word)) for field in self.positions]
+        fields = [
+            field
+            for field in self.positions
+            if self._roles[field] in ("organisation", "street", "place", "other")
+        ]
+        values = self._clean(dict.fromkeys(fields, word))
+        cleaned = [_WORDS(values[self.positions[field]]) for field in fields]
         telling = [
             max(words, key=lambda each: (each not in self._dull[ANYWHERE], len(each)))
             for words in cleaned

@@ -71,9 +71,16 @@ def test_a_column_that_the_rules_do_not_know_is_named_when_nothing_is_found(tabl
     assert "no field for them: the columns zahler" in done.stderr
 
 
-def test_a_truncated_search_says_so(table):
-    assert "Truncated" in run("search", table([{"last_name": "Smith"}] * 51), "last_name=Smith").stderr
-    assert "Truncated" not in run("search", table([{"last_name": "Smith"}] * 50), "last_name=Smith").stderr
+def test_a_truncated_search_says_so_if_a_better_match_may_be_missing(table):
+    query = "last_name=Smith", "--limit", "60"
+    assert "Truncated" in run("search", table([{"last_name": "Smith"}] * 51), *query).stderr
+    assert "Truncated" not in run("search", table([{"last_name": "Smith"}] * 50), *query).stderr
+    assert "Truncated" not in run("search", table([{"last_name": "Smith"}] * 51), "last_name=Smith").stderr
+
+
+def test_words_go_into_the_one_box():
+    for words in (["Smyth, Boston"], ["Smyth", "Boston"]):
+        assert "last_name: Smyth; city: Boston" in run("search", PARTNERS, *words).stdout
 
 
 def test_limit_threshold_filter_and_tenant_narrow_the_matches(table):
@@ -94,7 +101,7 @@ def test_limit_threshold_filter_and_tenant_narrow_the_matches(table):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["Smith"], "'Smith' is not FIELD=VALUE"),
+        (["name=John", "Smith"], "'Smith' is not FIELD=VALUE"),
         (["surnam=Smith"], "unknown field 'surnam'"),
         (["name=M\udcfcller"], "is not UTF-8"),
         (["name=Smith", "--filter", "role"], "'role' is not COLUMN=VALUE"),

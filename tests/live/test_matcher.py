@@ -115,7 +115,7 @@ def test_an_sap_number_is_found_with_or_without_its_zeros():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda matcher: matcher.search("Calloway"), "a record is a dict"),
+        (lambda matcher: matcher.check("Calloway"), "a record is a dict"),
         (lambda matcher: matcher.check(WADE, limit=0), "at least 1"),
         (lambda matcher: matcher.check(WADE, threshold=80), "from 0 to 1"),
         (lambda matcher: matcher.compare(WADE, WADE, "check"), "unknown profile 'check'"),
