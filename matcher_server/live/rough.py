@@ -22,7 +22,8 @@ from matcher_server.windows.word_index import run_of
 from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
 
 _LEAST_WANTED = 10  # candidates, so that a lower limit gives the first of the same hits
-_MOST_WORDS = 24  # a pasted paragraph must not take long; so many find their record
+_MANY_WORDS, _MOST_WORDS = 8, 32
+"""A pasted paragraph must not take long: its single letters are no initials, and its end is not read."""
 _WAY_MASK = 7
 
 
@@ -59,23 +60,25 @@ def answer(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -
         is_passed = result.matches and result.matches[0].outcome == "pass"
         if is_passed or (result.candidates and not lookup.is_partial(1)):
             return result
-        by_words = RoughSearch(lookup, needs_all=bool(result.matches)).run(limit, threshold, explain)
+        by_words = RoughSearch(lookup).run(limit, threshold, explain)
         return max(result, by_words, key=lambda each: each.matches[0].probability if each.matches else -1)
     return RoughSearch(lookup).run(limit, threshold, explain)
 
 
 class RoughSearch:
-    def __init__(self, lookup: Lookup, needs_all: bool = False) -> None:
-        """With `needs_all`, a record that lacks one of the words is no candidate."""
+    def __init__(self, lookup: Lookup) -> None:
         self._lookup, self._catalog, self._wording = lookup, lookup.catalog, lookup.rulebook.wording
-        self._needs_all = needs_all
         self._words = self._wording.of_form(lookup.values, lookup.fields) if lookup.fields else []
         self._identified: dict[Word, list[Identified]] = {}
         if lookup.text:
             box = Box(lookup.text, lookup.rulebook, lookup.catalog)
             self._words += box.words
             self._identified = box.identified
-        del self._words[_MOST_WORDS:]
+        if len(self._words) > _MANY_WORDS:
+            self._words = [
+                word._replace(is_open=word.is_open and len(word.typed) > 1)
+                for word in self._words[:_MOST_WORDS]
+            ]
         self._added_keys: list[WindowKey] = []
         self._readings: dict[tuple[int, ...], Reading] = {}
 
@@ -83,7 +86,7 @@ class RoughSearch:
         lookup, catalog = self._lookup, self._catalog
         query, ranked = self.candidates(limit)
         scorer = WordScorer(lookup.model, lookup.profile.grade_table, lookup.values, catalog.statistics)
-        judged = self._judge(scorer, query, ranked)
+        judged = self._judge(scorer, query, ranked, limit)
         least = lookup.least(threshold)
         scored = [each for each in judged if each[1].verdict.probability >= least]
         scored.sort(key=_improbability)
@@ -93,7 +96,8 @@ class RoughSearch:
         hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
         # What was left out fits the words no better. That is all there is to know, unless other fields count.
         is_settled = len(hits) == limit and (self._has_only_words() or hits[-1].probability == 1)
-        return Result(hits, len(judged), ranked.truncated, not ranked.truncated or is_settled)
+        candidates = len(judged if lookup.rulebook.plugins.before_matcher_call else ranked.rows)
+        return Result(hits, candidates, ranked.truncated, not ranked.truncated or is_settled)
 
     def candidates(self, limit: int) -> tuple[Query, Ranked]:
         query, keys = self._revise_keys()
@@ -126,9 +130,8 @@ class RoughSearch:
 
     def _rank(self, query: Query, keys: list[WindowKey], limit: int) -> Ranked:
         lookup, catalog, wording = self._lookup, self._catalog, self._wording
-        plugins, cap = lookup.rulebook.plugins, lookup.cap(query)
-        may_drop = plugins.before_matcher_call or plugins.after_matcher_call or catalog.partner_kinds
-        wanted = cap if may_drop or not self._has_only_words() else max(limit, _LEAST_WANTED)
+        cap, limit = lookup.cap(query), max(limit, _LEAST_WANTED)
+        wanted = cap if self._may_drop() or not self._has_only_words() else limit
         beyond_words = lookup.profile.keys_beyond_words
         sure = [key for key in keys if key.name in beyond_words or key in self._added_keys]
         identified = {
@@ -140,9 +143,9 @@ class RoughSearch:
             spare = () if is_all_else_lost else lookup.rulebook.spare_keys
             return catalog.windows([key for key in keys if key.name not in spare], not lookup.is_partial())
 
-        ranked = WordRanking(catalog, self._allowed, wanted, cap).rank(
-            self._words, identified, catalog.windows(sure, False), None if self._needs_all else last_resort
-        )
+        ranking = WordRanking(catalog, self._allowed, limit, wanted, cap)
+        by_votes = None if is_rough(lookup) or self._added_keys else ranking.rank_by_votes(self._words)
+        ranked = by_votes or ranking.rank(self._words, identified, catalog.windows(sure, False), last_resort)
         if not ranked.rows and catalog.statistics.records and not self._could_match():
             lookup.see_that_some_record_could_match(keys)
         return ranked
@@ -159,11 +162,16 @@ class RoughSearch:
             field == ID or self._catalog.has_field(positions[field]) for field in fields & {ID, *positions}
         )
 
+    def _may_drop(self) -> bool:
+        """Whether a good candidate may fail to become a hit."""
+        plugins = self._lookup.rulebook.plugins
+        return bool(plugins.before_matcher_call or plugins.after_matcher_call or self._catalog.partner_kinds)
+
     def _has_only_words(self) -> bool:
         lookup = self._lookup
         return lookup.fields.keys() - self._wording.positions.keys() <= {"tenant"}
 
-    def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked) -> list[Scored]:
+    def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked, limit: int) -> list[Scored]:
         lookup, catalog = self._lookup, self._catalog
 
         def judge(values: Values, fits: tuple[int, ...]) -> Judged:
@@ -186,11 +194,13 @@ class RoughSearch:
         if len(ranked.rows) > 2:
             likenesses = catalog.likenesses(ranked.rows, positions)
         known: dict[Hashable, Judged] = {}
-        judged = []
+        judged, perfect, enough = [], 0, len(ranked.rows) if self._may_drop() else limit
         for row, fits, likeness in zip(ranked.rows, ranked.fits, likenesses, strict=True):
             if (each := known.get((fits, likeness))) is None:
                 each = known[fits, likeness] = judge(catalog.some_values(row, positions), fits)
             judged.append((row, each))
+            if (perfect := perfect + (each.verdict.probability == 1)) == enough:
+                break  # no later row can come before these
         return judged
 
     def _judged_positions(self, ranked: Ranked) -> set[int]:

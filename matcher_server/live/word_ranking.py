@@ -19,7 +19,7 @@ _BLANK_MERIT = 30  # for a typed field that the record lacks, which is better th
 _KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
 _MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
 _ANY_FIT = (1 << FIT_BITS) - 1
-_MANY_POSTINGS = 1000
+_MANY_POSTINGS, _HUGE = 1000, 20_000
 _FEW = 100  # rows, which Python sorts sooner than numpy starts
 _NO_ROWS: Ints = np.empty(0, np.int64)
 
@@ -48,10 +48,15 @@ class _Sought:
 class WordRanking:
     """One query's ranking. It fetches the rarest word's rows, and seeks the other words only in those."""
 
-    def __init__(self, catalog: Catalog, allowed: Callable[[Ints], Ints], wanted: int, cap: int) -> None:
-        """`allowed` applies the filters. Beyond `wanted` rows, only the equals of the best are ranked."""
+    def __init__(
+        self, catalog: Catalog, allowed: Callable[[Ints], Ints], limit: int, wanted: int, cap: int
+    ) -> None:
+        """`allowed` applies the filters.
+
+        The equals of the best row are ranked, and others up to `wanted`; up to `limit` if they lack words.
+        """
         self._catalog, self._index = catalog, catalog.words
-        self._allowed, self._wanted, self._cap = allowed, min(wanted, cap), cap
+        self._allowed, self._limit, self._wanted, self._cap = allowed, min(limit, cap), min(wanted, cap), cap
         self._sought: list[_Sought] = []
         self._has_dropped = False
 
@@ -60,29 +65,23 @@ class WordRanking:
         words: Sequence[Word],
         identified: dict[Word, list[Run]],
         keyed: Sequence[Window],
-        last_resort: Callable[[bool], Sequence[Window]] | None,
+        last_resort: Callable[[bool], Sequence[Window]],
     ) -> Ranked:
         """Rows in the `keyed` windows count whatever their words.
 
         If no row has all the words, those with some count, and those that the `last_resort` gives, which is
-        told whether no row has even one. Without a last resort, none of these count.
+        told whether no row has even one.
         """
-        for doubts in (self._doubts(words), [Doubt.MUCH] * len(words))[: 2 if last_resort else 1]:
-            self._sought = [
-                _Sought(word, self._runs(word, words, doubt) + identified.get(word, []))
-                for word, doubt in zip(words, doubts)  # noqa: B905
-            ]
-            telling = [each for each in self._sought if not each.word.is_dull] or self._sought.copy()
-            telling.sort(key=attrgetter("size"))
+        for doubts in (self._doubts(words), [Doubt.MUCH] * len(words)):
+            telling = self._seek(words, doubts, identified)
             if len(rows := self._with_all(telling)):
                 is_form = words[0].field != ANYWHERE
-                further = self._with_a_rare_word(telling, self._wanted) if is_form else []
+                further = self._with_a_rare_word(telling, self._limit) if is_form else []
                 break
         else:
-            if not last_resort:
-                return Ranked([], [], False)
-            further = self._with_a_rare_word(telling, _TELLING) or self._with_any(telling)
+            further = self._with_a_rare_word(telling, _TELLING) or self._with_the_rarest(telling)
             further += map(np.asarray, last_resort(not further))
+            self._wanted = self._limit if words else self._wanted
         if further or keyed:
             rows = self._allowed(_distinct(np.concatenate([rows, *further, *map(np.asarray, keyed)])))
             for each in self._sought:
@@ -90,6 +89,34 @@ class WordRanking:
         elif len(telling) < len(words):
             rows = self._with_dull_words(rows)
         return self._best(rows, keyed, may_lack_fields=bool(further))
+
+    def rank_by_votes(self, words: Sequence[Word]) -> Ranked | None:
+        """For a whole record, which seldom has every word right: the rows with most of its rare words.
+
+        None if no row has two of them.
+        """
+        words = [word._replace(is_open=False) for word in words]
+        doubts = [Doubt.NONE if self._index.count(word.spellings[0]) else Doubt.SOME for word in words]
+        telling = self._seek(words, doubts, {})
+        rare = [each for each in telling if self._index.has_at_most(each.runs, each.size, _TELLING)]
+        votes = np.sort(self._allowed(self._index.rows([run for each in rare for run in each.runs])))
+        votes = votes[1:][votes[1:] == votes[:-1]]
+        if not len(votes):
+            return None
+        self._wanted = 1
+        return self._best(_distinct(votes), (), may_lack_fields=False)
+
+    def _seek(
+        self, words: Sequence[Word], doubts: Sequence[Doubt], identified: dict[Word, list[Run]]
+    ) -> list[_Sought]:
+        """Look the words up, and give those that a row must have, the rarest first."""
+        self._sought = [
+            _Sought(word, self._runs(word, words, doubt) + identified.get(word, []))
+            for word, doubt in zip(words, doubts)  # noqa: B905
+        ]
+        return sorted(
+            [each for each in self._sought if not each.word.is_dull] or self._sought, key=attrgetter("size")
+        )
 
     def _doubts(self, words: Sequence[Word]) -> list[Doubt]:
         """Among many records only the rarest word is mistrusted at first: it is the likeliest slip."""
@@ -112,6 +139,8 @@ class WordRanking:
         if not telling:
             return _NO_ROWS
         rarest, *others = telling
+        if len(self._sought) == 1 and rarest.size > _HUGE and len(rows := self._with_the_best_fit(rarest)):
+            return rows
         if others and rarest.size > _MANY_POSTINGS:  # its fits are worked out only for the rows that are left
             rows, others = self._index.rows(rarest.runs), [*others, rarest]
         else:
@@ -123,6 +152,17 @@ class WordRanking:
             rows = each.found >> FIT_BITS
         return self._allowed(_distinct(rows))
 
+    def _with_the_best_fit(self, sought: _Sought) -> Ints:
+        """A first keystroke fits a good part of the records. Ranking only needs those that it fits best."""
+        found = self._index.find(sought.runs, sought.word.field)
+        merits = found & _ANY_FIT >> MERIT_SHIFT << MERIT_SHIFT
+        found = found[merits == merits.max(initial=0)]
+        rows = self._allowed(_distinct(found >> FIT_BITS))
+        if len(rows) <= self._cap:
+            return _NO_ROWS
+        sought.found = found
+        return rows
+
     def _rows_with(self, sought: _Sought) -> Ints:
         if sought.found is None or not sought.is_whole:
             sought.found, sought.is_whole = self._index.find(sought.runs, sought.word.field), True
@@ -132,6 +172,13 @@ class WordRanking:
         """A few namesakes are worth showing even if they have moved, or lack a field."""
         rare = (each for each in telling if self._index.has_at_most(each.runs, each.size, most))
         return self._with_any(list(rare)) if len(telling) > 1 else []
+
+    def _with_the_rarest(self, telling: Sequence[_Sought]) -> list[Ints]:
+        """Of the words that any row has. The others would bring most of the records."""
+        for each in sorted(telling, key=lambda each: (len(self._index.rows(each.runs)), each.word)):
+            if found := self._with_any([each]):
+                return found
+        return []
 
     def _with_any(self, sought: Sequence[_Sought]) -> list[Ints]:
         found = (self._allowed(self._rows_with(each)) for each in sought)
@@ -151,6 +198,8 @@ class WordRanking:
             return Ranked([], [], bool(len(rows)))
         founds = [self._found(each, rows) for each in self._sought]
         fits = _best_fits(founds, rows)
+        if len(rows) == 1:
+            return Ranked(rows.tolist(), [tuple(fits[0].tolist())], self._has_dropped)
         words = [each.word for each in self._sought]
         merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull and not word.is_open for word in words]))
         for at, word in enumerate(words if may_lack_fields else ()):
@@ -165,18 +214,16 @@ class WordRanking:
                 merits -= self._reading_costs(fits)
             equals = np.count_nonzero(merits > merits.max() - ALIKE_MERITS * _WORTH)
             count = min(max(int(equals), self._wanted), self._cap)
-        if len(rows) > 1:
-            order = self._catalog.records.best_first(rows, merits, count)
-            self._has_dropped |= count < len(rows)
-            rows, fits = rows[order], fits.take(order, 0)
-        return Ranked(rows.tolist(), list(map(tuple, fits.tolist())), self._has_dropped)
+        order = self._catalog.records.best_first(rows, merits, count)
+        of_rows = list(map(tuple, fits.take(order, 0).tolist()))
+        return Ranked(rows[order].tolist(), of_rows, self._has_dropped or count < len(rows))
 
     def _found(self, sought: _Sought, rows: Ints) -> Found:
         word = sought.word
         if sought.found is not None:
             return sought.found
-        if word.is_dull and word.field != ANYWHERE and len(rows) <= self._wanted:
-            return NOTHING  # all the rows will be graded, and the routine sees the word
+        if word.is_dull and word.field != ANYWHERE and len(rows) <= self._limit:
+            return NOTHING  # so few rows need no finer ranking, and the routine sees the word
         return self._index.find_among(sought.runs, word.field, rows)
 
     def _reading_costs(self, fits: Ints) -> Ints:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, C, D, F
+from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, B, C, D, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.model.results import FieldComparison
 from matcher_server.scoring import weights
@@ -117,5 +117,11 @@ class WordScorer:
                 known = min(field.best_pair(typed, theirs, {}).grade, F)
             else:
                 known = field.grade_at[int(field.routine.score(typed, theirs))]
+            if theirs.startswith(typed):  # routines differ in what they make of a value that is being typed
+                floors = self._table.floors[field.slot]
+                if " " in typed:
+                    known = min(known, floors[B])
+                elif theirs[len(typed)].isalpha():
+                    known = floors[C]
             self._grades[field.slot, typed, theirs] = known
         return known

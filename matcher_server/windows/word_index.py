@@ -128,7 +128,7 @@ class WordIndex:
                     for other, number, is_slip in vocabulary.like(spelling)
                     if other not in taken
                 ]
-            if word.is_open or (doubt == Doubt.MUCH and not text.isdigit()):
+            if word.is_open or (doubt == Doubt.MUCH and len(text) > 2 and not text.isdigit()):
                 runs += self._continuations(spelling, taken)
         for other in self.wording.nicknames(word):
             if other not in taken:

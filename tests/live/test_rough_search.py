@@ -57,6 +57,7 @@ def scale(request, monkeypatch):
         monkeypatch.setattr(word_ranking, "_MANY_RECORDS", 0)
         monkeypatch.setattr(word_ranking, "_MANY_POSTINGS", 5)
         monkeypatch.setattr(word_ranking, "_FEW", 5)
+        monkeypatch.setattr(word_ranking, "_HUGE", 5)
         monkeypatch.setattr(word_index, "_LEAST_TO_BISECT", 3)
         monkeypatch.setattr(word_index, "_BISECTION_COST", 0)
 
@@ -127,6 +128,18 @@ def test_every_keystroke_is_answered(matcher):
     text = "Brunnhof Glas, Uhlandstraße 27"
     for end in range(2, len(text) + 1):
         assert "0000004711" in ids(matcher.search(text[:end])), text[:end]
+
+
+def test_a_word_that_very_many_have_is_ranked_like_any_other(matcher, monkeypatch):
+    queries = [("Orr", {}), ("R", {}), ("Dale", {"filter": {"city": "South Burlington"}}), ("Pf", {})]
+    before = [matcher.search(text, **options) for text, options in queries]
+    monkeypatch.setattr(word_ranking, "_HUGE", 5)
+    assert [matcher.search(text, **options) for text, options in queries] == before
+
+
+def test_a_whole_record_that_makes_no_stored_key_is_found_by_its_words(matcher):
+    typed = {"first_name": "Bfeiffer", "last_name": "Nargaret", "street": "Fairfield", "city": "Burlington"}
+    assert ids(matcher.search(typed))[0] == "ida"
 
 
 def test_one_stored_word_does_not_pass_for_two_typed_ones():
