@@ -44,6 +44,7 @@ class Lookup:
     context: Context | None = None
     read_filter: Callable[[str, str | Sequence[str]], Filter] | None = None
     """Makes a filter of a column's name and values, as an exit gives them."""
+    _key_fields: int = -1
 
     @property
     def model(self) -> Model:
@@ -58,7 +59,8 @@ class Lookup:
         scored = self._score(scorer, candidates, least)
         exits = self.rulebook.plugins.after_matcher_call
         hits = [self._hit(scorer, each, explain) for each in (scored if exits else scored[:limit])]
-        hits = self.revise_hits(query, hits)[:limit]
+        if exits:
+            hits = self.revise_hits(query, hits)[:limit]
         best_are_in = not truncated or (
             self.profile.name == "search" and len(hits) == limit and hits[-1].probability == 1
         )
@@ -75,7 +77,8 @@ class Lookup:
 
     def open_windows(self) -> tuple[Query, list[Window]]:
         profile, values = self.profile, self.values
-        self.see_to_required_fields()
+        if profile.required:
+            self.see_to_required_fields()
         is_partial = profile.name == "search" and self.is_partial()
         only_rare = profile.name == "search" and not is_partial
         keys = profile.keys.of(values)
@@ -207,8 +210,9 @@ class Lookup:
         )
 
     def is_partial(self, more: int = 0) -> bool:
-        most = self.rulebook.rules.windows.partial_up_to + more
-        return len(self.profile.key_fields.intersection(self.fields)) <= most
+        if self._key_fields < 0:
+            self._key_fields = len(self.profile.key_fields.intersection(self.fields))
+        return self._key_fields <= self.rulebook.rules.windows.partial_up_to + more
 
     def _is_sound(self, query: Query, made: list[WindowKey]) -> bool:
         cap = query.cap

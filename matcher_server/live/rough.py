@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
@@ -50,19 +49,24 @@ def _has_words(lookup: Lookup) -> bool:
 
 def answer(lookup: Lookup, limit: int, threshold: float | None, explain: bool) -> Result:
     """A search for a whole record goes by its window keys, and by its words only if those find nothing."""
-    if is_rough(lookup):
+    has_words = _has_words(lookup)
+    if lookup.text or (has_words and lookup.is_partial()):
         return RoughSearch(lookup).run(limit, threshold, explain)
-    if not _has_words(lookup):
-        return lookup.run(limit, threshold, explain)
-    with suppress(InsufficientInput):  # four fields may make no key, and still have words
+    try:
         result = lookup.run(limit, threshold, explain)
-        # One field more than a partial search is still a clerk's few words, which may lack what keys need.
-        is_passed = result.matches and result.matches[0].outcome == "pass"
-        if is_passed or (result.candidates and not lookup.is_partial(1)):
-            return result
-        by_words = RoughSearch(lookup).run(limit, threshold, explain)
-        return max(result, by_words, key=lambda each: each.matches[0].probability if each.matches else -1)
-    return RoughSearch(lookup).run(limit, threshold, explain)
+    except InsufficientInput:
+        if not has_words:
+            raise
+        result = Result([], 0, False)  # four fields may make no key, and still have words
+    # One field more than a partial search is still a clerk's few words, which may lack what keys need.
+    if not has_words or (
+        result.matches and (result.matches[0].outcome == "pass" or not lookup.is_partial(1))
+    ):
+        return result
+    by_words = RoughSearch(lookup).run(limit, threshold, explain)
+    return max(
+        result, by_words, key=lambda each: ([hit.probability for hit in each.matches[:1]], each.candidates)
+    )
 
 
 class RoughSearch:
@@ -144,8 +148,8 @@ class RoughSearch:
             return catalog.windows([key for key in keys if key.name not in spare], not lookup.is_partial())
 
         ranking = WordRanking(catalog, self._allowed, limit, wanted, cap)
-        by_votes = None if is_rough(lookup) or self._added_keys else ranking.rank_by_votes(self._words)
-        ranked = by_votes or ranking.rank(self._words, identified, catalog.windows(sure, False), last_resort)
+        as_whole = None if is_rough(lookup) or self._added_keys else ranking.rank_whole(self._words)
+        ranked = as_whole or ranking.rank(self._words, identified, catalog.windows(sure, False), last_resort)
         if not ranked.rows and catalog.statistics.records and not self._could_match():
             lookup.see_that_some_record_could_match(keys)
         return ranked

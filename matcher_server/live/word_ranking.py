@@ -1,7 +1,7 @@
 """Finds the rows that have a query's words, and ranks them before any is graded."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,6 +15,10 @@ from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, FIELD_MASK, MER
 
 _TELLING = 3000  # postings; where no row has all the words, a commoner one alone is not worth a look
 _WORTH = 8  # dull words that count as much as one telling word
+_NAME_LEAD = 5  # words of an address that a word of the name outweighs, in a whole record
+_TYPO = 3  # postings; a word with no more may itself be a stored slip
+_RARE_NAME = 300  # postings
+_FEW_WHOLE = 3  # rows; grading all the fields of one takes long
 _BLANK_MERIT = 30  # for a typed field that the record lacks, which is better than one that differs
 _KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
 _MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
@@ -58,7 +62,7 @@ class WordRanking:
         self._catalog, self._index = catalog, catalog.words
         self._allowed, self._limit, self._wanted, self._cap = allowed, min(limit, cap), min(wanted, cap), cap
         self._sought: list[_Sought] = []
-        self._has_dropped = False
+        self._has_dropped = self._names_lead = False
 
     def rank(
         self,
@@ -90,21 +94,30 @@ class WordRanking:
             rows = self._with_dull_words(rows)
         return self._best(rows, keyed, may_lack_fields=bool(further))
 
-    def rank_by_votes(self, words: Sequence[Word]) -> Ranked | None:
-        """For a whole record, which seldom has every word right: the rows with most of its rare words.
+    def rank_whole(self, words: Sequence[Word]) -> Ranked | None:
+        """For a whole record, which seldom has every word right and may have moved. The name counts most.
 
-        None if no row has two of them.
+        It ranks the rows with a rare word of the name, or with two telling words. None if there are none.
         """
-        words = [word._replace(is_open=False) for word in words]
-        doubts = [Doubt.NONE if self._index.count(word.spellings[0]) else Doubt.SOME for word in words]
-        telling = self._seek(words, doubts, {})
-        rare = [each for each in telling if self._index.has_at_most(each.runs, each.size, _TELLING)]
-        votes = np.sort(self._allowed(self._index.rows([run for each in rare for run in each.runs])))
-        votes = votes[1:][votes[1:] == votes[:-1]]
-        if not len(votes):
+        index, self._names_lead = self._index, True
+        words = [word._replace(is_open=word.is_open and len(word.typed) == 1) for word in words]
+        doubts = [Doubt.NONE if index.count(word.spellings[0]) > _TYPO else Doubt.SOME for word in words]
+        telling = [
+            each
+            for each in self._seek(words, doubts, {})
+            if index.has_at_most(each.runs, each.size, _TELLING)
+        ]
+        rare_names = [
+            each
+            for each in telling
+            if index.wording.is_name(each.word.field) and index.has_at_most(each.runs, each.size, _RARE_NAME)
+        ]
+        votes = np.sort(index.rows([run for each in (*telling, *rare_names) for run in each.runs]))
+        if not len(rows := self._allowed(_distinct(votes[1:][votes[1:] == votes[:-1]]))):
+            self._names_lead = False
             return None
-        self._wanted = 1
-        return self._best(_distinct(votes), (), may_lack_fields=False)
+        self._wanted = min(self._wanted, _FEW_WHOLE)
+        return self._best(rows, (), may_lack_fields=False)
 
     def _seek(
         self, words: Sequence[Word], doubts: Sequence[Doubt], identified: dict[Word, list[Run]]
@@ -201,7 +214,7 @@ class WordRanking:
         if len(rows) == 1:
             return Ranked(rows.tolist(), [tuple(fits[0].tolist())], self._has_dropped)
         words = [each.word for each in self._sought]
-        merits = (fits >> MERIT_SHIFT) @ _worths(tuple([word.is_dull and not word.is_open for word in words]))
+        merits = (fits >> MERIT_SHIFT) @ np.array(list(map(self._worth, words)), np.int64)
         for at, word in enumerate(words if may_lack_fields else ()):
             if word.field != ANYWHERE and not word.is_dull:
                 is_blank = self._catalog.are_blank(rows, self._index.wording.positions[word.field])
@@ -218,6 +231,11 @@ class WordRanking:
         of_rows = list(map(tuple, fits.take(order, 0).tolist()))
         return Ranked(rows[order].tolist(), of_rows, self._has_dropped or count < len(rows))
 
+    def _worth(self, word: Word) -> int:
+        if word.is_dull and not word.is_open:
+            return 1
+        return _WORTH * _NAME_LEAD if self._names_lead and self._index.wording.is_name(word.field) else _WORTH
+
     def _found(self, sought: _Sought, rows: Ints) -> Found:
         word = sought.word
         if sought.found is not None:
@@ -232,11 +250,6 @@ class WordRanking:
         costs = np.array(list(map(self._index.wording.reading_costs, distinct.tolist())))
         of_rows: Ints = costs.take(distinct.searchsorted(fields)) * _WORTH
         return of_rows
-
-
-@lru_cache(maxsize=256)
-def _worths(are_dull: tuple[bool, ...]) -> Ints:
-    return np.array([1 if is_dull else _WORTH for is_dull in are_dull], np.int64)
 
 
 def _distinct(rows: Ints) -> Ints:

@@ -28,18 +28,23 @@ class Exit:
         self.plugin = plugin
         self.name = f'the exit "{plugin.name}" ({hook})'
         self._function = implementation.function
-        self._wants = [*implementation.argnames, *implementation.kwargnames]
+        self._wants = {*implementation.argnames, *implementation.kwargnames}
 
     def __call__(self, **arguments: Any) -> Any:
+        return self._call(arguments)
+
+    def _call(self, arguments: dict[str, Any]) -> Any:
         arguments["settings"] = self.plugin.settings
         try:
+            if self._wants.issuperset(arguments):
+                return self._function(**arguments)
             return self._function(**{name: arguments[name] for name in self._wants if name in arguments})
         except (Exception, SystemExit) as error:
             raise ExitError(f"{self.name} raised {type(error).__name__}: {error}") from error
 
     def change(self, is_sound: Callable[[], bool], **arguments: Any) -> None:
         """Call an exit that works in place."""
-        if self(**arguments) is not None:
+        if self._call(arguments) is not None:
             raise ExitError(f"{self.name} returned a value; it must change its argument in place")
         if not is_sound():
             raise ExitError(f"{self.name} left a value of the wrong type, or under an unknown name")

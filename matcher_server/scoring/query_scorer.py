@@ -15,6 +15,8 @@ from matcher_server.scoring.model import Model, Statistics, Values
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.scoring.weights import DECIMALS
 
+_AS_LETTERS = LETTERS.encode().ljust(256)
+
 
 class Verdict(NamedTuple):
     probability: float
@@ -80,10 +82,10 @@ class QueryScorer:
 
     def letters(self, verdict: Verdict) -> dict[str, str]:
         """The grades by field; in a search, of the fields that were judged."""
-        graded = zip(self._model.names, verdict.grades, strict=True)
+        names, grades = self._model.names, verdict.grades
         if self._model.measures_fit:
-            return {name: LETTERS[grade] for name, grade in graded if grade != BOTH_BLANK}
-        return {name: LETTERS[grade] for name, grade in graded}
+            return {name: LETTERS[grade] for name, grade in zip(names, grades) if grade != BOTH_BLANK}  # noqa: B905
+        return dict(zip(names, bytes(grades).translate(_AS_LETTERS).decode()))  # noqa: B905
 
     def details(self, other: Values, verdict: Verdict) -> dict[str, FieldComparison]:
         """For each field that either record has: the cleaned values, score, grade and evidence."""
@@ -187,6 +189,8 @@ class QueryScorer:
 def decide(patterns: Patterns, grades: list[int], weighed: float) -> tuple[float, Pattern | None]:
     """The probability of some grades, given that of their weights, and the pattern that decided, if any."""
     fitting = reduce(and_, map(getitem, patterns.masks, grades))
+    if not fitting:
+        return weighed, None
     pattern = patterns.first(fitting & patterns.deciding)
     if not pattern or (pattern.at_most and weighed < pattern.probability):
         probability, pattern = weighed, None

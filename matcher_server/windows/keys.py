@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from matcher_server.model.records import WindowKey
 from matcher_server.rules.models import KeyPart, KeyRule
@@ -20,8 +21,8 @@ class Key(NamedTuple):
 class Plan(NamedTuple):
     sources: list[tuple[Part, int]]
     """The parts to cut, each with the position of the field, or substitute, to cut it from."""
-    recipes: list[tuple[str, list[int]]]
-    """Each key that is not blank, with its parts' places among the sources."""
+    recipes: list[tuple[str, Callable[[list[Sequence[str]]], Sequence[Sequence[str]]]]]
+    """Each key that is not blank, with what picks its parts from those of all the sources."""
     may_repeat: bool
 
 
@@ -42,20 +43,26 @@ class KeySet:
         # `WindowKey(...)` would be one more call into Python for each key.
         keys = [
             tuple.__new__(WindowKey, (name, chosen))
-            for name, places in recipes
-            for chosen in product(*map(codes.__getitem__, places))
+            for name, pick in recipes
+            for chosen in product(*pick(codes))
         ]
         return list(dict.fromkeys(keys)) if may_repeat else keys
 
     def _plan_for(self, filled: tuple[bool, ...]) -> Plan:
         """What there is to do for a record that has these fields."""
         sources: dict[tuple[Part, int], int] = {}
-        recipes = []
+        recipes: list[tuple[str, Any]] = []
         for key in self.keys:
             for parts in key.recipes:
                 own = [(part, next((at for at in part.fields if filled[at]), -1)) for part in parts]
                 if all(position >= 0 for _, position in own):
-                    recipes.append((key.name, [sources.setdefault(source, len(sources)) for source in own]))
+                    first, *others = [sources.setdefault(source, len(sources)) for source in own]
+                    recipes.append(
+                        (
+                            key.name,
+                            itemgetter(first, *others) if others else itemgetter(slice(first, first + 1)),
+                        )
+                    )
         return Plan(list(sources), recipes, len(dict(recipes)) < len(recipes))
 
 

@@ -177,6 +177,9 @@ class Wording:
             return text
         return self.cleaned(field, text) or self.fold(text)
 
+    def is_name(self, field: str) -> bool:
+        return self._roles.get(field) in _NAME_ROLES
+
     def counts_as(self, typed_in: str, found_in: str) -> bool:
         """Whether a word is where it was meant to be. A surname in a company's name is not."""
         return typed_in == found_in or self._roles[typed_in] not in _PARTICULAR_NAMES
