@@ -27,7 +27,7 @@ def _english_nicknames() -> list[tuple[str, str]]:
     return [(fold(row.name1), fold(row.name2)) for row in rows]
 
 
-def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
+def nickname_pairs(lists: WordLists) -> list[tuple[str, str]]:
     """Each full name with each of its nicknames."""
     entries = ([fold(name).replace(" ", "") for name in entry] for entry in lists["nicknames"].entries)
     return _english_nicknames() + [(full, nickname) for full, *others in entries for nickname in others]
@@ -36,7 +36,7 @@ def _nicknames(lists: WordLists) -> list[tuple[str, str]]:
 class GivenNames:
     def __init__(self, lists: WordLists) -> None:
         full_names: dict[str, set[str]] = defaultdict(set)
-        for full, nickname in _nicknames(lists):
+        for full, nickname in nickname_pairs(lists):
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
         self._listed = lists.without_phrases("given_names").words
