@@ -167,9 +167,10 @@ class _Run:
 @contextmanager
 def _run(inputs: Sequence[Path], rejects: Path | None, options: dict[str, Any]) -> Iterator[_Run]:
     """Checks the outputs before a job and reports after it. Takes the `report_options` out of `options`."""
-    from matcher_server.tables import check_outputs, whole_file
+    from matcher_server.tables import check_formats, check_outputs, whole_file
 
     output, stats, label = options.pop("output"), options.pop("stats"), options.pop("label")
+    check_formats([output, rejects])
     check_outputs([output, *filter(None, [rejects, stats])], inputs)
     job = click.get_current_context().info_name
     started, clock = datetime.now(UTC), time.perf_counter()

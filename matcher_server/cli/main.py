@@ -8,6 +8,7 @@ import sys
 import click
 
 from matcher_server.cli import batch, jobs, lookup, rules, serving, workbench
+from matcher_server.cli.reading import add_reading_options
 from matcher_server.model.errors import InputError, MatcherError
 
 
@@ -19,12 +20,16 @@ def matcher() -> None:
 
 for module in (lookup, serving, workbench, rules, batch, jobs):
     for command in module.COMMANDS:
+        if command is not serving.backup:  # whose FILE is written
+            add_reading_options(command)
         matcher.add_command(command)
 
 
 def main() -> None:
-    # Unwinding on SIGTERM, as on Ctrl-C, removes half-written output and temporary files.
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    # Unwinding on these, as on Ctrl-C, removes half-written output and temporary files.
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, lambda number, _frame: sys.exit(128 + number))
     # Our arrays never reach BLAS, whose idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

@@ -10,7 +10,7 @@ from matcher_server.batch import Deduplication, Linking
 from matcher_server.batch.labels import read_labels
 from matcher_server.cli.reports import print_summary
 from matcher_server.model.errors import InputError
-from matcher_server.tables import check_outputs, write_tables
+from matcher_server.tables import check_formats, check_outputs, write_tables
 from matcher_server.tuning.saving import check_replaceable, is_replaceable
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class Outputs:
             raise InputError("--save-rules saves tuned rules, and with --config nothing is tuned")
         inputs = [*inputs, *filter(None, [options["labels"]])]
         main = self._main
+        check_formats([main, self._review, *others])
         if main and str(main) != "-" and (main.is_file() or not main.exists()):
             self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels, inputs)
             if not options["config"]:
@@ -53,7 +54,6 @@ def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool], inputs: 
 
 
 def _has_no_labels(review: Path) -> bool:
-
     if not review.is_file() or not review.stat().st_size:
         return True
     try:

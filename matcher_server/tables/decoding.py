@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
@@ -10,9 +9,12 @@ from typing import IO
 import chardet
 
 from matcher_server.model.errors import InputError
+from matcher_server.tables.remarks import Remarks
 
 BLOCK_BYTES = 4 << 20
-EVIDENCE_WORDS = 5000
+SAMPLE_LINES = 500
+FOOTER_BYTES = 1 << 14
+READABLE = "we read CSV, TSV, xlsx, Parquet, JSON Lines and SAP's lists"
 # What Windows, Excel and SAP write. Offered every encoding there is, chardet takes a short German file
 # for MacTurkish.
 ENCODINGS = (
@@ -33,10 +35,10 @@ ENCODINGS = (
 )
 
 
-def utf8_blocks(file: IO[bytes]) -> Iterator[bytes]:
+def utf8_blocks(file: IO[bytes], encoding: str | None, remarks: Remarks) -> Iterator[bytes]:
     """The file from its start. Every block ends with a line break, the last one too."""
     rest = b""
-    for block in _as_utf8(file):
+    for block in _as_utf8(file, encoding, remarks):
         # A final CR may be the first half of a CRLF.
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
         if end:
@@ -47,10 +49,28 @@ def utf8_blocks(file: IO[bytes]) -> Iterator[bytes]:
         yield rest + b"\n"
 
 
-def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:
-    encoding = chardet.detect(_evidence(file), include_encodings=ENCODINGS)["encoding"]
+def with_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. That one is long enough to hold any footer whole."""
+    held, following = next(blocks, b""), next(blocks, b"")
+    for block in blocks:
+        yield held, False
+        held, following = following, block
+    if len(following) < FOOTER_BYTES:
+        yield held + following, True
+    else:
+        yield from ((held, False), (following, True))
+
+
+def _as_utf8(file: IO[bytes], stated: str | None, remarks: Remarks) -> Iterator[bytes]:
+    encoding = stated or chardet.detect(_sample(file), include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("not a table; we read CSV, TSV, xlsx, Parquet and JSON Lines")
+        raise InputError(f"not a table; {READABLE}")
+    if not stated and not encoding.lower().startswith("utf"):
+        remarks.guessed_encoding = encoding
+    try:
+        "x".encode(encoding)
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}; try utf-8, utf-16 or cp1252") from None
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for block in _blocks(file):
@@ -61,23 +81,22 @@ def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:
         position = file.tell() - len(error.object) + error.start
         file.seek(0)
         line = file.read(position).count(b"\n") + 1
-        raise InputError(f"line {line}: not {encoding} like the lines above; save it as UTF-8") from None
+        raise InputError(
+            f"line {line}: not {encoding}; give the right --encoding, or save as UTF-8"
+        ) from None
+    except UnicodeError:
+        raise InputError(f"not {encoding}; give the right --encoding, or save as UTF-8") from None
 
 
-def _evidence(file: IO[bytes]) -> bytes:
-    """What chardet is shown: the first words that are not ASCII, however late they come.
-
-    Shown whole rows, it hears mostly ids and e-mail addresses, and takes a few Russian names for French.
-    """
-    for block in _blocks(file):
-        # Only UTF-16 and files that are not text have zero bytes, and neither has words to pick.
-        if b"\0" in block:
-            return block
-        if not block.isascii():
-            lines = (line for line in io.BytesIO(block) if not line.isascii())
-            words = (word for line in lines for word in re.split(rb"[\s,;]", line) if not word.isascii())
-            return b" ".join(islice(words, EVIDENCE_WORDS))
+def _sample(file: IO[bytes]) -> bytes:
+    """The first lines that are more than plain ASCII, which reads the same in every encoding but UTF-16."""
+    for block in filter(_tells_encoding, _blocks(file)):
+        return b"".join(islice(filter(_tells_encoding, io.BytesIO(block)), SAMPLE_LINES))
     return b""
+
+
+def _tells_encoding(text: bytes) -> bool:
+    return not text.isascii() or b"\0" in text
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:

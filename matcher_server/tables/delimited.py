@@ -16,8 +16,10 @@ import numpy as np
 import polars as pl
 
 from matcher_server.model.errors import InputError
-from matcher_server.tables import header
+from matcher_server.tables import header, trimming
+from matcher_server.tables.decoding import FOOTER_BYTES, with_last
 from matcher_server.tables.header import Row
+from matcher_server.tables.remarks import Remarks
 from matcher_server.tables.values import from_rows
 
 SEPARATORS = ",;\t|"
@@ -43,14 +45,21 @@ class Layout:
     """Whether a space follows every separator, as in `id, name`."""
 
 
-def read_delimited(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
+def first_lines(block: bytes) -> list[str]:
+    return list(islice(io.TextIOWrapper(io.BytesIO(block), "utf-8", newline=""), header.SAMPLE_ROWS))
+
+
+def read_delimited(blocks: Iterator[bytes], has_header: bool, remarks: Remarks) -> Iterator[pl.DataFrame]:
     """The table in chunks, of which there is at least one."""
     first = next(blocks, b"")
-    sample = list(islice(io.TextIOWrapper(io.BytesIO(first), "utf-8", newline=""), header.SAMPLE_ROWS))
-    layout = _layout(sample)
+    sample = first_lines(first)
+    layout = _layout(sample, remarks) if has_header else _bare_layout(sample)
     yield pl.DataFrame(schema=dict.fromkeys(layout.columns, pl.String))
     body_start = len("".join(sample[: layout.header_lines]).encode())
-    pieces = _pieces(chain([first[body_start:]], blocks), layout)
+    body = with_last(chain([first[body_start:]], blocks))
+    pieces = _pieces(
+        (_without_footer(each, layout, remarks) if last else each for each, last in body), layout
+    )
     # Checking a block takes as long as reading one, so the next is checked meanwhile.
     with ThreadPoolExecutor(1) as checker:
         upcoming = checker.submit(next, pieces, None)
@@ -75,7 +84,34 @@ def _pieces(blocks: Iterator[bytes], layout: Layout) -> Iterator[tuple[bytes, pl
         raise InputError(f"line {line}: a quote is opened and never closed")
 
 
-def _layout(sample: list[str]) -> Layout:
+def _without_footer(block: bytes, layout: Layout, remarks: Remarks) -> bytes:
+    lines = block[-FOOTER_BYTES:].splitlines(keepends=True)[len(block) > FOOTER_BYTES :][
+        -header.SAMPLE_ROWS :
+    ]
+    rows: list[Row] = []
+    for line in lines:
+        # A line that opens or closes a value of several lines belongs to a record.
+        is_whole = line.count(b'"') % 2 == 0
+        cells = next(csv.reader([line.decode()], delimiter=layout.separator), [])
+        rows.append(cells if is_whole else ["0"] * len(layout.columns))
+    kept = trimming.without_footer(rows, len(layout.columns), remarks)
+    return block[: len(block) - sum(map(len, lines[kept:]))]
+
+
+def _bare_layout(sample: list[str]) -> Layout:
+    """For a file without a header, whose first row gives the width."""
+    hints = sum(1 for _ in takewhile(PREAMBLE.match, sample))
+    lines = [line for line in sample[hints:] if line.strip()]
+    if not lines:
+        raise InputError("the file is empty")
+    separator = _separator(lines)
+    first, *others = _sample_rows(lines, separator)[0]
+    if len(first) == 1 or (header.is_prose(first) and any(len(row) == 1 for row in others)):
+        return Layout(NO_SEPARATOR, header.numbered_columns(1), hints, padded=False)
+    return Layout(separator, header.numbered_columns(len(first)), hints, header.is_prose(first))
+
+
+def _layout(sample: list[str], remarks: Remarks) -> Layout:
     preamble = sum(1 for _ in takewhile(PREAMBLE.match, sample))
     lines = ["\n"] * preamble + sample[preamble:]
     separator = _separator([line for line in lines if line.strip()])
@@ -84,8 +120,8 @@ def _layout(sample: list[str]) -> Layout:
         separator = NO_SEPARATOR
         rows, last_lines = _sample_rows(lines, separator)
     index = header.find_header(rows)
-    headings = list(rows[index])
-    body = [row for row in rows[index + 1 :] if header.filled(row)]
+    remarks.pass_over("title line", sum(1 for row in rows[:index] if header.filled(row)))
+    headings, body = list(rows[index]), _body(rows, index)
     # Some programs end every row but the header with a separator.
     if body and all(row[len(headings) :] == [""] for row in body):
         headings.append("")
@@ -115,13 +151,20 @@ def _sample_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]
     return [row for row, _ in numbered], [line for _, line in numbered]
 
 
+def _body(rows: list[Row], header_index: int) -> list[Row]:
+    """The records among the sample's rows."""
+    below = rows[header_index + 1 :]
+    end = trimming.without_footer(below, len(rows[header_index]), Remarks())
+    return [row for row in below[:end] if header.filled(row)]
+
+
 def _is_one_column(rows: list[Row]) -> bool:
     """Tells a list of names with commas in them from a table under a title. Both open with a single cell."""
     used = [row for row in rows if header.filled(row)]
     if not used or len(used[0]) > 1:
         return False
     index = header.find_header(rows)
-    body = [row for row in rows[index + 1 :] if header.filled(row)]
+    body = _body(rows, index)
     single = sum(len(row) == 1 for row in body)
     if not body or single * 5 > len(body) or not header.could_be_header(rows[index]):
         return True

@@ -7,8 +7,10 @@ from typing import IO, Any
 import orjson
 import polars as pl
 
-from matcher_server.model.errors import InputError
-from matcher_server.tables import header
+from matcher_server.model.errors import InputError, unknown
+from matcher_server.tables import header, trimming
+from matcher_server.tables.options import ReadOptions
+from matcher_server.tables.remarks import Remarks
 from matcher_server.tables.values import as_text, cell_text, from_records, from_rows
 
 PARQUET_CHUNK_ROWS = 50_000
@@ -51,14 +53,16 @@ def read_parquet(file: IO[bytes]) -> Iterator[pl.DataFrame]:
         raise InputError(f"not a readable Parquet file ({error})") from None
 
 
-def read_workbook(file: IO[bytes]) -> Iterator[pl.DataFrame]:
-    """The first visible sheet that is not just a cover, as one chunk."""
+def read_workbook(file: IO[bytes], options: ReadOptions, remarks: Remarks) -> Iterator[pl.DataFrame]:
+    """The sheet that was asked for, or the first visible one that is not just a cover, as one chunk."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     file.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        if options.sheet:
+            names = [_sheet_called(options.sheet, book.sheet_names, names)]
         cells: list[list[Any]] = []
         for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -67,8 +71,28 @@ def read_workbook(file: IO[bytes]) -> Iterator[pl.DataFrame]:
                 cells = sheet.to_python(preserve_errors=True)
             if is_table:
                 break
+        remarks.pass_over("other sheet", len(names[1:]))
     except CalamineError as error:
         raise InputError(f"not a readable workbook ({error})") from None
     rows = [[cell_text(cell) for cell in row] for row in cells]
-    index = header.find_header(rows[: header.SAMPLE_ROWS])
-    yield header.without_empty_rows(from_rows(rows[index + 1 :], header.column_names(rows[index])))
+    if options.header:
+        index = header.find_header(rows[: header.SAMPLE_ROWS])
+        remarks.pass_over("title line", sum(1 for row in rows[:index] if header.filled(row)))
+        columns, rows = header.column_names(rows[index]), rows[index + 1 :]
+    elif rows:
+        columns = header.numbered_columns(len(rows[0]))
+    else:
+        raise InputError("the sheet is empty")
+    # A table that starts further right has its footer there too.
+    margin = next(place for place, name in enumerate(columns) if name.isprintable())
+    last = [row if any(row[:margin]) else row[margin:] for row in rows[-header.SAMPLE_ROWS :]]
+    del rows[len(rows) - len(last) + trimming.without_footer(last, len(columns) - margin, remarks) :]
+    yield header.without_empty_rows(from_rows(rows, columns))
+
+
+def _sheet_called(wanted: str, names: list[str], visible: list[str]) -> str:
+    """A name comes before a number, since a sheet may be called 2024."""
+    numbered = {str(number): name for number, name in enumerate(visible, 1)}
+    if found := (numbered | {name.casefold(): name for name in names}).get(wanted.casefold()):
+        return found
+    raise InputError(unknown("sheet", wanted, names))

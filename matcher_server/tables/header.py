@@ -29,6 +29,10 @@ def find_header(rows: Sequence[Row]) -> int:
     return index
 
 
+def numbered_columns(width: int) -> list[str]:
+    return [f"column_{place}" for place in range(1, width + 1)]
+
+
 def column_names(header: Row) -> list[str]:
     return free_names(cell.strip() or f"{UNNAMED}column_{place}" for place, cell in enumerate(header, 1))
 

@@ -1,5 +1,6 @@
 """The one way in for tables: opens a file, tells its format, and gives its cells as text."""
 
+import codecs
 import re
 import shutil
 import sys
@@ -13,11 +14,14 @@ from typing import IO, Any, Protocol, TypeAlias
 import polars as pl
 
 from matcher_server.model.errors import InputError
-from matcher_server.tables import formats, values
+from matcher_server.tables import formats, trimming, values
 from matcher_server.tables.columns import free_name
-from matcher_server.tables.decoding import utf8_blocks
-from matcher_server.tables.delimited import read_delimited
+from matcher_server.tables.decoding import READABLE, utf8_blocks
+from matcher_server.tables.delimited import first_lines, read_delimited
 from matcher_server.tables.header import UNNAMED
+from matcher_server.tables.lists import list_layout, read_list
+from matcher_server.tables.options import ReadOptions, options_for
+from matcher_server.tables.remarks import Remarks
 
 
 class ArrowStream(Protocol):
@@ -29,6 +33,18 @@ class ArrowStream(Protocol):
 TableLike: TypeAlias = Path | str | pl.DataFrame | pl.LazyFrame | ArrowStream | Sequence[Mapping[str, Any]]
 
 _JSON_LINES = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_NO_TABLES = {
+    "an MHTML web archive": re.compile(
+        rb"\s*(MIME-Version:|Content-Type: *multipart/|From: <Saved by)", re.I
+    ),
+    "an HTML page": re.compile(rb"\s*<(!doctype html|html|head|body|meta|table)\b", re.I),
+    "an XML document": re.compile(rb"\s*<\?xml"),
+    "an RTF document": re.compile(rb"\{\\rtf"),
+    "a PDF document": re.compile(rb"%PDF-"),
+    "a gzip archive": re.compile(rb"\x1f\x8b"),
+}
+"""What programs offer beside a table, often under the name of one."""
+_SIGNATURE_BYTES = 256
 
 
 def as_table(data: TableLike) -> pl.DataFrame:
@@ -48,17 +64,18 @@ def as_table(data: TableLike) -> pl.DataFrame:
     )
 
 
-def read_table(path: Path | str) -> pl.DataFrame:
+def read_table(path: Path | str, options: ReadOptions | None = None) -> pl.DataFrame:
     """Every column as text, exactly as typed. An empty cell is null or "". "-" is standard input."""
-    with _opened(path) as file:
-        table = pl.concat(_chunks(file), how="diagonal")
+    with _opened(path) as (file, remarks):
+        table = pl.concat(_chunks(file, options or options_for(path), remarks), how="diagonal")
     return _arranged(table, _kept_columns([table]))
 
 
-def read_chunks(path: Path | str) -> Iterator[pl.DataFrame]:
+def read_chunks(path: Path | str, options: ReadOptions | None = None) -> Iterator[pl.DataFrame]:
     """What `read_table` gives, a few megabytes at a time. There is at least one chunk."""
-    with _opened(path) as file:
-        chunks = _chunks(file)
+    options = options or options_for(path)
+    with _opened(path) as (file, remarks):
+        chunks = _chunks(file, options, remarks)
         first = next(chunks)
         if first.is_empty() and first.width and not any(UNNAMED in name for name in first.columns):
             yield first
@@ -66,7 +83,7 @@ def read_chunks(path: Path | str) -> Iterator[pl.DataFrame]:
             return
         # Any line of JSON may bring a new column, and any row a value under a missing heading.
         columns = _kept_columns(chain([first], chunks))
-        for chunk in _chunks(file):
+        for chunk in _chunks(file, options, Remarks()):
             yield _arranged(chunk, columns)
 
 
@@ -91,23 +108,44 @@ def _arranged(chunk: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
     )
 
 
-def _chunks(file: IO[bytes]) -> Iterator[pl.DataFrame]:
+def _chunks(file: IO[bytes], options: ReadOptions, remarks: Remarks) -> Iterator[pl.DataFrame]:
     """Goes by content, since standard input has no suffix and an exported `.xls` is often plain text."""
     file.seek(0)
-    signature = file.read(4)
-    if signature == b"PAR1":
+    start = file.read(_SIGNATURE_BYTES)
+    if start.startswith(b"PAR1"):
         return formats.read_parquet(file)
-    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return formats.read_workbook(file)
-    blocks = utf8_blocks(file)
-    first = next(blocks, b"")
-    read = formats.read_json_lines if _JSON_LINES.match(first) else read_delimited
-    return read(chain([first], blocks))
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _without_headers(formats.read_workbook(file, options, remarks), options, remarks)
+    _refuse_other_documents(start)
+    blocks = utf8_blocks(file, options.encoding, remarks)
+    first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    _refuse_other_documents(first)
+    blocks = chain([first], blocks)
+    if _JSON_LINES.match(first):
+        return formats.read_json_lines(blocks)
+    if options.header and (layout := list_layout(first_lines(first))):
+        return _without_headers(read_list(blocks, layout, remarks), options, remarks)
+    return _without_headers(read_delimited(blocks, options.header, remarks), options, remarks)
+
+
+def _refuse_other_documents(start: bytes) -> None:
+    for kind, signature in _NO_TABLES.items():
+        if signature.match(start):
+            raise InputError(f"this is {kind}, not a table; {READABLE}")
+
+
+def _without_headers(
+    chunks: Iterator[pl.DataFrame], options: ReadOptions, remarks: Remarks
+) -> Iterator[pl.DataFrame]:
+    is_first = True
+    for chunk in chunks:
+        yield trimming.without_headers(chunk, is_first, remarks) if options.header else chunk
+        is_first = is_first and chunk.is_empty()
 
 
 @contextmanager
-def _opened(path: Path | str) -> Iterator[IO[bytes]]:
-    """The file, ready to be read more than once. Errors that arise meanwhile get its name."""
+def _opened(path: Path | str) -> Iterator[tuple[IO[bytes], Remarks]]:
+    """The file, ready to be read more than once. Errors and remarks that arise meanwhile get its name."""
     is_stdin, name = str(path) == "-", input_name(path)
     try:
         with ExitStack() as stack:
@@ -115,7 +153,8 @@ def _opened(path: Path | str) -> Iterator[IO[bytes]]:
             if is_stdin or not file.seekable():
                 pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, file)
-            yield file
+            yield file, (remarks := Remarks())
+        remarks.tell(name)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
     except InputError as error:

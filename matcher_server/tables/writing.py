@@ -1,6 +1,6 @@
 """The one way out for tables: files that appear whole or not at all."""
 
-import secrets
+import os
 import shutil
 import sys
 import tempfile
@@ -14,6 +14,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from matcher_server.model.errors import InputError
+from matcher_server.tables.drafts import draft_folder
 from matcher_server.tables.workbook import write_workbook
 
 Destination = Path | str | None
@@ -31,6 +32,7 @@ def write_table(table: pl.DataFrame, path: Destination) -> None:
 
 def write_tables(tables: Mapping[Any, pl.DataFrame | Chunks]) -> None:
     """Writes each table to its `Destination` or, if one fails, none. A table may come in chunks."""
+    check_formats(tables)
     check_outputs(tables)
     with ExitStack() as stack:
         for destination, table in tables.items():
@@ -40,6 +42,15 @@ def write_tables(tables: Mapping[Any, pl.DataFrame | Chunks]) -> None:
                 _write(iter([table]) if isinstance(table, pl.DataFrame) else table, temporary, path.suffix)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
+
+
+def check_formats(outputs: Iterable[Destination]) -> None:
+    """Refuses names for tables whose suffix promises a format that we do not write. Call it first."""
+    for path in map(Path, filter(None, outputs)):
+        if (suffix := path.suffix.lower()) in NOT_WRITTEN:
+            raise InputError(
+                f"{path}: cannot write {suffix} files; use .csv, .tsv, .xlsx, .parquet or .jsonl"
+            )
 
 
 def check_outputs(outputs: Iterable[Destination], inputs: Sequence[Path | str] = ()) -> None:
@@ -58,6 +69,8 @@ def check_outputs(outputs: Iterable[Destination], inputs: Sequence[Path | str] =
             raise InputError(f"{path}: cannot be written: it is a folder")
         if not path.parent.is_dir():
             raise InputError(f"{path}: cannot be written: there is no folder {path.parent}")
+        if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
+            raise InputError(f"{path}: cannot be written: its folder is read-only")
         if path.exists() and any(map(path.samefile, sources)):
             raise InputError(f"{path} is also an input, which writing would destroy; choose another name")
 
@@ -65,40 +78,35 @@ def check_outputs(outputs: Iterable[Destination], inputs: Sequence[Path | str] =
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A temporary path that replaces `path` on success and vanishes on failure. "-" is standard output."""
-    if str(path) == "-" or (path.exists() and not path.is_file()):
+    if _is_stream(path):
         with _whole_stream(path) as temporary:
             yield temporary
         return
     # Through a link we replace the file that it points to, as a plain write would.
     target = path.resolve()
-    temporary = _draft_of(target, target.suffix)
-    try:
-        temporary.touch()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    try:
+    with ExitStack() as stack:
+        try:
+            temporary = stack.enter_context(draft_folder(target.parent)) / target.name
+            temporary.touch()
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
         temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """A name to build a folder under. On success it becomes `path`, which must be free by then."""
-    draft = _draft_of(path)
-    try:
-        yield draft
-        draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with draft_folder(path.parent) as folder:
+        yield folder / "draft"
+        (folder / "draft").rename(path)
 
 
-def _draft_of(path: Path, suffix: str = "") -> Path:
-    """Beside it, since only a rename within one file system is atomic."""
-    return path.with_name(f".{secrets.token_hex(6)}.partial{suffix}")
+def _is_stream(path: Path) -> bool:
+    return str(path) == "-" or (path.exists() and not path.is_file())
 
 
 @contextmanager
@@ -124,8 +132,6 @@ def _write(chunks: Chunks, path: Path, suffix: str) -> None:
             with path.open("wb") as file:
                 for chunk in chunks:
                     chunk.write_ndjson(file)
-        case other if other in NOT_WRITTEN:
-            raise InputError(f"cannot write {other} files; use .csv, .tsv, .xlsx, .parquet or .jsonl")
         case other:
             _write_delimited(chunks, path, "\t" if other == ".tsv" else ",")
 
