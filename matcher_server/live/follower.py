@@ -5,22 +5,29 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import Remembered, SourceMappings
+from matcher_server.live.catalog import Prepared
 from matcher_server.live.engine import Engine
 from matcher_server.live.keys import check_keys, with_sources
+from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
-from matcher_server.store.base import Change
+from matcher_server.store.base import Change, Moment, Writer
 
 MAX_STALE_SECONDS = 30
 """How long a server goes on answering after it last knew that it had all of a remote store's changes."""
 _FEW_CHANGES = 50
 """As many as a search can apply on its way without keeping other clients waiting."""
+_LARGE_PACKAGE = 100
+"""Searches do not wait for more records than this to enter the engine, and so may see some of them first."""
 _MANY_CHANGES = 50_000
 """More than this are quicker to read afresh."""
 
@@ -33,7 +40,7 @@ class _Snapshot(NamedTuple):
 
 class Follower:
     _snapshot: _Snapshot
-    _position: int
+    _moment: Moment
     _current_at: float
     """When the engine last had every change."""
 
@@ -44,6 +51,9 @@ class Follower:
         self._following = threading.Lock()
         self._engine_lock = engine_lock
         self._failure: tuple[int, MatcherError] | None = None
+        self._is_disowned = False
+        """Whether the store has gone back to a copy that lacks changes which the engine holds."""
+        self._unacknowledged: Writer | None = None
         self.rebuild(rulebook)
 
     @property
@@ -57,6 +67,10 @@ class Follower:
                 raise StoreUnavailable(
                     f"this server has fallen behind {self._store.name}, so its answers could miss records"
                 )
+            return not self._is_disowned
+        if self._is_disowned:
+            return False
+        if (own := self._unacknowledged) and self._lacks_only(own):
             return True
         if not self._following.acquire(timeout=0.002):
             return False
@@ -85,12 +99,29 @@ class Follower:
                 self._failure = (position, error)
                 raise
 
-    def after_own_write(self) -> None:
-        """The write is durable, so a failure to catch up is for the next reader to hear about."""
+    @contextmanager
+    def taking_in(self) -> Iterator[None]:
+        """Around a write. Once it is durable, a failure to catch up is for the next reader to hear of."""
         try:
-            self.catch_up()
-        except MatcherError:
-            self._current_at = -math.inf
+            yield
+            try:
+                self.catch_up()
+            except MatcherError:
+                self._current_at = -math.inf
+        finally:
+            self._unacknowledged = None
+
+    def expect(self, writer: Writer, records: int) -> None:
+        """Nobody has been promised these records until `taking_in` ends, so no search need wait for them."""
+        if records > _FEW_CHANGES:
+            self._unacknowledged = writer
+
+    def catch_up_with(self, writer: Writer) -> None:
+        """Take in all that was committed before this writer's turn, on the database that it writes to."""
+        self.catch_up()
+        moment = self._moment
+        if not self._snapshot.is_old and not (moment.position == writer.start and writer.holds(moment)):
+            raise StoreUnavailable(f"{self._store.name} is changing over to another copy; try again")
 
     def compact_if_needed(self) -> None:
         with self._building:
@@ -107,17 +138,21 @@ class Follower:
                 pass
             self._failure = None
 
+    def _lacks_only(self, own: Writer) -> bool:
+        return self._moment.position >= own.start and self._store.last_stamp() == own.stamp
+
     def _try_rebuild(self, rulebook: Rulebook) -> bool:
         """Fails only if changes that cannot be followed arrived during the build."""
         contents = self._store.read(partial(with_sources, rulebook.mapping))
         mappings = SourceMappings(rulebook.mapping, contents.readings)
         check_keys(contents.samples, mappings)
         engine = Engine(rulebook, MappedTable(contents.table, contents.keys, mappings.of), mappings)
-        snapshot, position = _Snapshot(engine, contents.readings, contents.is_old), contents.position
+        snapshot = _Snapshot(engine, contents.readings, contents.is_old)
+        moment = Moment(contents.position, contents.stamp)
         del contents
         # The first round takes what piled up during the build, so that the second holds nobody up.
         unshared = threading.RLock()
-        reached = self._advance(snapshot, position, _MANY_CHANGES, unshared)
+        reached = self._advance(snapshot, moment, _MANY_CHANGES, unshared)
         with self._following:
             asked_at = time.monotonic()
             if (
@@ -126,38 +161,44 @@ class Follower:
             ):
                 return False
             with self._engine_lock:
-                self._snapshot, self._position, self._current_at = snapshot, reached, asked_at
+                self._snapshot, self._moment, self._current_at = snapshot, reached, asked_at
+                self._is_disowned = False
         return True
 
     def _follow_in_turn(self) -> bool:
         with self._following:
-            # A database that was restored from a backup has lost changes that the engine holds.
-            if self._store.remote and self._store.position() < self._position:
-                return False
-            return self._follow(_MANY_CHANGES)
+            self._is_disowned = self._is_disowned or not self._is_held(self._snapshot, self._moment)
+            return not self._is_disowned and self._follow(_MANY_CHANGES)
+
+    def _is_held(self, snapshot: _Snapshot, moment: Moment) -> bool:
+        return snapshot.is_old or self._store.holds(moment)
 
     def _follow(self, most: int) -> bool:
         asked_at = time.monotonic()
-        reached = self._advance(self._snapshot, self._position, most, self._engine_lock)
+        reached = self._advance(self._snapshot, self._moment, most, self._engine_lock)
         if reached is None:
             return False
-        self._position, self._current_at = reached, asked_at
+        self._moment, self._current_at = reached, asked_at
         return True
 
-    def _advance(self, snapshot: _Snapshot, position: int, most: int, lock: threading.RLock) -> int | None:
-        """Apply all changes after a position and give the new one; or apply none and give None."""
+    def _advance(
+        self, snapshot: _Snapshot, moment: Moment, most: int, lock: threading.RLock
+    ) -> Moment | None:
+        """Apply all changes after a moment and give the new one; or apply none and give None."""
         if snapshot.is_old:
-            return position if self._store.position() == position else None
-        changes = self._store.changes(position, most + 1)
+            return moment if self._store.position() == moment.position else None
+        changes = self._store.changes(moment.position, most + 1)
         if not changes:
-            return position
+            return moment
         if (
             len(changes) > most
+            # Asked afterwards, since these changes may be the first to come from another copy.
+            or not self._store.holds(moment)
             or not self._reads_alike(snapshot)
             or not _apply(changes, snapshot.engine, lock)
         ):
             return None
-        return changes[-1].position
+        return Moment(changes[-1].position, changes[-1].stamp)
 
     def _reads_alike(self, snapshot: _Snapshot) -> bool:
         """A load may have changed how a source's columns are read, and so what its stored records hold."""
@@ -165,21 +206,30 @@ class Follower:
 
 
 def _apply(changes: list[Change], engine: Engine, lock: threading.RLock) -> bool:
+    written: dict[int, Prepared] = {}
+
+    def prepare(change: Change) -> None:
+        if change.record is not None:
+            written[change.position] = engine.prepare(change.record, change.key)
+
+    def enter(change: Change) -> None:
+        if change.record is None:
+            engine.delete(change.key)
+        else:
+            engine.upsert(written[change.position])
+
     try:
         check_keys(changes, engine.mappings)
-        written = []
-        for change in changes:
-            if change.record is not None:
-                with lock:
-                    written.append(engine.prepare(change.record, change.key))
+        in_turns(lock, prepare, changes)
     except MatcherError:
-        # `load` accepts more than a request does. A fresh engine takes the record, or says why not.
+        # Other rules may have accepted it. A fresh engine takes the record, or says why not.
         return False
+    packages = groupby(changes, key=lambda change: change.stamp)
+    if any(len(list(package)) >= _LARGE_PACKAGE for _, package in packages):
+        in_turns(lock, enter, changes)
+        return True
     # In one go, so that no request sees half a package.
     with lock:
         for change in changes:
-            if change.record is None:
-                engine.delete(change.key)
-        for prepared in written:
-            engine.upsert(prepared)
+            enter(change)
     return True

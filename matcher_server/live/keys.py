@@ -21,7 +21,7 @@ _OTHER_KEYS = (
 
 def check_keys(stored: Iterable[Change], mappings: SourceMappings) -> None:
     """Under other keys an update would add a second record, and a delete would miss."""
-    for _, key, record in stored:
+    for _, key, record, _ in stored:
         if record is not None and not _could_have(key, record, mappings.of(key.source)):
             raise RulesError(_OTHER_KEYS)
 

@@ -19,7 +19,7 @@ from matcher_server.live.keys import NO_KEY_IN_FORMAT_1, check_keys, with_source
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.model.records import NO_SOURCE
+from matcher_server.model.records import NO_SOURCE, SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import is_store, open_store
 from matcher_server.store.errors import NoStore
@@ -92,6 +92,7 @@ def load_table(
     _refuse_other_ids(
         SourceMappings(rulebook.mapping, known), SourceMappings(rulebook.mapping, file.readings_by_source)
     )
+    _refuse_long_values(file.records, rulebook)
     readings = {name: _merged(known.get(name, ()), file.readings) for name in file.readings_by_source}
     changed = _store(file.records, known, readings, location, rulebook, progress)
     return Loaded(len(file.records), changed, file.readings, list(readings))
@@ -163,6 +164,24 @@ def _refuse_other_ids(stored: SourceMappings, new: SourceMappings) -> None:
                 f"{own[0].column!r}, so unrelated records could replace each other; "
                 "give it a --source of its own"
             )
+
+
+def _refuse_long_values(records: MappedTable, rulebook: Rulebook) -> None:
+    """A server would refuse to check or update such a record."""
+    most = rulebook.settings.max_field_length
+    # A field may join several columns, but nearly always not even all of them together are too long.
+    longest = records.table.select(pl.all().str.len_bytes().max().fill_null(0) + 1)
+    if sum(longest.row(0)) <= most:
+        return
+    for name in rulebook.settings.fields:
+        if (texts := records.field(name)) is None:
+            continue
+        for row in (texts.str.len_chars() > most).arg_true():
+            if max(map(len, texts[row].split(SEVERAL))) > most:
+                raise InputError(
+                    f"the record with the id {records.keys['id'][row]!r}: {name} is longer than {most} "
+                    "characters (max_field_length in matcher.toml)"
+                )
 
 
 def _store(

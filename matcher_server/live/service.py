@@ -2,9 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from collections.abc import Mapping as ByName
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
@@ -17,6 +17,7 @@ from matcher_server.live.engine import Engine, LookupOptions
 from matcher_server.live.follower import Follower
 from matcher_server.live.keys import with_sources
 from matcher_server.live.loading import refuse_columns
+from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
@@ -145,6 +146,10 @@ class Service(ABC):
         """Do the upkeep that writes leave behind. A long-lived writer calls this now and then."""
         return
 
+    def abandon(self) -> None:
+        """Make calls that wait for the store fail, so that the process can end."""
+        return
+
     def close(self) -> None:
         return
 
@@ -157,12 +162,15 @@ class Service(ABC):
     def _accepted(self, records: Sequence[Record], source: str | None) -> dict[RecordKey, Prepared]:
         """The records by key, once the engine has found nothing wrong with any of them."""
         package: dict[RecordKey, Prepared] = {}
-        for index, record in enumerate(records):
-            with placed(index, records), self._lock:
-                prepared = self.engine.prepare(record, self.engine.key_for(record, source))
+
+        def accept(index: int) -> None:
+            with placed(index, records):
+                prepared = self.engine.prepare(records[index], self.engine.key_for(records[index], source))
                 if prepared.key in package:
                     raise InputError(f"the id {prepared.key.id!r} occurs twice in the package")
             package[prepared.key] = prepared
+
+        in_turns(self._lock, accept, range(len(records)))
         return package
 
     @abstractmethod
@@ -219,13 +227,13 @@ class StoreService(Service):
             self.catch_up()
         with self._writing() as writer:
             if unless_duplicate:
-                self.catch_up()
+                self._follower.catch_up_with(writer)
                 with self._lock:
                     refuse_duplicates(
                         self.engine, [self.engine.prepare(each.record, key) for key, each in package.items()]
                     )
             writer.put(rows)
-        self._follower.after_own_write()
+            self._follower.expect(writer, len(package))
         return list(package)
 
     def delete(self, named: RecordKey) -> bool:
@@ -234,7 +242,6 @@ class StoreService(Service):
             key = self.engine.find(named)
         with self._writing() as writer:
             removed = writer.remove(key)
-        self._follower.after_own_write()
         # The delete stands even so. `tidy` tries again, and reports.
         with suppress(MatcherError):
             self._store.erase()
@@ -243,6 +250,9 @@ class StoreService(Service):
     def tidy(self) -> None:
         self._store.erase()
         self._follower.compact_if_needed()
+
+    def abandon(self) -> None:
+        self._store.abandon()
 
     def close(self) -> None:
         self._store.close()
@@ -255,8 +265,11 @@ class StoreService(Service):
         with suppress(MatcherError):
             self.catch_up()
 
-    def _writing(self) -> AbstractContextManager[Writer]:
-        return self._store.writing(partial(with_sources, self.rulebook.mapping))
+    @contextmanager
+    def _writing(self) -> Iterator[Writer]:
+        rekey = partial(with_sources, self.rulebook.mapping)
+        with self._follower.taking_in(), self._store.writing(rekey) as writer:
+            yield writer
 
 
 def open_service(data: str | Path, config: Path | None = None, columns: Columns = None) -> Service:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from matcher_server.live import Service
 from matcher_server.model.errors import MatcherError
@@ -25,6 +25,9 @@ from matcher_server.store import StoreBusy
 from matcher_server.store.base import WAIT_SECONDS
 
 Answer = Reply | Future[Reply]
+_Given = TypeVar("_Given")
+
+_QUICK_TO_PARSE = 64 << 10  # bytes; about a millisecond
 
 
 @dataclass(slots=True)
@@ -56,6 +59,8 @@ class Handler:
                 caller.show(envelope["token"])
             call.op = parsing.operation(envelope, op)
             caller.right.require(REQUESTS[call.op].needs)
+            if len(body) > _QUICK_TO_PARSE and call.op in operations.WRITES:
+                return self._later(self._writes, self._parse_and_write, call, (envelope, body))
             request = parsing.parse(call.op, envelope, body, self.service.mapping())
             if call.op in operations.WRITES:
                 return self._later(self._writes, self._write, call, request)
@@ -86,6 +91,9 @@ class Handler:
         self.service.catch_up()
         return self._read(call, request)
 
+    def _parse_and_write(self, call: _Call, given: tuple[parsing.Envelope, bytes]) -> Any:
+        return self._write(call, parsing.parse(call.op, *given, self.service.mapping()))
+
     def _write(self, call: _Call, request: Request) -> Any:
         # Otherwise each write in the queue would wait its full time for the same lock.
         if monotonic() - call.started > WAIT_SECONDS:
@@ -97,7 +105,7 @@ class Handler:
         return operations.status(self.service, request)
 
     def _later(
-        self, thread: ThreadPoolExecutor, work: Callable[[_Call, Request], Any], call: _Call, request: Request
+        self, thread: ThreadPoolExecutor, work: Callable[[_Call, _Given], Any], call: _Call, request: _Given
     ) -> Future[Reply]:
         def run() -> Reply:
             try:

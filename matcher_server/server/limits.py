@@ -1,6 +1,8 @@
 """What a client may ask of a server. docs/protocol.md states each of these."""
 
 REQUEST_BYTES = 16 << 20
+# A little more, so that whatever one request has stored can be fetched.
+REPLY_BYTES = 17 << 20
 HEADER_BYTES = 64 << 10
 REF_BYTES = 1024
 NAME_LENGTH = 255

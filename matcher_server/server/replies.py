@@ -1,11 +1,14 @@
 """Replies, ready for any transport."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import orjson
 
 from matcher_server.live import DuplicateFound
 from matcher_server.model.errors import InsufficientInput, MatcherError
+from matcher_server.server import limits
+from matcher_server.server.errors import TooLarge
 
 _LONGEST_MESSAGE = 4000
 
@@ -19,7 +22,10 @@ class Reply(NamedTuple):
 
 def success(content: Any, ref: Any = None) -> Reply:
     """`content` is a slotted dataclass, whose attributes become the reply's entries."""
-    return Reply(_line("ok", {name: getattr(content, name) for name in content.__slots__}, ref), "ok")
+    line = _line("ok", {name: getattr(content, name) for name in content.__slots__}, ref)
+    if len(line) > limits.REPLY_BYTES:
+        raise TooLarge(f"a reply may have {limits.REPLY_BYTES >> 20} MiB; ask for fewer matches with `limit`")
+    return Reply(line, "ok")
 
 
 def failure(error: MatcherError, ref: Any = None) -> Reply:
@@ -30,7 +36,10 @@ def failure(error: MatcherError, ref: Any = None) -> Reply:
     if isinstance(error, DuplicateFound):
         content["matches"] = error.matches
     status = error.code if isinstance(error, InsufficientInput) else "error"
-    return Reply(_line(status, content, ref), error.code)
+    line = _line(status, content, ref)
+    if len(line) > limits.REPLY_BYTES and isinstance(error, DuplicateFound):
+        line = _line(status, content | {"matches": [replace(hit, record={}) for hit in error.matches]}, ref)
+    return Reply(line, error.code)
 
 
 def _line(status: str, content: dict[str, Any], ref: Any) -> bytes:

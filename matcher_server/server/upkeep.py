@@ -48,7 +48,7 @@ def _repeat(chore: _Chore, stop: threading.Event) -> None:
         try:
             chore.run()
         except Exception as error:
-            if not failing:
+            if not failing and not stop.is_set():
                 log_failure(f"{chore.name}_failed", error)
             failing = True
         else:

@@ -60,6 +60,7 @@ def run_worker(
 
         with upkeep(service, reloader), closing(handler):
             uvloop.run(_serve(settings, listeners, handler, stdio, announce))
+            service.abandon()  # No client is left to wait for.
         reload_signal.leave(number)
     if stdio and stdio.failure:
         raise stdio.failure

@@ -4,12 +4,16 @@ Each key has one row, which carries the number of its last change (`seq`); a del
 its key behind with no record. The feed of changes is then just the rows above a number. Writers
 take turns and draw their numbers during their turn, so numbers become visible in order and a
 follower can never step over one that is still to be committed.
+
+A database that goes back to an older copy hands the same numbers out again. So each transaction also
+leaves a random stamp at its last number, by which a follower can tell that its past is still the store's.
 """
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import orjson
@@ -21,7 +25,7 @@ from matcher_server.columns.sources import Remembered
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.store.errors import NoStore, StoreError
-from matcher_server.store.rows import Chunk, Rows, to_record, to_tables
+from matcher_server.store.rows import Chunk, Rows, columns_in_use, to_record, to_tables
 
 FORMAT = 2
 OLDEST_FORMAT = 1
@@ -32,7 +36,13 @@ MAX_COLUMNS = 500
 """Each column costs memory for every record, so one careless client must not add them without end."""
 
 _POSITION = "SELECT coalesce(max(seq), 0) FROM matcher_records"
-_CHANGES = "SELECT seq, tenant, id, source, record FROM matcher_records"
+_STAMP_AT = "SELECT stamp FROM matcher_history WHERE seq = "
+_CHANGES = f"SELECT seq, tenant, id, source, record, ({_STAMP_AT} own.seq) FROM matcher_records AS own"
+_HOLDS = f"SELECT ({_STAMP_AT} ?), ({_POSITION})"
+_HISTORY = "CREATE TABLE matcher_history (seq {key} PRIMARY KEY, stamp BIGINT NOT NULL)"
+_STAMPS_KEPT = 100_000
+"""A follower that is more transactions behind than this reads the store afresh."""
+_PRUNE_ONE_IN = 1000
 _ALL_READINGS = "SELECT source, readings FROM matcher_readings ORDER BY source"
 _READINGS = "CREATE TABLE matcher_readings (source TEXT PRIMARY KEY, readings TEXT NOT NULL)"
 
@@ -43,11 +53,20 @@ class Session(Protocol):
     def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> Any: ...
 
 
+class Moment(NamedTuple):
+    """A point in a store's history."""
+
+    position: int
+    stamp: int | None
+
+
 class Change(NamedTuple):
     position: int
     key: RecordKey
     record: Record | None
     """None if the record was deleted."""
+    stamp: int | None = None
+    """Only the last change of a transaction has one."""
 
 
 class Contents(NamedTuple):
@@ -61,6 +80,7 @@ class Contents(NamedTuple):
     """The oldest and the newest record with their keys, if there are any."""
     is_old: bool = False
     """Whether the store is of format 1, whose changes cannot be followed."""
+    stamp: int | None = None
 
 
 Rekey = Callable[[Contents, Callable[[RecordKey], Record]], Contents]
@@ -78,6 +98,8 @@ class Store(ABC):
     """Whether asking for changes crosses a network, and so is too slow to do before each search."""
     _schema: ClassVar[Sequence[str]]
     """Creates the table of records."""
+    _number_type: ClassVar[str]
+    """For a primary key of 64 bits."""
     _setting_aside: ClassVar[Sequence[str]]
     """Moves format 1's rows to `matcher_old_records`, and leaves an empty table of the present format."""
     name: str
@@ -85,6 +107,7 @@ class Store(ABC):
 
     def __init__(self) -> None:
         self._feed_lock = Lock()
+        self._abandoned = Event()
         self._is_current = False
         """Whether a writer has seen that the store is of the present format."""
 
@@ -103,6 +126,17 @@ class Store(ABC):
         """The number of the last change."""
         return int(self._ask(_POSITION)[0][0])
 
+    def holds(self, moment: Moment) -> bool:
+        """Whether that moment is part of the store's history. After a restore or a failover it may not be."""
+        return _is_held(moment, self._ask(_HOLDS, (moment.position,)))
+
+    def last_stamp(self) -> int | None:
+        return self._ask(f"SELECT ({_STAMP_AT} ({_POSITION}))")[0][0]  # type: ignore[no-any-return]
+
+    def abandon(self) -> None:
+        """From now on, a call fails rather than wait for the database or for another writer."""
+        self._abandoned.set()
+
     def changes(self, after: int, limit: int) -> list[Change]:
         """What became of the keys that changed after a position, oldest first."""
         rows = self._ask(f"{_CHANGES} WHERE seq > ? ORDER BY seq LIMIT ?", (after, limit))
@@ -118,6 +152,7 @@ class Store(ABC):
             elif not self._is_current:
                 self._convert(session, writer, self._read(session, rekey))
             yield writer
+            writer._leave_stamp()
 
     def _read(self, session: Session, rekey: Rekey) -> Contents:
         is_old = _format(session) != FORMAT
@@ -128,7 +163,9 @@ class Store(ABC):
             # The parser's message would quote the record.
             raise self._damaged("a record is unreadable") from None
         if not is_old:
-            return Contents(table, keys, _readings(session), _position(session), self._samples(session))
+            position = _position(session)
+            ((stamp, _),) = session.execute(_HOLDS, (position,)).fetchall()
+            return Contents(table, keys, _readings(session), position, self._samples(session), stamp=stamp)
 
         def fetch(key: RecordKey) -> Record:
             found = session.execute("SELECT record FROM matcher_records WHERE tenant = ? AND id = ?", key[:2])
@@ -138,7 +175,7 @@ class Store(ABC):
 
     def _convert(self, session: Session, writer: "Writer", contents: Contents) -> None:
         """Every record is written again, text for text. The transaction makes that all or nothing."""
-        for statement in (*self._setting_aside, _READINGS):
+        for statement in (*self._setting_aside, _READINGS, _HISTORY.format(key=self._number_type)):
             session.execute(statement)
         done = 0
         for chunk in self._chunks(session, "matcher_old_records", "''"):
@@ -162,8 +199,8 @@ class Store(ABC):
     def _decode(self, rows: list[Any]) -> list[Change]:
         try:
             return [
-                Change(seq, RecordKey(tenant, id, source), None if text is None else to_record(text))
-                for seq, tenant, id, source, text in rows
+                Change(seq, RecordKey(tenant, id, source), None if text is None else to_record(text), stamp)
+                for seq, tenant, id, source, text, stamp in rows
             ]
         except ValueError:
             raise self._damaged("a record is unreadable") from None
@@ -180,7 +217,7 @@ class Store(ABC):
         session.execute("CREATE TABLE matcher_format (version INTEGER NOT NULL)")
         session.execute("INSERT INTO matcher_format VALUES (?)", (FORMAT,))
         session.execute("CREATE TABLE matcher_columns (place INTEGER PRIMARY KEY, name TEXT NOT NULL)")
-        for statement in (*self._schema, _READINGS):
+        for statement in (*self._schema, _READINGS, _HISTORY.format(key=self._number_type)):
             session.execute(statement)
 
     def _check_format(self, session: Session) -> None:
@@ -239,7 +276,10 @@ class Writer:
     def __init__(self, store: Store, session: Session) -> None:
         self._store = store
         self._session = session
-        self._next = max(_position(session) + 1, self._FIRST_NUMBER)
+        self.start = _position(session)
+        """The position before this transaction."""
+        self.stamp = secrets.randbits(62)
+        self._next = max(self.start + 1, self._FIRST_NUMBER)
 
     def put(self, rows: Rows) -> int:
         """Add or replace records. Returns how many of them were new or different."""
@@ -248,7 +288,8 @@ class Writer:
         return self._store._put(self._session, rows, self._draw(len(rows.ids)))
 
     def remove(self, key: RecordKey) -> bool:
-        return self._store._remove(self._session, key, self._draw(1)[0])
+        # No stored key has a NUL, and PostgreSQL cannot even be asked for one.
+        return "\0" not in "".join(key) and self._store._remove(self._session, key, self._draw(1)[0])
 
     def remember(self, readings: Remembered) -> None:
         """Keep how these sources' columns are read."""
@@ -268,6 +309,20 @@ class Writer:
 
     def samples(self) -> list[Change]:
         return self._store._samples(self._session)
+
+    def holds(self, moment: Moment) -> bool:
+        """As `Store.holds`, for this connection, which in a failover may lead to another machine."""
+        return _is_held(moment, self._session.execute(_HOLDS, (moment.position,)).fetchall())
+
+    def _leave_stamp(self) -> None:
+        self._session.execute(
+            f"INSERT INTO matcher_history SELECT ({_POSITION}), ? WHERE ({_POSITION}) > ? "
+            "ON CONFLICT (seq) DO UPDATE SET stamp = excluded.stamp",
+            (self.stamp, self.start),
+        )
+        if self.stamp % _PRUNE_ONE_IN == 0:
+            oldest = f"SELECT seq FROM matcher_history ORDER BY seq DESC LIMIT 1 OFFSET {_STAMPS_KEPT}"
+            self._session.execute(f"DELETE FROM matcher_history WHERE seq <= ({oldest})")
 
     def _draw(self, count: int) -> range:
         self._next += count
@@ -292,12 +347,24 @@ class Writer:
         count = f"SELECT count(*) FROM matcher_columns WHERE name IN ({', '.join('?' * len(names))})"
         if not names or self._session.execute(count, names).fetchall()[0][0] == len(names):
             return
-        known = set(_columns(self._session))
-        new = [name for name in names if name not in known]
-        if len(known) + len(new) > MAX_COLUMNS:
-            raise InputError(f"a store holds at most {MAX_COLUMNS} column names; {new[-1]!r} is one too many")
-        for place, name in enumerate(new, len(known)):
-            self._session.execute("INSERT INTO matcher_columns VALUES (?, ?)", (place, name))
+        known = _columns(self._session)
+        if len({*known, *names}) > MAX_COLUMNS:
+            # Names that only deleted records had make room.
+            chunks = self._store._chunks(self._session, "matcher_records", "source")
+            used = {name for chunk in chunks for name in columns_in_use(chunk, known)}
+            known = [name for name in known if name in used]
+        if len(every := list(dict.fromkeys([*known, *names]))) > MAX_COLUMNS:
+            raise InputError(
+                f"a store holds at most {MAX_COLUMNS} column names; {every[-1]!r} is one too many"
+            )
+        self._session.execute("DELETE FROM matcher_columns")
+        rows = ", ".join(f"({place}, ?)" for place in range(len(every)))
+        self._session.execute(f"INSERT INTO matcher_columns VALUES {rows}", every)
+
+
+def _is_held(moment: Moment, answer: list[Any]) -> bool:
+    ((stamp, last),) = answer
+    return bool(stamp == moment.stamp and last >= moment.position)
 
 
 def _position(session: Session) -> int:

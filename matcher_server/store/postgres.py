@@ -1,17 +1,18 @@
 """The shared store: a few tables in a PostgreSQL database, for servers on several machines."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
+from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import orjson
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
 from matcher_server.model.errors import InputError
-from matcher_server.store.base import WAIT_SECONDS, Session, Store
+from matcher_server.store.base import WAIT_SECONDS, Contents, Session, Store, Writer
 from matcher_server.store.errors import StoreBusy, StoreError, StoreUnavailable
+from matcher_server.store.postgres_connection import Connection, parse_url
 from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
 
 _SCHEMA = (
@@ -38,58 +39,14 @@ _CHUNK = """
     ) AS chunk"""
 # An advisory lock also serves before the tables exist. Stores in other schemas have their own.
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('matcher_records'), hashtext(current_schema()))"
-# Without these, a connection to a machine that has vanished would hang for many minutes.
-_DEFAULTS = {
-    "application_name": "matcher-server",
-    "connect_timeout": 5,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 15_000,
-}
-_SETTINGS = f"""
-    SET lock_timeout = '{WAIT_SECONDS}s';
-    SET idle_in_transaction_session_timeout = '120s';
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'"""
-
-
-class _Connection:
-    """A connection that is opened when needed, and again once it has broken."""
-
-    def __init__(self, parameters: dict[str, Any]) -> None:
-        self._parameters = parameters
-        self._open: psycopg.Connection[Any] | None = None
-
-    def start(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
-        """Run a statement that is safe to repeat. A restart of the database shows only on use."""
-        if self._open is not None:
-            try:
-                return self.execute(sql, parameters)
-            except psycopg.Error:
-                if not self._open.closed:
-                    raise
-        self._open = psycopg.connect(**self._parameters, autocommit=True)
-        self._open.execute(_SETTINGS)
-        return self.execute(sql, parameters)
-
-    def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Any:
-        assert self._open is not None
-        return self._open.execute(sql.replace("?", "%s"), parameters or None, binary=True)
-
-    def roll_back(self) -> None:
-        if self._open is not None:
-            with suppress(psycopg.Error):
-                self._open.rollback()
-
-    def close(self) -> None:
-        if self._open is not None:
-            self._open.close()
+_ROWS_PER_SECOND = 1000
+"""The slowest pace at which a database that is still alive reads or writes many rows."""
 
 
 class PostgresStore(Store):
     remote = True
     _schema = _SCHEMA
+    _number_type = "BIGINT"
     # The table is changed in place, so that what other roles were granted on it stays granted.
     _setting_aside = (
         "CREATE TABLE matcher_old_records AS SELECT * FROM matcher_records",
@@ -102,14 +59,14 @@ class PostgresStore(Store):
 
     def __init__(self, url: str, *, create: bool = False) -> None:
         super().__init__()
-        given = _parse(url)
-        self._parameters = {**_DEFAULTS, **given, "client_encoding": "utf8"}
+        given = parse_url(url)
+        self._connection = partial(Connection, given, self._abandoned)
         place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.name = f"postgresql://{place}/{given.get('dbname', '')}"
         self._may_create = create
         self._write_lock = Lock()
-        self._feed = _Connection(self._parameters)
-        self._writer = _Connection(self._parameters)
+        self._feed = self._connection()
+        self._writer = self._connection()
         with self._snapshot() as session:
             if not self._exists(session) and not create:
                 raise self._missing()
@@ -137,7 +94,7 @@ class PostgresStore(Store):
 
     @contextmanager
     def _snapshot(self) -> Iterator[Session]:
-        with self._explained(), closing(_Connection(self._parameters)) as session:
+        with self._explained(), closing(self._connection()) as session:
             session.start("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield session
 
@@ -147,7 +104,9 @@ class PostgresStore(Store):
             try:
                 # At a stricter level we would not see what the writer before us committed.
                 self._writer.start("BEGIN ISOLATION LEVEL READ COMMITTED")
+                self._writer.extra_seconds = WAIT_SECONDS
                 self._writer.execute(_TAKE_TURN)
+                self._writer.extra_seconds = 0
                 created = self._may_create and not self._exists(self._writer)
                 if created:
                     self._create(self._writer)
@@ -158,14 +117,20 @@ class PostgresStore(Store):
             finally:
                 self._writer.roll_back()
 
+    def _convert(self, session: Session, writer: Writer, contents: Contents) -> None:
+        _allow_for(session, contents.keys.height)
+        super()._convert(session, writer, contents)
+
     def _chunks(self, session: Session, table: str, source: str) -> Iterator[Chunk]:
         query, position = _CHUNK.format(table=table, source=source, rows=CHUNK_ROWS), 0
+        _allow_for(session, CHUNK_ROWS)
         while position is not None:
             position, *chunk = session.execute(query, (position,)).fetchone()
             if position is not None:
                 yield Chunk(*chunk)
 
     def _put(self, session: Session, rows: Rows, numbers: range) -> int:
+        _allow_for(session, len(rows.ids))
         # Long strings travel much faster than arrays.
         keys = (orjson.dumps(names).decode() for names in (rows.tenants, rows.ids, rows.sources))
         return int(session.execute(_PUT, (numbers.start, *keys, "\n".join(rows.texts))).rowcount)
@@ -179,20 +144,13 @@ class PostgresStore(Store):
         except psycopg.Error as error:
             # The further lines of an error can quote a record.
             cause = error.diag.message_primary or str(error).partition("\n")[0]
+            if error.sqlstate is None and isinstance(error, psycopg.DataError):
+                raise InputError(f"the database cannot take this value: {cause}") from None
             if error.sqlstate is None or error.sqlstate.startswith(("08", "57")):
                 raise StoreUnavailable(f"the database {self.name} is unavailable: {cause}") from None
             raise StoreError(f"the database {self.name} refused: {cause}") from None
 
 
-def _parse(url: str) -> dict[str, Any]:
-    """The URL's parts. libpq's own complaints quote the URL, password and all."""
-    with suppress(psycopg.Error, UnicodeError):
-        parts = conninfo_to_dict(url)
-        # A bare @ or / in a password would leave the rest of it in a part that messages do show.
-        shown = "".join(str(parts.get(name, "")) for name in ("host", "port", "dbname"))
-        if "@" not in shown and url.partition("://")[2].partition("/")[2].count("@") == 0:
-            return parts
-    raise InputError(
-        "the PostgreSQL URL is not valid; it should read postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
-        "with any @, / or % inside a part written as %40, %2F or %25"
-    )
+def _allow_for(session: Session, rows: int) -> None:
+    """The time stays allowed until the transaction ends, since its commit has those rows to flush."""
+    cast(Connection, session).extra_seconds += rows / _ROWS_PER_SECOND

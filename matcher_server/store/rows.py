@@ -79,14 +79,31 @@ class Chunk(NamedTuple):
     ids: str
 
 
+def columns_in_use(chunk: Chunk, columns: Sequence[str]) -> list[str]:
+    """Those of the store's columns that these records may have. Each costs memory in every row."""
+    first = chunk.lines[: chunk.lines.find(b"\n") + 1 or None]
+    # A name that JSON escapes has several spellings, so it is taken to be there.
+    keys = {f'"{name}":': name for name in columns if name.isprintable() and not {*name} & {'"', "\\"}}
+    doubtful = [key for key in keys if key.encode() not in first]
+    if not doubtful:
+        return list(columns)
+    lines = pl.Series([chunk.lines]).cast(pl.String)
+    found = lines.str.extract_many(doubtful, overlapping=True)[0].unique()
+    absent = {keys[key] for key in {*doubtful} - {*found}}
+    return [name for name in columns if name not in absent]
+
+
 def to_tables(chunks: Iterable[Chunk], columns: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The records, and their keys."""
-    schema = dict.fromkeys(columns, pl.String)
     tables, keys = [], [pl.DataFrame(schema=dict.fromkeys(KEY, pl.String))]
-    for lines, *lists in chunks:
+    for chunk in chunks:
+        schema = dict.fromkeys(columns_in_use(chunk, columns), pl.String)
         # The parser leaves many small pieces with room to spare, which cost memory and slow each look-up.
-        tables.append(pl.read_ndjson(lines, schema=schema).rechunk())
-        keys.append(pl.DataFrame(list(map(orjson.loads, lists)), keys[0].schema, orient="col"))
+        tables.append(pl.read_ndjson(chunk.lines, schema=schema).rechunk())
+        keys.append(pl.DataFrame(list(map(orjson.loads, chunk[1:])), keys[0].schema, orient="col"))
         if tables[-1].height != keys[-1].height:
             raise ValueError("a record is not one line")
-    return pl.concat(tables, rechunk=False) if tables else pl.DataFrame(schema=schema), pl.concat(keys)
+    if not tables:
+        return pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), keys[0]
+    table = pl.concat(tables, how="diagonal", rechunk=False)
+    return pl.DataFrame([table[name] for name in columns if name in table]), pl.concat(keys)

@@ -8,8 +8,9 @@ overwritten at their old size or shrunk, and a deleted record leaves no copy beh
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any, cast
@@ -19,6 +20,7 @@ from matcher_server.model.records import RecordKey
 from matcher_server.store.base import WAIT_SECONDS, Session, Store
 from matcher_server.store.errors import StoreBusy, StoreError
 from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
+from matcher_server.store.sqlite_file import SqliteFile, connect_unlocked, give_new_mark, mark_of
 from matcher_server.tables import whole_file
 
 _SCHEMA = (
@@ -37,12 +39,16 @@ _APPEND_OR_OVERWRITE = f"""
         seq = excluded.seq,
         record = excluded.record || printf('%*s', {_ROOM} - length(CAST(excluded.record AS BLOB)), '')
     WHERE rtrim(record) <> excluded.record"""
+# After a large load the log would keep its size, but for the limit.
+_SETTINGS = ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", f"journal_size_limit = {16 << 20}")
 _ERASE_WAIT_MILLISECONDS = 25
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 
 class SqliteStore(Store):
     remote = False
     _schema = _SCHEMA
+    _number_type = "INTEGER"
     _setting_aside = (
         "DROP INDEX matcher_keys",
         "DROP INDEX matcher_feed",
@@ -64,13 +70,20 @@ class SqliteStore(Store):
                 self._path.touch(mode=0o600, exist_ok=False)
         if not self._path.is_file():
             raise self._missing()
-        self._identity = self._path.stat()
+        self._file = SqliteFile(self._path)
+        self._is_stranded = False
+        """Whether the disk had no room for the log, so that the file is read alone while it stands still."""
         with self._explained():
-            self._feed = self._connect()
-            if not self._exists(self._feed) and not create:
-                raise self._missing()
-            self._writer = self._connect()
-            self._use_log()
+            try:
+                self._open()
+            except sqlite3.Error as error:
+                if _kind(error) not in _NO_ROOM or not self._file.stands_still():
+                    raise
+                self._is_stranded = True
+                self._feed = self._writer = connect_unlocked(self._path)
+                if not self._exists(self._feed):
+                    raise
+            self._file.mark = mark_of(self._feed)
 
     def close(self) -> None:
         with self._write_lock, self._feed_lock:
@@ -79,10 +92,13 @@ class SqliteStore(Store):
 
     def erase(self) -> None:
         """Empty the write-ahead log, which keeps old pages. A long read puts this off to the next call."""
-        if not self._log_holds_deleted or not self._write_lock.acquire(timeout=0.1):
+        if not self._log_holds_deleted or self._is_stranded or not self._write_lock.acquire(timeout=0.1):
             return
         try:
-            with self._explained():
+            with self._explained(), self._file.turn(_after(_ERASE_WAIT_MILLISECONDS / 1000)) as is_ours:
+                self._check_file()
+                if not is_ours:
+                    return
                 self._writer.execute(f"PRAGMA busy_timeout = {_ERASE_WAIT_MILLISECONDS}")
                 try:
                     blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
@@ -97,11 +113,50 @@ class SqliteStore(Store):
         if target.exists():
             # It may be a store in use, whose log would not fit the new file.
             raise InputError(f"{target} exists already; a backup never replaces a file")
-        with self._explained(), closing(self._connect()) as session, whole_file(target) as partial:
-            partial.chmod(0o600)
-            session.execute("VACUUM INTO ?", (str(partial.resolve()),))
-            with partial.open("r+b") as file:
+        with whole_file(target) as draft:
+            draft.chmod(0o600)
+            with self._reader() as session:
+                session.execute("VACUUM INTO ?", (str(draft.resolve()),))
+            with self._explained(), closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+                give_new_mark(copy)
+            with draft.open("r+b") as file:
                 os.fsync(file.fileno())
+
+    def _open(self) -> None:
+        with ExitStack() as on_failure:
+            feed, writer = (on_failure.enter_context(closing(self._connect())) for _ in range(2))
+            if not self._exists(feed):
+                if not self._may_create:
+                    raise self._missing()
+                # Before there is a log, so that it is in the file itself from the start.
+                with writer:
+                    writer.execute("BEGIN IMMEDIATE")
+                    if not mark_of(writer):
+                        give_new_mark(writer)
+            _use_log(writer)
+            on_failure.pop_all()
+        self._feed, self._writer = feed, writer
+
+    def _leave_strand(self) -> None:
+        """Open the file in the usual way, to write or because somebody else has. That needs room."""
+        with self._feed_lock, self._explained():
+            if self._is_stranded:
+                unlocked = self._feed
+                self._open()
+                self._is_stranded = False
+                unlocked.close()
+
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
+        self._check_file()
+        is_stranded = self._is_stranded
+        connect = partial(connect_unlocked, self._path) if is_stranded else self._connect
+        with self._explained(), closing(connect()) as session:
+            yield session
+        if is_stranded and not self._file.stands_still():
+            raise StoreBusy(
+                f"the store {self.name} changed while its disk was too full to lock it; try again"
+            )
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -111,26 +166,13 @@ class SqliteStore(Store):
             isolation_level=None,
             check_same_thread=False,
         )
-        for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
-            connection.execute(f"PRAGMA {setting}")
-        # After a large load the log would otherwise keep its size.
-        connection.execute(f"PRAGMA journal_size_limit = {16 << 20}")
+        try:
+            for setting in _SETTINGS:
+                connection.execute(f"PRAGMA {setting}")
+        except sqlite3.Error:
+            connection.close()
+            raise
         return connection
-
-    def _use_log(self) -> None:
-        """With a write-ahead log, readers never wait. A new store and a backup do not have one yet."""
-        deadline = time.monotonic() + WAIT_SECONDS
-        while True:
-            try:
-                self._writer.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if _kind(error) == sqlite3.SQLITE_READONLY:
-                    return
-                # Of two processes that switch at once, SQLite turns one away without waiting.
-                if _kind(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-            time.sleep(0.01)
 
     def _exists(self, session: Session) -> bool:
         tables = {name for (name,) in session.execute("SELECT name FROM sqlite_master")}
@@ -141,6 +183,7 @@ class SqliteStore(Store):
         return bool(tables)
 
     def _ask(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        self._check_file()
         # This runs before every request, where a context manager's microsecond would show.
         try:
             with self._feed_lock:
@@ -150,15 +193,20 @@ class SqliteStore(Store):
 
     @contextmanager
     def _snapshot(self) -> Iterator[Session]:
-        self._check_file()
-        with self._explained(), closing(self._connect()) as session:
+        with self._reader() as session:
             session.execute("BEGIN")
             yield session
 
     @contextmanager
     def _transaction(self) -> Iterator[Session]:
-        with self._write_lock, self._explained():
-            self._check_file()
+        self._check_file()
+        if self._is_stranded:
+            self._leave_strand()
+        is_late = _after(WAIT_SECONDS)
+        turn = self._file.turn(lambda: is_late() or self._abandoned.is_set())
+        with self._write_lock, self._explained(), turn as is_ours:
+            if not is_ours:
+                raise self._busy()
             self._writer.execute("BEGIN IMMEDIATE")
             try:
                 # Creating it here means that a first load which fails leaves no empty store to serve.
@@ -166,6 +214,7 @@ class SqliteStore(Store):
                     self._create(self._writer)
                 yield self._writer
                 self._writer.execute("COMMIT")
+                self._check_file()
             finally:
                 self._writer.rollback()
 
@@ -194,9 +243,17 @@ class SqliteStore(Store):
         return removed
 
     def _check_file(self) -> None:
-        """SQLite would go on acknowledging writes to a file that nobody can open again."""
-        if not (self._path.exists() and os.path.samestat(self._path.stat(), self._identity)):
-            raise StoreError(f"the store {self.name} was removed or replaced while in use; restart")
+        """SQLite would go on answering from a file that nobody can open again, and writing to it."""
+        if self._file.is_replaced():
+            raise StoreError(
+                f"the store {self.name} was removed or replaced while in use; stop all that use it, "
+                "remove the old store's -wal and -shm files, and start again"
+            )
+        if self._is_stranded and not self._file.stands_still():
+            self._leave_strand()
+
+    def _busy(self) -> StoreBusy:
+        return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -208,7 +265,7 @@ class SqliteStore(Store):
     def _explain(self, error: sqlite3.Error) -> StoreError:
         match _kind(error):
             case sqlite3.SQLITE_BUSY:
-                return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
+                return self._busy()
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return StoreError(f"the disk of the store {self.name} is full or failing ({error})")
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
@@ -220,10 +277,31 @@ class SqliteStore(Store):
                 return StoreError(f"the store {self.name} cannot be used: {error}")
 
 
+def _after(seconds: float) -> Callable[[], bool]:
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() > deadline
+
+
+def _use_log(connection: sqlite3.Connection) -> None:
+    """With a write-ahead log, readers never wait. A new store and a backup do not have one yet."""
+    is_late = _after(WAIT_SECONDS)
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            mark_of(connection)  # The log's file appears with the first read.
+            return
+        except sqlite3.OperationalError as error:
+            if _kind(error) == sqlite3.SQLITE_READONLY:
+                return
+            # Of two processes that switch at once, SQLite turns one away without waiting.
+            if _kind(error) != sqlite3.SQLITE_BUSY or is_late():
+                raise
+        time.sleep(0.01)
+
+
 def is_sqlite(path: Path) -> bool:
-    # Closing a plain handle on the file would drop the locks that this process has on it; SQLite takes care.
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1&mode=ro", uri=True)) as probe:
+        with closing(connect_unlocked(path)) as probe:
             return bool(probe.execute("PRAGMA page_count").fetchone()[0])
     except sqlite3.Error as error:
         return _kind(error) == sqlite3.SQLITE_CORRUPT

@@ -90,9 +90,8 @@ def _as_utf8(file: IO[bytes], stated: str | None, remarks: Remarks) -> Iterator[
 
 def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are more than plain ASCII, which reads the same in every encoding but UTF-16."""
-    for block in filter(_tells_encoding, _blocks(file)):
-        return b"".join(islice(filter(_tells_encoding, io.BytesIO(block)), SAMPLE_LINES))
-    return b""
+    lines = io.BytesIO(next((block for block in _blocks(file) if _tells_encoding(block)), b""))
+    return b"".join(islice((line for line in lines if _tells_encoding(line)), SAMPLE_LINES))
 
 
 def _tells_encoding(text: bytes) -> bool:

@@ -9,9 +9,10 @@ import pytest
 from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly, open_service
 from matcher_server.model.errors import ExitError, InputError, InsufficientInput, RulesError
 from matcher_server.model.records import RecordKey
-from matcher_server.store import StoreUnavailable
+from matcher_server.store import StoreUnavailable, open_store
 from tests.live.partners import JOHN, QUILL, load, partner, rules, write_exit
 from tests.store.databases import run_sql, stored_table
+from tests.store.test_stores import put
 
 REFUSES_MALLORY = """
 def before_window_key_generation(entry):
@@ -159,10 +160,15 @@ def test_a_load_reaches_a_running_service(service, store, monkeypatch, many):
     assert (service.engine is before) == (many > 100)
 
 
-def test_a_loaded_value_too_long_for_a_request_does_not_stop_a_service(service, store):
-    load(store, {"id": "3", "company": "x" * 5000})
+def test_a_value_too_long_for_a_request_is_not_loaded_and_does_not_stop_a_service(service, store):
+    long = {"id": "3", "company": "x" * 5000}
+    with pytest.raises(InputError, match="the id '3': company is longer than 1000"):
+        load(store, long)
+    load(store, {**partner(4), "remarks": "x" * 5000})
+    with open_store(store) as earlier:
+        put(earlier, long)
     service.catch_up()
-    assert len(service.engine) == 3
+    assert len(service.engine) == 4
 
 
 def test_a_stored_record_that_fails_in_an_exit_is_reported_until_it_is_deleted(store, tmp_path):

@@ -69,6 +69,17 @@ def stored_table(location):
         return store.read().table
 
 
+def go_back(location):
+    """Gives a function that puts a store back as it is now, as a failover to a late standby does."""
+    tables = ("matcher_records", "matcher_history")
+    for table in tables:
+        run_sql(location, f"CREATE TABLE earlier_{table} AS SELECT * FROM {table}")
+    restore = "".join(
+        f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM earlier_{table};" for table in tables
+    )
+    return lambda: run_sql(location, f"BEGIN; {restore} COMMIT")
+
+
 def run_sql(location, statement):
     """Tamper with a store of either kind."""
     if str(location).startswith("postgresql://"):

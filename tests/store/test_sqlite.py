@@ -1,16 +1,17 @@
 import random
 import re
+import resource
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext, suppress
 
 import pytest
 
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
 from matcher_server.store import StoreBusy, StoreError, is_store, open_store
-from tests.store.databases import run_sql
+from tests.store.databases import run_sql, stored_table
 from tests.store.test_stores import put, remove, rows, stored
 
 
@@ -141,3 +142,56 @@ def test_other_files_are_left_alone(tmp_path):
     with pytest.raises(InputError, match="there is no store"):
         open_store(tmp_path / "misspelt.db")
     assert bytes_on_disk(table) == before
+
+
+def test_no_checkpoint_runs_beside_another_connections_write(store, path, monkeypatch):
+    """SQLite checkpoints at the end of a COMMIT, after it has let the next writer in."""
+    monkeypatch.setattr("matcher_server.store.sqlite.WAIT_SECONDS", 0.05)
+    statements = []
+
+    def meanwhile(sql):
+        if sql == "COMMIT" or "wal_checkpoint" in sql:
+            other.erase()
+            with suppress(StoreBusy):
+                put(other, {"id": "9"})
+            statements.append("kept out")
+
+    with open_store(path) as other:
+        other._writer.set_trace_callback(statements.append)
+        store._writer.set_trace_callback(meanwhile)
+        remove(store, "1")
+        store.erase()
+        assert statements == ["kept out"] * 2
+        other.erase()
+        assert any("wal_checkpoint" in sql for sql in statements)
+
+
+@contextmanager
+def no_room():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("is_backup", [False, True])
+@pytest.mark.parametrize("writer", ["itself", "another"])
+def test_a_stopped_store_on_a_full_disk_is_read_and_recovers(store, path, tmp_path, is_backup, writer):
+    if is_backup:
+        store.backup(path := tmp_path / "restored.db")
+    store.close()
+    with no_room(), open_store(path) as reopened:
+        assert [record["id"] for record in stored(reopened)] == ["1"]
+        with pytest.raises(StoreError, match="is full"):
+            put(reopened, {"id": "2"})
+        assert len(reopened.changes(0, 9)) == 1
+    with no_room():
+        reopened = open_store(path)
+    with reopened:
+        reopened.backup(tmp_path / "elsewhere.db")
+        with open_store(path) if writer == "another" else nullcontext(reopened) as writing:
+            put(writing, {"id": "2"})
+            assert len(reopened.changes(0, 9)) == 2
+    assert stored_table(tmp_path / "elsewhere.db").height == 1

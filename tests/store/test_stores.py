@@ -197,3 +197,18 @@ def test_a_damaged_record_is_reported_without_being_quoted(store, location):
         with pytest.raises(StoreError, match="damaged") as raised:
             read()
         assert "Smith" not in str(raised.value)
+
+
+def test_deleting_an_id_with_a_nul_finds_nothing(store):
+    assert not remove(store, "a\0b")
+
+
+def test_the_columns_of_a_deleted_record_cost_nothing_and_block_nothing(store):
+    put(store, {"id": "1"}, {"id": "2", "Straße/Nr": "x", 'a"\t': "y", "blank": ""})
+    put(store, {"id": "wide", **{f"extra{number}": "x" for number in range(490)}})
+    remove(store, "wide")
+    assert store.read().table.columns == ["id", "Straße/Nr", 'a"\t', "blank"]
+    put(store, {"id": "3", **{f"new{number}": "x" for number in range(490)}})
+    assert store.read().table.shape == (3, 494)
+    with pytest.raises(InputError, match="at most 500 column names"):
+        put(store, {"id": "4", **{f"extra{number}": "x" for number in range(10)}})

@@ -1,0 +1,27 @@
+"""Long work on the engine, done so that searches get their turn in between."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_TURN_SECONDS = 0.005
+# Python's locks are not fair: without a pause, the thread that lets go of one takes it again.
+_PAUSE_SECONDS = 0.0002
+
+
+def in_turns(lock: threading.RLock, work: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Do the work on each item under the lock, and let go of that every few milliseconds."""
+    remaining = iter(items)
+    while True:
+        with lock:
+            end = time.monotonic() + _TURN_SECONDS
+            for item in remaining:
+                work(item)
+                if time.monotonic() > end:
+                    break
+            else:
+                return
+        time.sleep(_PAUSE_SECONDS)
