@@ -61,6 +61,19 @@ def is_prose(row: Row) -> bool:
     return all(cell.startswith(" ") for cell in row[1:])
 
 
+def _heads_groups(row: Row, below: Sequence[Row]) -> bool:
+    """Whether it has a few headings that each span several columns of a whole header, as merged cells do."""
+    under, *records = below
+    if not records or filled(under) < len(row) or filled(row) * 2 > len(row):
+        return False
+    # A record under a header with gaps would resemble the other records.
+    return (
+        could_be_header(under)
+        and not any(cell in other for other in records for cell in under)
+        and not all(map(could_be_header, records))
+    )
+
+
 def _is_title(row: Row, below: Sequence[Row]) -> bool:
     used = [other for other in below if filled(other)]
     if not used:
@@ -74,6 +87,8 @@ def _is_title(row: Row, below: Sequence[Row]) -> bool:
         # `,name` is how pandas heads its index and one column.
         return bool(row[0].strip()) or widest > 2
     if row[0].startswith("#") or row[0].rstrip().endswith(":"):
+        return True
+    if _heads_groups(row, used):
         return True
     set_apart = not filled(below[0]) and could_be_header(used[0])
     return (set_apart or not could_be_header(row)) and filled(row) * 2 <= widest + 1

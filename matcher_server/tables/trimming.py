@@ -22,13 +22,14 @@ _TOTAL_WORDS = (
 _COUNT = r"\d[\d.,]* (?:rows?|row\(s\)|records?|entries|items|zeilen|einträge|datensätze|sätze)\b"
 _TOTAL = re.compile(rf"(?:{_TOTAL_WORDS})\W*(?:{_COUNT}\W*|\d[\d.,]*)?|\*+", re.IGNORECASE)
 _CLOSING_REMARK = re.compile(
-    rf"# |\W*{_COUNT}|\W*(?:end of|ende de[rs]) |page \d|seite \d|(?:{_TOTAL_WORDS})\b.*:"
+    rf"# |```|\W*{_COUNT}|\W*(?:end of|ende de[rs]) |page \d|seite \d|(?:{_TOTAL_WORDS})\b.*:"
     r"|(?:generated|exported|printed|created|erstellt|exportiert|gedruckt)(?::| (?:on|by|at|am|von)\b| \d)",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 _WORD = re.compile(r"[^\W\d]{2}")
-_DASHES = re.compile(r"\s*[-=]{2,}\s*")
+# Dashes under a heading, or its unit in brackets.
+_UNIT = re.compile(r"\s*(?:[-=]*|\[[^\]]{1,12}\]|\([^\d)]{1,12}\))\s*")
 
 
 def without_footer(rows: Sequence[Row], width: int, remarks: Remarks) -> int:
@@ -103,7 +104,7 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
 
 def _is_second_header(row: Row, headings: Sequence[str], below: Sequence[Row]) -> bool:
     """Words where all other rows have numbers, or the headings over again, in two columns at least."""
-    if all(map(_DASHES.fullmatch, row)):
+    if all(map(_UNIT.fullmatch, row)):
         return True
     named = [cell for cell, heading in zip(row, headings, strict=True) if heading.isprintable()]
     if not all(map(_WORD.search, named)) or not could_be_header(row):

@@ -61,6 +61,9 @@ REPORTS = {
     "a total and a footer": (CSV + ";Grand Total;3;\n\nInternal\n", "1 total row, 1 footer line"),
     "two headers": (CSV.replace("\n", "\nDebitor;Firma;Postleitzahl;Ort\n", 1), "1 second header row"),
     "an underlined header": (CSV.replace("\n", "\n-----;-----;-----;-----\n", 1), "1 second header row"),
+    "units": (CSV.replace("\n", "\n-;;[code];\n", 1), "1 second header row"),
+    "headings of groups": ("Partner;;Address;\n" + CSV, "1 title line"),
+    "fenced": (f"```csv\n{CSV}```\n", "1 title line, 1 footer line"),
     "joined files": (CSV.replace("Augsburg\n", "Augsburg\n" + ";".join(HEADER) + "\n"), "1 repeated header"),
 }
 
