@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from time import thread_time
 
 from matcher_server.live.catalog import Prepared
 from matcher_server.live.engine import Engine
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.results import Hit, Result
+
+MAX_CHECK_SECONDS = 5
+"""For one package. Nobody else is served meanwhile, and similar records cost the square of their count."""
 
 
 class DuplicateFound(MatcherError):
@@ -41,8 +45,14 @@ def refuse_duplicates(engine: Engine, package: Sequence[Prepared]) -> None:
     # Nothing is judged against the last one, so a single record never touches the engine.
     tried = package[:-1]
     replaced = [engine.prepare(old, new.key) for new in tried if (old := engine.get(new.key)) is not None]
+    deadline = thread_time() + MAX_CHECK_SECONDS
     try:
         for index, prepared in enumerate(package):
+            if index and thread_time() > deadline:
+                raise IncompleteCheck(
+                    f"nothing was written: checking the first {index} records took {MAX_CHECK_SECONDS} s, "
+                    "during which nobody else is served; send smaller packages"
+                )
             with placed(index, package):
                 _require_none(engine.duplicates(prepared))
             if index < len(tried):

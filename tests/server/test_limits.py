@@ -93,3 +93,15 @@ def test_a_request_that_never_ends_counts_as_idle(start, store):
 
     eventually(lambda: all(list(map(is_dropped, dripping))))
     assert [client.rest() for client in silent] == [b"", b""]
+
+
+def test_a_reply_has_a_limit(start, store):
+    ask = start(store).socket()
+    wordy = {**partner(3), "note": "x" * (4 << 20)}
+    for id in range(10, 15):
+        ask("upsert", record={**wordy, "id": id})
+    query = {"company": wordy["company"]}
+    assert code(ask("search", record=query)) == "too_large"
+    assert len(ask("search", record=query, limit=2)["matches"]) == 2
+    refused = ask("upsert", record=partner(3), unless_duplicate=True)
+    assert (code(refused), [hit["record"] for hit in refused["matches"]]) == ("duplicate", [{}] * 5)
