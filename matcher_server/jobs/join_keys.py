@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jellyfish
 import polars as pl
-from metaphone import doublemetaphone
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from matcher_server.jobs.double_metaphone import double_metaphone
 from matcher_server.jobs.inputs import comparable
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.values.folding import fold
@@ -22,7 +22,7 @@ DEFAULT_SCORE = "90"
 
 SOUNDS: dict[str, Callable[[str], tuple[str, ...]]] = {
     "metaphone": lambda word: (jellyfish.metaphone(word),) * 2,
-    "double-metaphone": doublemetaphone,
+    "double-metaphone": double_metaphone,
 }
 
 
