@@ -29,7 +29,7 @@ def add_reading_options(command: click.Command) -> None:
             ["--sheet"], multiple=True, metavar="NAME", help=f"A workbook's sheet, or its number.{each}"
         ),
         click.Option(["--encoding"], multiple=True, metavar="NAME", help=f"Such as cp1250.{each}"),
-        click.Option(["--no-header"], is_flag=True, help="All rows are data: column_1, column_2 ..."),
+        click.Option(["--no-header"], is_flag=True, help="Line 1 is data; columns are column_1 ..."),
     ]
     if len(names) > 1:
         command.params.append(

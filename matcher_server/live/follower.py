@@ -139,6 +139,8 @@ class Follower:
             self._failure = None
 
     def _lacks_only(self, own: Writer) -> bool:
+        if self._snapshot.is_old:  # whose store has no stamps until this write is committed
+            return False
         return self._moment.position >= own.start and self._store.last_stamp() == own.stamp
 
     def _try_rebuild(self, rulebook: Rulebook) -> bool:

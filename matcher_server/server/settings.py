@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from matcher_server.model.errors import InputError
 from matcher_server.server import limits
 from matcher_server.server.access import Tokens
-from matcher_server.tables.options import ReadOptions, attached
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
@@ -23,8 +22,6 @@ class ServerSettings:
     config: Path | None = None
     columns: Mapping[str, str] | None = None
     show_columns: bool = False
-    reading: Mapping[Path, ReadOptions] = field(default_factory=attached, repr=False)
-    """For workers in other processes."""
     stdio: bool = False
     socket: str | None = None
     unix: Path | None = None

@@ -21,7 +21,6 @@ from matcher_server.server.metrics import SHARED_FOLDER
 from matcher_server.server.reloading import ReloadSignal
 from matcher_server.server.settings import ServerSettings
 from matcher_server.server.worker import run_worker
-from matcher_server.tables.options import read_with
 
 _RESTART_SECONDS = 1
 
@@ -121,8 +120,7 @@ def _work(
             news.send(failure)
 
     try:
-        with read_with(settings.reading):
-            run_worker(settings, listeners, reload_signal, number, on_ready=tell)
+        run_worker(settings, listeners, reload_signal, number, on_ready=tell)
     except (MatcherError, OSError) as error:
         log_failure("worker_failed", error)
         tell((InputError if isinstance(error, InputError) else MatcherError)(str(error)))

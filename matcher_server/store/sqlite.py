@@ -247,7 +247,7 @@ class SqliteStore(Store):
         if self._file.is_replaced():
             raise StoreError(
                 f"the store {self.name} was removed or replaced while in use; stop all that use it, "
-                "remove the old store's -wal and -shm files, and start again"
+                "remove its -wal and -shm files, and put a fresh copy of the backup in its place"
             )
         if self._is_stranded and not self._file.stands_still():
             self._leave_strand()

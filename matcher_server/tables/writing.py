@@ -65,6 +65,8 @@ def check_outputs(outputs: Iterable[Destination], inputs: Sequence[Path | str] =
                 f"two outputs would both go to {'standard output' if str(path) == '-' else path}"
             )
         seen.add(path.resolve())
+        if path.suffix.lower() != ".json":  # which is right for stats and replies, though not for a table
+            check_formats([path])
         if path.is_dir():
             raise InputError(f"{path}: cannot be written: it is a folder")
         if not path.parent.is_dir():

@@ -60,9 +60,9 @@ def test_workers_and_their_reloads_read_in_the_same_way(book, tmp_path):
         server.close()
 
 
-@pytest.mark.parametrize("command", ["dedupe", "uniq"])
+@pytest.mark.parametrize("command", [["dedupe"], ["uniq"], ["search", "name=Ried"]])
 def test_a_bad_output_name_is_refused_before_the_input_is_read(tmp_path, command):
-    done = run(command, tmp_path / "absent.csv", "-o", tmp_path / "out.xls")
+    done = run(command[0], tmp_path / "absent.csv", *command[1:], "-o", tmp_path / "out.xls")
     assert (done.code, "cannot write .xls files" in done.stderr) == (2, True)
 
 
