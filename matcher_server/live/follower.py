@@ -26,7 +26,7 @@ MAX_STALE_SECONDS = 30
 """How long a server goes on answering after it last knew that it had all of a remote store's changes."""
 _FEW_CHANGES = 50
 """As many as a search can apply on its way without keeping other clients waiting."""
-_LARGE_PACKAGE = 100
+LARGE_PACKAGE = 100
 """Searches do not wait for more records than this to enter the engine, and so may see some of them first."""
 _MANY_CHANGES = 50_000
 """More than this are quicker to read afresh."""
@@ -227,7 +227,7 @@ def _apply(changes: list[Change], engine: Engine, lock: threading.RLock) -> bool
         # Other rules may have accepted it. A fresh engine takes the record, or says why not.
         return False
     packages = groupby(changes, key=lambda change: change.stamp)
-    if any(len(list(package)) >= _LARGE_PACKAGE for _, package in packages):
+    if any(len(list(package)) >= LARGE_PACKAGE for _, package in packages):
         in_turns(lock, enter, changes)
         return True
     # In one go, so that no request sees half a package.

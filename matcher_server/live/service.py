@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from collections.abc import Mapping as ByName
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
@@ -14,7 +14,7 @@ from matcher_server.columns.readings import Reading
 from matcher_server.live.catalog import Prepared
 from matcher_server.live.duplicates import placed, refuse_duplicates
 from matcher_server.live.engine import Engine, LookupOptions
-from matcher_server.live.follower import Follower
+from matcher_server.live.follower import LARGE_PACKAGE, Follower
 from matcher_server.live.keys import with_sources
 from matcher_server.live.loading import refuse_columns
 from matcher_server.live.turns import in_turns
@@ -22,6 +22,7 @@ from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
+from matcher_server.runtime.bulk import bulk_work
 from matcher_server.store import Store, is_store, open_store
 from matcher_server.store.base import Writer
 from matcher_server.store.rows import Rows
@@ -215,6 +216,13 @@ class StoreService(Service):
 
     def upsert(
         self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
+    ) -> list[RecordKey]:
+        # Nobody is served while the garbage collector walks through a large package's many small objects.
+        with bulk_work() if len(records) > LARGE_PACKAGE else nullcontext():
+            return self._upsert(records, unless_duplicate, source)
+
+    def _upsert(
+        self, records: Sequence[Record], unless_duplicate: bool, source: str | None
     ) -> list[RecordKey]:
         with self._lock:
             has_sources = any(self.engine.sources)
