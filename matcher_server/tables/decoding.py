@@ -90,7 +90,8 @@ def _as_utf8(file: IO[bytes], stated: str | None, remarks: Remarks) -> Iterator[
 
 def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are more than plain ASCII, which reads the same in every encoding but UTF-16."""
-    lines = io.BytesIO(next((block for block in _blocks(file) if _tells_encoding(block)), b""))
+    block = next((block for block in _blocks(file) if _tells_encoding(block)), b"")
+    lines = io.BytesIO(block + file.readline(1 << 16))  # A letter that is cut in two would look foreign.
     return b"".join(islice((line for line in lines if _tells_encoding(line)), SAMPLE_LINES))
 
 

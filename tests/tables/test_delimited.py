@@ -147,6 +147,11 @@ def test_a_change_of_encoding_is_named_with_its_line(read, monkeypatch):
         read(("a,b\n" + "1,ü\n" * 40).encode() + "2,ü\n".encode("cp1252"))
 
 
+def test_a_letter_across_two_blocks_does_not_hide_utf_8(read, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", len("id,name\n1,Ren") + 1)
+    assert read("id,name\n1,René\n")["name"][0] == "René"
+
+
 def test_thousands_of_columns(read):
     wide = ",".join(f"heading number {number}" for number in range(5000))
     assert read(f"{wide}\n{wide}\n").shape == (1, 5000)
