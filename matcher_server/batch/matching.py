@@ -118,7 +118,11 @@ class Matching:
         if pool.is_empty():
             return
         rows = keys["tenant"].is_in(pool.implode()).arg_true()
-        tenants = keys["tenant"][rows].rank("dense").to_numpy().astype(np.int32) - 1
+        with sized_for(len(rows)):
+            self._tune_together(rows)
+
+    def _tune_together(self, rows: pl.Series) -> None:
+        tenants = self.batch_input.keys["tenant"][rows].rank("dense").to_numpy().astype(np.int32) - 1
         distinct, constraints = self._distinct_records(rows, True, tenants)
         if not matched_fields(self.rulebook, distinct):
             return

@@ -12,6 +12,7 @@ from matcher_server.rules.models import (
     FieldWeights,
     KeyPart,
     KeyRule,
+    Pattern,
     PatternFile,
     Role,
 )
@@ -90,8 +91,27 @@ def with_kinds(rules: Rules) -> Rules:
         settings=rules.settings.model_copy(update={"fields": rules.settings.fields | fields}),
         windows=rules.windows.model_copy(update={"key": [*rules.windows.key, *_missing_keys(rules, kinds)]}),
         fields={name: with_grades(file, kinds, name == "duplicate") for name, file in rules.fields.items()},
-        patterns={name: with_weights(file, kinds) for name, file in rules.patterns.items()},
+        patterns={
+            name: with_weights(_with_vouchers(file, rules, kinds), kinds)
+            for name, file in rules.patterns.items()
+        },
     )
+
+
+def _with_vouchers(file: PatternFile, rules: Rules, kinds: dict[str, Kind]) -> PatternFile:
+    """A pattern that holds a pair back for want of an identifier does not where a new identifier agrees."""
+    own = {name for name, each in rules.settings.fields.items() if each.role == "own"}
+    weighted = file.weights.fields if file.weights else {}
+    new = {name: "BF?-" for name, kind in kinds.items() if kind.role == "own" and name not in weighted}
+
+    def wants_one(pattern: Pattern) -> bool:
+        return pattern.at_most and any(pattern.grades.get(name) == "?-" for name in own)
+
+    patterns = [
+        each.model_copy(update={"grades": new | each.grades}) if wants_one(each) else each
+        for each in file.pattern
+    ]
+    return file.model_copy(update={"pattern": patterns})
 
 
 def with_grades(file: FieldFile, kinds: dict[str, Kind], for_duplicates: bool) -> FieldFile:
