@@ -7,38 +7,25 @@ import pytest
 
 from matcher_server import dedupe, link
 from matcher_server.model.errors import InputError
-from tests.invented import TRADES, pairs_sharing, word
-
-
-def firms(count, seed):
-    dice = random.Random(seed)
-    return [f"{word(dice)} {word(dice)} {dice.choice(TRADES)}" for _ in range(count)]
-
-
-def table(names, **columns):
-    return pl.DataFrame({"id": list(map(str, range(len(names)))), "company": names, **columns})
-
-
-def reworded(names):
-    dice = random.Random(1)
-    return [dice.choice([name.rsplit(" ", 1)[0], f"{name} and Partners Worldwide"]) for name in names]
+from tests.company_lists import company_list, firms, reworded
+from tests.invented import pairs_sharing, word
 
 
 def test_names_with_words_added_or_left_out_are_linked_and_strangers_are_not():
     right = firms(600, 1)
-    links = link(table(reworded(right[:100]) + firms(100, 2)), table(right)).table
+    links = link(company_list(reworded(right[:100]) + firms(100, 2)), company_list(right)).table
     assert (links["left_id"] == links["right_id"]).sum() >= 95
     assert (links["left_id"] != links["right_id"]).sum() <= 2
     assert "likeness" in links["pattern"]
 
 
 def test_lists_with_no_firm_in_common_link_nothing():
-    assert link(table(firms(300, 3)), table(firms(600, 4))).table.height == 0
+    assert link(company_list(firms(300, 3)), company_list(firms(600, 4))).table.height == 0
 
 
 def test_the_saved_rules_link_as_the_self_tuned_run(tmp_path):
     right = firms(300, 5)
-    tables = table(reworded(right[:60]) + firms(40, 6)), table(right)
+    tables = company_list(reworded(right[:60]) + firms(40, 6)), company_list(right)
     tuned = link(*tables)
     tuned.tuning.save(tmp_path)
     assert link(*tables, config=tmp_path).table.equals(tuned.table)
@@ -46,7 +33,10 @@ def test_the_saved_rules_link_as_the_self_tuned_run(tmp_path):
 
 def test_sister_companies_go_to_review_unless_whole_organisations_are_wanted():
     right = firms(300, 7)
-    tables = table(["Ostrava Windpark 12", *reworded(right[:80])]), table(["Ostrava Windpark 14", *right])
+    tables = (
+        company_list(["Ostrava Windpark 12", *reworded(right[:80])]),
+        company_list(["Ostrava Windpark 14", *right]),
+    )
     result = link(*tables)
     assert "0" not in result.table["left_id"]
     assert "0" in result.review["left_id"]
@@ -57,9 +47,9 @@ def test_columns_under_other_names_pair_up_and_decide_between_namesakes():
     dice = random.Random(8)
     names = firms(100, 8) * 2
     goods = [" ".join(word(dice) for _ in range(6)) for _ in names]
-    right = table(names, crm_goods=goods, crm_a="x", crm_b="y", crm_c="z")
+    right = company_list(names, crm_goods=goods, crm_a="x", crm_b="y", crm_c="z")
     fewer = [text.split(" ", 2)[2] for text in goods]
-    left = table(reworded(names), erp_goods=fewer, erp_a="x", erp_b="y", erp_c="z")
+    left = company_list(reworded(names), erp_goods=fewer, erp_a="x", erp_b="y", erp_c="z")
     links = link(left, right).table
     assert (links["left_id"] == links["right_id"]).sum() >= 190
 
@@ -97,13 +87,13 @@ def test_a_label_keeps_two_organisations_apart():
 def test_names_that_drift_from_one_firm_to_another_make_no_chain():
     dice = random.Random(9)
     words = [word(dice) for _ in range(60)]
-    drifting = table([" ".join(words[at : at + 5]) for at in range(55)])
+    drifting = company_list([" ".join(words[at : at + 5]) for at in range(55)])
     assert dedupe(drifting, level="organisation").table["cluster_size"].max() <= 10
 
 
 def test_organisations_do_not_follow_the_order_of_the_rows():
     names = firms(150, 10)
-    records = table(names + reworded(names))
+    records = company_list(names + reworded(names))
     one, other = (
         dedupe(each, level="organisation").table.sort("id") for each in (records, records.reverse())
     )

@@ -45,6 +45,7 @@ def test_link_writes_what_one_machine_writes(tmp_path):
             ["--engine", "spark", "--survivors", "golden.csv"],
             "--survivors is not available with --engine spark",
         ),
+        (["--engine", "spark", "--level", "organisation"], "--level organisation is not available"),
         (["--spark", "spark.master=local"], "--spark needs --engine spark"),
     ],
 )

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import matcher_server
 from matcher_server.rules.folder import copy_shipped_rules
 from matcher_server.windows import pairs
+from tests.company_lists import company_list, firms, reworded
 from tests.invented import crowded, pairs_sharing, partners
 from tests.spark.sessions import QUICK, require_spark
 
@@ -164,6 +165,14 @@ def test_link_gives_what_one_machine_gives(spark, config, mode):
     assert expected.table.height > 50 and expected.review.height
     result = engine.link(sent(spark, left), sent(spark, right), **options)
     assert_same(result, expected, "table", "review", "unmatched_left", "unmatched_right")
+
+
+def test_company_lists_are_linked_as_on_one_machine(spark):
+    names = firms(300, 1)
+    left, right = company_list(reworded(names[:80]) + firms(40, 2)), company_list(names)
+    expected = matcher_server.link(left, right)
+    assert (expected.table["pattern"] == "likeness").sum() > 20
+    assert_same(engine.link(sent(spark, left), sent(spark, right)), expected, "table", "review")
 
 
 def f1(table, truth):
