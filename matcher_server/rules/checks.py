@@ -167,12 +167,16 @@ def _why_unreachable(box: Box, earlier: dict[str, Box]) -> str | None:
     overlapping = {id: other for id, other in earlier.items() if _overlap(box, other)}
     if alone := [id for id, other in overlapping.items() if not _without(box, other)]:
         return f'pattern "{alone[0]}" comes first and fits all its pairs'
-    left = [box]
-    for other in overlapping.values():
-        left = [piece for part in left for piece in _without(part, other)]
-        if len(left) > _MOST_BOXES:
+    # Depth first, as one piece that no pattern fits is enough, and nearly always the first one tried.
+    others, left = list(overlapping.values()), [(box, 0)]
+    for _ in range(_MOST_BOXES):
+        if not left:
+            return f"the patterns {', '.join(overlapping)} come first and fit all its pairs"
+        part, at = left.pop()
+        if at == len(others):
             break
-    return None if left else f"the patterns {', '.join(overlapping)} come first and fit all its pairs"
+        left += [(piece, at + 1) for piece in _without(part, others[at])]
+    return None
 
 
 def _overlap(box: Box, other: Box) -> bool:

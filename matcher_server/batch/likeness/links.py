@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy
 
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, vectors, weighted
@@ -153,7 +153,7 @@ def _beyond_chance(merits: Floats, by_chance: Floats, shares: Floats) -> Floats:
     levels, places = np.unique(np.r_[merits, by_chance[shares > 0]], return_inverse=True)
     real = np.bincount(places[: len(merits)], minlength=len(levels))
     chance = np.bincount(places[len(merits) :], shares[shares > 0] * strangers, len(levels))
-    bands = isotonic_regression(real / (real + chance), weights=real + chance).blocks
+    bands = scipy.optimize.isotonic_regression(real / (real + chance), weights=real + chance).blocks
     real, chance = np.add.reduceat(real, bands[:-1]), np.add.reduceat(chance, bands[:-1])
     # A band must hold more rows than luck would add to those expected.
     true = 1 - (chance + _LUCK * np.sqrt(chance + 1)) / np.maximum(real, 1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+import scipy  # which loads its parts at their first use, so that no other job waits for them
 
 from matcher_server.model.records import SEVERAL
 from matcher_server.runtime.arrays import Column, Floats, Ints
@@ -45,7 +45,7 @@ def vectors(texts: Sequence[str]) -> Vectors:
     words = pl.concat([words, doubles.drop_nulls()])
     vocabulary = words["word"].unique().sort()
     has_word = _incidence(words["text"], words["word"], len(distinct.values))
-    tokens = sparse.hstack([has_word, has_word @ _triples(vocabulary)], format="csr")
+    tokens = scipy.sparse.hstack([has_word, has_word @ _triples(vocabulary)], format="csr")
     counts = np.bincount(tokens.indices, minlength=tokens.shape[1])
     tokens.data = np.log2((len(distinct.values) + _MORE_TEXTS) / counts[tokens.indices])
     lengths = np.sqrt((tokens * tokens).sum(axis=1))
@@ -71,13 +71,13 @@ def _incidence(rows: pl.Series, tokens: pl.Series, height: int) -> Vectors:
     """A column for each distinct token, in their order."""
     columns = tokens.rank("dense").to_numpy().astype(np.int32) - 1
     entries = np.ones(len(rows)), (rows.to_numpy().astype(np.int32), columns)
-    return sparse.csr_array(entries, shape=(height, columns.max(initial=-1) + 1))
+    return scipy.sparse.csr_array(entries, shape=(height, columns.max(initial=-1) + 1))
 
 
 def weighted(parts: Sequence[Vectors], weights: Floats) -> Vectors:
     """Vectors whose likeness is the weighted mean of the parts'."""
     shares = weights / weights.sum()
-    return sparse.hstack(
+    return scipy.sparse.hstack(
         [part * share**0.5 for part, share in zip(parts, shares, strict=True) if share], "csr"
     )
 
