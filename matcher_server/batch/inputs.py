@@ -176,7 +176,8 @@ def rules_for(
     rulebook = base
     if tuning:
         sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
-        rulebook = Rulebook(draft_rules(base, _unanimous(layout.readings), sample))
+        draft = draft_rules(base, _unanimous(layout.readings), sample)
+        rulebook = Rulebook(draft, base.plugins if draft.words == base.rules.words else None)
     if len(tables) > 1 and all(table.height for table in tables):
         _check_common_field(layout, rulebook)
     return rulebook, layout

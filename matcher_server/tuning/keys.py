@@ -41,7 +41,8 @@ class Piece:
 
 
 def pair_budget(records: int) -> int:
-    return 3_000_000 + 2 * records
+    """It pays for the sorting too, so it must keep step with a large file, or that would get fewer keys."""
+    return max(3_000_000 + 2 * records, 5 * records)
 
 
 def choose_keys(
