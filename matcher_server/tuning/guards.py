@@ -6,12 +6,13 @@ An exception rests on evidence of another kind, which relatives and tenants of o
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from matcher_server.model.grades import LETTERS, B, F
 from matcher_server.rules.models import FieldWeights, Pattern, PatternFile, Weights
-from matcher_server.runtime.arrays import Floats
+from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
@@ -49,16 +50,21 @@ def with_exceptions(
     records: int,
 ) -> tuple[list[Pattern], list[GuardException]]:
     """`names` are the graded fields, `fitted` the probabilities that the weights alone give the sample."""
-    likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0) * sample.stands_for
+    is_likely = np.flatnonzero(np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0))
+    graded, likely = sample.graded[is_likely], sample.stands_for[is_likely]
     total = float(likely.sum())
-    grades = dict(zip(names, sample.graded.grades, strict=True))
+    grades = dict(zip(names, graded.grades, strict=True))
     patterns = list(patterns)
     made: list[GuardException] = []
     garbled: set[str] = set()
 
+    @cache
+    def first_fit(_exceptions: int) -> Ints:
+        """Afresh after each exception, which lays its pairs before the guards that follow."""
+        return PatternMasks(Patterns(patterns, names)).first_fit(graded)
+
     def stopped_by(at: int) -> Floats:
-        """Afresh for each guard, since an exception lays its pairs before the guards that follow."""
-        stopped: Floats = likely * (PatternMasks(Patterns(patterns, names)).first_fit(sample.graded) == at)
+        stopped: Floats = likely * (first_fit(len(made)) == at)
         return stopped
 
     def needed(guard: Pattern, name: str, voucher: Traits) -> float:
