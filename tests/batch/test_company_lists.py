@@ -8,7 +8,7 @@ import pytest
 from matcher_server import dedupe, link
 from matcher_server.model.errors import InputError
 from tests.company_lists import company_list, firms, reworded
-from tests.invented import pairs_sharing, word
+from tests.invented import GIVEN_NAMES, pairs_sharing, word
 
 
 def test_names_with_words_added_or_left_out_are_linked_and_strangers_are_not():
@@ -52,6 +52,28 @@ def test_columns_under_other_names_pair_up_and_decide_between_namesakes():
     left = company_list(reworded(names), erp_goods=fewer, erp_a="x", erp_b="y", erp_c="z")
     links = link(left, right).table
     assert (links["left_id"] == links["right_id"]).sum() >= 190
+
+
+def test_a_swapped_word_or_another_tax_id_is_never_linked():
+    names = firms(300, 11)
+    taxed = [None] * 300 + ["DE813585628"]
+    right = company_list([*names, "Quarrin Marine Foods", "Velora General Motors"], tax_id=[*taxed, None])
+    lefts = ["Quarrin Marine Foods", "Velora General Mills", *reworded(names[:90])]
+    links = link(company_list(lefts, tax_id=["DE129274202"] + [None] * 91), right).table
+    assert links.height > 80
+    assert {"0", "1"}.isdisjoint(links["left_id"])
+
+
+def test_people_with_unknown_surnames_are_no_organisations():
+    dice = random.Random(12)
+    surnames = [word(dice) for _ in range(200)]
+    people = pl.DataFrame(
+        {"name": f"{given} {surname}", "city": word(dice)}
+        for surname in surnames
+        for given in dice.sample(GIVEN_NAMES.split(), 2)
+    )
+    assert link(people.gather_every(2), people.gather_every(2, 1)).table.height == 0
+    assert dedupe(people, level="organisation").table["cluster_size"].max() == 1
 
 
 BRANCHES = pl.DataFrame(

@@ -4,25 +4,21 @@ A row has one match at most, so its runner-up is a stranger. How far runners-up 
 shows what chance alone produces, and so how probable a lead of any size is, with no labels.
 """
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
+from matcher_server.batch.likeness.doubts import break_a_guard, name_two_firms
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, vectors, weighted
 from matcher_server.batch.results import ALIKE, ALIKE_AT
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Column, Flags, Floats, Ints, runs
+from matcher_server.runtime.arrays import Flags, Floats, Ints, runs
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
-from matcher_server.scoring.graders import Graded
 from matcher_server.scoring.weights import DECIMALS
-from matcher_server.tuning.guards import conflicts, is_guard
-from matcher_server.tuning.roles import name_fields
 from matcher_server.windows.pairs import pack, unpack
 
 _LEAST_ROWS = 30  # on each side; fewer runners-up say too little about chance
@@ -34,8 +30,6 @@ _MOST_PROBABLE = 0.98
 _ROUNDS = 5
 _LUCK = 1  # standard deviations
 _FOR_REVIEW = 0.45
-_COMMON = 0.02  # of one side's names
-_WHOLESALE = 0.03  # a guard that more of the surest links break is about a field too garbled to go by
 
 
 class Podium(NamedTuple):
@@ -81,12 +75,10 @@ def with_alike_links(
     graded = scorer.graders.grade(*unpack(pack(found.members[left], found.members[right])))
     judged = scorer.decide(graded)
     if not whole_organisations:
-        siblings = _rare_siblings(rulebook, found.names, (lefts, rights))
-        pairs = zip(found.names.texts(left), found.names.texts(right), strict=True)
         passes = probability >= ALIKE_AT
         is_sure = passes & (of_names >= (np.median(of_names[passes]) if passes.any() else 1) - 1e-6)
-        is_held = _break_a_guard(rulebook, scorer, graded, is_sure)
-        is_held |= np.array([_are_sisters(*pair, siblings) for pair in pairs], bool)
+        is_held = break_a_guard(rulebook, scorer, graded, is_sure)
+        is_held |= name_two_firms(rulebook, found.names, (lefts, rights), left, right)
         probability[is_held] = np.minimum(probability[is_held], _FOR_REVIEW)
     alike = replace(judged, probability=probability, pattern=np.full(len(left), ALIKE, np.int16))
     alike = alike[
@@ -160,27 +152,3 @@ def _beyond_chance(merits: Floats, by_chance: Floats, shares: Floats) -> Floats:
     true = np.maximum.accumulate(true).clip(0, _MOST_PROBABLE).round(DECIMALS)
     of_merits: Floats = np.repeat(true, np.diff(bands))[places[: len(merits)]]
     return of_merits
-
-
-def _break_a_guard(rulebook: Rulebook, scorer: BatchScorer, graded: Graded, is_sure: Flags) -> Flags:
-    """Of those about something other than the name, which the likeness has judged already."""
-    names, breaking = set(name_fields(rulebook.settings)), np.zeros(len(is_sure), bool)
-    for at, guard in enumerate(scorer.model.patterns.patterns):
-        if is_guard(guard) and conflicts(guard) - names:
-            fits = scorer.masks.fitting(graded, 1 << at) != 0
-            if fits[is_sure].sum() <= _WHOLESALE * is_sure.sum():
-                breaking |= fits
-    return breaking
-
-
-def _rare_siblings(rulebook: Rulebook, names: Column, sides: Sequence[Ints]) -> set[str]:
-    """The words that tell sister companies apart. The runners-up show well enough what a common one means."""
-    siblings = set(rulebook.vocabulary.lists["sibling_words"].words)
-    for rows in sides:
-        counts = Counter(word for name in names.texts(rows) for word in siblings.intersection(name.split()))
-        siblings -= {word for word, count in counts.items() if count > max(_COMMON * len(rows), 5)}
-    return siblings
-
-
-def _are_sisters(one: str, other: str, siblings: set[str]) -> bool:
-    return any(word in siblings or word.isdigit() for word in set(one.split()) ^ set(other.split()))
