@@ -34,7 +34,7 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     scattered[with_itself.left[with_itself.probability < rules.pass_at]] = True
     scattered[links.left] = False
 
-    rows = _Rows(run, name_ranks)
+    rows = MemberRows(run, name_ranks)
     among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
     reasons = (
         pl.concat([rows.for_every_copy(links), among_copies])
@@ -53,7 +53,7 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     return RowClusters(rows.leaders(clusters, scattered), reasons, pl.concat(doubts))
 
 
-class _Rows:
+class MemberRows:
     """The rows behind the members. Of a member's rows, the one of the lowest rank is its representative."""
 
     def __init__(self, run: TenantRun, name_ranks: Ints) -> None:
