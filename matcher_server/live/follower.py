@@ -20,7 +20,8 @@ from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
-from matcher_server.store.base import Change, Moment, Writer
+from matcher_server.store.base import Writer
+from matcher_server.store.contents import Change, Moment
 
 MAX_STALE_SECONDS = 30
 """How long a server goes on answering after it last knew that it had all of a remote store's changes."""

@@ -10,7 +10,7 @@ from matcher_server.columns.readings import IGNORE, Reading, corrected
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.errors import InputError, RulesError
 from matcher_server.model.records import Record, RecordKey
-from matcher_server.store.base import Change, Contents
+from matcher_server.store.contents import Change, Contents
 
 NO_KEY_IN_FORMAT_1 = "it was no part of the key in format 1"
 _OTHER_KEYS = (

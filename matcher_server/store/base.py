@@ -11,10 +11,10 @@ leaves a random stamp at its last number, by which a follower can tell that its 
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from threading import Event, Lock
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import orjson
 import polars as pl
@@ -24,6 +24,7 @@ from matcher_server.columns.readings import Reading
 from matcher_server.columns.sources import Remembered
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
+from matcher_server.store.contents import Change, Contents, Moment, Rekey, keep_keys
 from matcher_server.store.errors import NoStore, StoreError
 from matcher_server.store.rows import Chunk, Rows, columns_in_use, to_record, to_tables
 
@@ -51,44 +52,6 @@ class Session(Protocol):
     """A database connection. Parameters are marked with `?`."""
 
     def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> Any: ...
-
-
-class Moment(NamedTuple):
-    """A point in a store's history."""
-
-    position: int
-    stamp: int | None
-
-
-class Change(NamedTuple):
-    position: int
-    key: RecordKey
-    record: Record | None
-    """None if the record was deleted."""
-    stamp: int | None = None
-    """Only the last change of a transaction has one."""
-
-
-class Contents(NamedTuple):
-    """A store's records at one moment."""
-
-    table: pl.DataFrame
-    keys: pl.DataFrame
-    readings: Remembered
-    position: int
-    samples: list[Change]
-    """The oldest and the newest record with their keys, if there are any."""
-    is_old: bool = False
-    """Whether the store is of format 1, whose changes cannot be followed."""
-    stamp: int | None = None
-
-
-Rekey = Callable[[Contents, Callable[[RecordKey], Record]], Contents]
-"""Gives the contents of a store of format 1 their sources. It may fetch a record by its old key."""
-
-
-def keep_keys(contents: Contents, _fetch: Callable[[RecordKey], Record]) -> Contents:
-    return contents
 
 
 class Store(ABC):
