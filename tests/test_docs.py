@@ -5,14 +5,22 @@ A page's blocks run in order, in a folder with a copy of examples/. A comment ab
     <!-- not run: REASON -->        it starts a server, or needs something from outside
     <!-- add to: FILE -->           it is the text of that file, or is appended to it
     <!-- run first: COMMAND -->     the prose has told the reader to run this
+
+Each line shown under a command must be a whole line of its output, in that order. Lines may be left out, and
+`...` stands for any text within a line, such as a long record or a version. A JSON block straight after a
+console block is its last reply, of which `"...": "..."` allows further keys. A comment such as `# ['a']` after
+a `print` is what that prints.
 """
 
+import io
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -22,54 +30,80 @@ from matcher_server.rules import models
 from tests.cli.running import run
 
 ROOT = Path(__file__).parent.parent
-PAGES = [
-    "README.md",
-    "docs/searching.md",
-    "docs/records.md",
-    "docs/rules.md",
-    "docs/names.md",
-    "docs/exits.md",
-    "docs/deduplication.md",
-    "docs/tuning.md",
-    "docs/workbench.md",
-    "docs/files.md",
-    "docs/file-jobs.md",
-]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^((?:<!--[^\n]*-->\n+)*)```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-FIRST_WORD = re.compile(r"^\W*?(\w+)", re.MULTILINE)
+PRINTED = re.compile(r"^ *print\(.*\)  # ([\[({\d].*)", re.MULTILINE)
 
 
 def read(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
+def lines_of(text):
+    """Without a table's rules and padding, which follow its longest value."""
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip(" ─")]
+
+
+def lines_missing(shown, *outputs):
+    """The shown lines that come next in none of the outputs."""
+    unread, missing = [lines_of(output) for output in outputs], []
+    for line in lines_of(shown):
+        pattern = re.compile(".*".join(map(re.escape, line.split("..."))))
+        places = ((rest, n) for rest in unread for n, each in enumerate(rest) if pattern.fullmatch(each))
+        if found := next(places, None):
+            del found[0][: found[1] + 1]
+        else:
+            missing.append(line)
+    return missing
+
+
+def as_far_as_shown(reply, shown):
+    """The reply without the keys that the page leaves out by saying so."""
+    if isinstance(reply, list) and isinstance(shown, list) and len(reply) == len(shown):
+        return list(map(as_far_as_shown, reply, shown))
+    if isinstance(reply, dict) and isinstance(shown, dict):
+        keys = shown if "..." in shown else reply
+        return {key: as_far_as_shown(reply.get(key, "..."), shown.get(key)) for key in keys}
+    return reply
+
+
 def run_command(command, shown):
-    """Each shown line's first word must be in the output. Numbers further on may move with the rules."""
     if command.startswith("matcher ") and not re.search(r"[|<>$]|--stdio", command):
         code, *outputs = run(*shlex.split(command, comments=True)[1:])
     else:
         path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         done = subprocess.run(command, shell=True, capture_output=True, text=True, env=os.environ | path)
         code, outputs = done.returncode, [done.stdout, done.stderr]
-    output = "".join(outputs)
-    assert code == (2 if shown.startswith("Error:") else 0), f"{command}\n{output}"
-    assert [word for word in FIRST_WORD.findall(shown) if word not in output] == [], f"{command}\n{output}"
+    truth = f"$ {command}\n{''.join(outputs)}"
+    assert code == (2 if shown.startswith("Error:") else 0), truth
+    assert lines_missing(shown, *outputs) == [], truth
+    return outputs[0]
 
 
 def run_console(text):
-    """Only the lines that call `matcher`: others install the project, or run these very tests."""
-    for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+    """Returns the last output. Lines that install the project, or run these very tests, are left out."""
+    output = ""
+    joined = text.replace("\\\n", "").replace("|\n ", "|")
+    for step in re.split(r"^\$ ", joined, flags=re.MULTILINE)[1:]:
         command, _, shown = step.replace("uv run matcher", "matcher").partition("\n")
-        if re.search(r"(^|\| )matcher ", command):
-            run_command(command, shown)
+        if re.search(r"(^|\| +)(matcher|cat|head|cut) ", command):
+            output = run_command(command, shown)
+    return output
+
+
+def run_python(text, page, variables):
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(compile(text, page, "exec"), variables)
+    assert lines_missing("\n".join(PRINTED.findall(text)), printed.getvalue()) == [], printed.getvalue()
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    variables = {}
-    for comments, language, text in BLOCK.findall(read(page)):
+    variables, replies = {}, {}
+    for block in BLOCK.finditer(read(page)):
+        comments, language, text = block.groups()
         notes = dict(re.findall(r"<!-- ([a-z ]+): (.*?) -->", comments))
         if "not run" in notes:
             continue
@@ -79,9 +113,27 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             with Path(notes["add to"]).open("a", encoding="utf-8") as file:
                 file.write(text)
         elif language == "console":
-            run_console(text)
+            replies[block.end() + len("\n\n")] = run_console(text)
+        elif language == "json" and block.start() in replies:
+            reply, shown = json.loads(replies[block.start()].splitlines()[-1]), json.loads(text)
+            assert as_far_as_shown(reply, shown) == shown
         elif language == "python":
-            exec(compile(text, page, "exec"), variables)
+            run_python(text, page, variables)
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_true"),
+    [
+        ("7 0.90 pass Velora\n2 matches.", True),
+        ("7  0.90 ... Velora", True),
+        ("7 0.95 pass Velora", False),
+        ("7 0.90 pass", False),
+        ("8 0.40 suspect Pallas\n7 0.90 pass Velora", False),
+    ],
+)
+def test_a_wrong_figure_a_cut_line_or_a_wrong_order_is_noticed(shown, is_true):
+    outputs = "7   0.90 pass     Velora\n8   0.40 suspect  Pallas\n", "2 matches.\n"
+    assert (lines_missing(shown, *outputs) == []) == is_true
 
 
 def section(heading):
@@ -119,9 +171,7 @@ def test_every_hook_and_shipped_exit_is_documented():
     assert [name for name in names if f"| `{name}` |" not in read("docs/exits.md")] == []
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
-)
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", read(page)):
         target = (ROOT / page).parent / file if file else ROOT / page

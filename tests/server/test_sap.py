@@ -1,4 +1,4 @@
-"""The SAP guide runs, and the server answers the requests that the ABAP examples build."""
+"""The server answers the requests that the ABAP examples build."""
 
 import re
 from contextlib import closing
@@ -18,10 +18,6 @@ COMPANY = {"NAME1": "Nordwerk Logistik GmbH", **PLACE}
 IDA, OLE = (
     {**COMPANY, "NAME_FIRST": first, "NAME_LAST": last} for first, last in [("Ida", "Kranz"), ("Ole", "Voss")]
 )
-
-
-def test_the_guide_runs(tmp_path, monkeypatch):
-    test_docs.test_the_examples_run("docs/sap.md", tmp_path, monkeypatch)
 
 
 def test_the_rules_know_every_field_that_the_abap_sends(shipped):
