@@ -6,10 +6,10 @@ A page's blocks run in order, in a folder with a copy of examples/. A comment ab
     <!-- add to: FILE -->           it is the text of that file, or is appended to it
     <!-- run first: COMMAND -->     the prose has told the reader to run this
 
-Each line shown under a command must be a whole line of its output, in that order. Lines may be left out, and
-`...` stands for any text within a line, such as a long record or a version. A JSON block straight after a
-console block is its last reply, of which `"...": "..."` allows further keys. A comment such as `# ['a']` after
-a `print` is what that prints.
+Each line shown under a command must be a whole line of its output, in that order. Lines may be left out,
+and `...` stands for any text within a line, such as a long record or a version. A JSON block straight after
+a console block is its last reply, of which `"...": "..."` allows further keys. A comment such as `# ['a']`
+after a `print` is what that prints.
 """
 
 import io
