@@ -20,8 +20,8 @@ from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
-from matcher_server.store.base import Writer
-from matcher_server.store.contents import Change, Moment
+from matcher_server.store.contents import Change, Decided, Moment
+from matcher_server.store.writer import Writer
 
 MAX_STALE_SECONDS = 30
 """How long a server goes on answering after it last knew that it had all of a remote store's changes."""
@@ -198,7 +198,7 @@ class Follower:
             # Asked afterwards, since these changes may be the first to come from another copy.
             or not self._store.holds(moment)
             or not self._reads_alike(snapshot)
-            or not _apply(changes, snapshot.engine, lock)
+            or not _apply([each for each in changes if not isinstance(each, Decided)], snapshot.engine, lock)
         ):
             return None
         return Moment(changes[-1].position, changes[-1].stamp)

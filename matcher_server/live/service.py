@@ -24,8 +24,8 @@ from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.runtime.bulk import bulk_work
 from matcher_server.store import Store, is_store, open_store
-from matcher_server.store.base import Writer
 from matcher_server.store.rows import Rows
+from matcher_server.store.writer import Writer
 from matcher_server.tables import read_table
 
 Columns = ByName[str, str] | None

@@ -10,11 +10,12 @@ import orjson
 import psycopg
 
 from matcher_server.model.errors import InputError
-from matcher_server.store.base import WAIT_SECONDS, Session, Store, Writer
-from matcher_server.store.contents import Contents
+from matcher_server.store.base import WAIT_SECONDS, Store
+from matcher_server.store.contents import Contents, Session
 from matcher_server.store.errors import StoreBusy, StoreError, StoreUnavailable
 from matcher_server.store.postgres_connection import Connection, parse_url
 from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
+from matcher_server.store.writer import Writer
 
 _SCHEMA = (
     """CREATE TABLE matcher_records (

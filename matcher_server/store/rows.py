@@ -29,17 +29,12 @@ class Rows:
     def __post_init__(self) -> None:
         if "" in self.columns:
             raise InputError("a column has no name")
-        # Both limits are PostgreSQL's. They hold everywhere, so that data can move between stores.
         for kind, names in zip(
             ("tenant", "source", "id", "column name"),
             (self.tenants, self.sources, self.ids, self.columns),
             strict=True,
         ):
-            if len(longest := max(names, key=len, default="")) > MAX_KEY_LENGTH:
-                raise InputError(f"the {kind} {longest[:30]!r}... is longer than {MAX_KEY_LENGTH} characters")
-            if "\0" in "".join(names):
-                culprit = next(name for name in names if "\0" in name)
-                raise InputError(f"the {kind} {culprit!r} holds a NUL character")
+            check_names(kind, names)
 
     @classmethod
     def of_records(cls, records: Mapping[RecordKey, Record]) -> Self:
@@ -63,6 +58,15 @@ class Rows:
                 texts=table.slice(start, CHUNK_ROWS).to_struct().struct.json_encode().to_list(),
                 columns=table.columns,
             )
+
+
+def check_names(kind: str, names: Sequence[str]) -> None:
+    """Both limits are PostgreSQL's. They hold everywhere, so that data can move between stores."""
+    if len(longest := max(names, key=len, default="")) > MAX_KEY_LENGTH:
+        raise InputError(f"the {kind} {longest[:30]!r}... is longer than {MAX_KEY_LENGTH} characters")
+    if "\0" in "".join(names):
+        culprit = next(name for name in names if "\0" in name)
+        raise InputError(f"the {kind} {culprit!r} holds a NUL character")
 
 
 def to_record(text: str) -> Record:

@@ -17,7 +17,8 @@ from typing import Any, cast
 
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
-from matcher_server.store.base import WAIT_SECONDS, Session, Store
+from matcher_server.store.base import WAIT_SECONDS, Store
+from matcher_server.store.contents import Session
 from matcher_server.store.errors import StoreBusy, StoreError
 from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
 from matcher_server.store.sqlite_file import SqliteFile, connect_unlocked, give_new_mark, mark_of

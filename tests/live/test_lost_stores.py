@@ -44,8 +44,8 @@ def test_unless_duplicate_sees_what_was_written_after_a_failover(location):
 
 
 def test_a_follower_whose_stamp_was_pruned_reads_afresh(location, monkeypatch):
-    monkeypatch.setattr("matcher_server.store.base._STAMPS_KEPT", 2)
-    monkeypatch.setattr("matcher_server.store.base._PRUNE_ONE_IN", 1)
+    monkeypatch.setattr("matcher_server.store.writer._STAMPS_KEPT", 2)
+    monkeypatch.setattr("matcher_server.store.writer._PRUNE_ONE_IN", 1)
     load(location, JOHN)
     with open_service(location) as writer, open_service(location) as idle:
         engines = writer.engine, idle.engine

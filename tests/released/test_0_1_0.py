@@ -29,7 +29,7 @@ NAMES = {
 KILLED_WHILE_CONVERTING = """
 import os, signal, sys
 from matcher_server import Matcher
-from matcher_server.store.base import Writer
+from matcher_server.store.writer import Writer
 
 Writer.remember = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 Matcher(sys.argv[1]).delete("8", tenant="100")

@@ -71,7 +71,7 @@ def stored_table(location):
 
 def go_back(location):
     """Gives a function that puts a store back as it is now, as a failover to a late standby does."""
-    tables = ("matcher_records", "matcher_history")
+    tables = ("matcher_records", "matcher_decisions", "matcher_history")
     for table in tables:
         run_sql(location, f"CREATE TABLE earlier_{table} AS SELECT * FROM {table}")
     restore = "".join(

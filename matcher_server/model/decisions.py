@@ -1,0 +1,56 @@
+"""A steward's decisions about pairs of records, and the partners that they make."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from matcher_server.model.errors import InputError
+from matcher_server.model.records import Record, RecordKey
+
+Choice = Literal["same", "different", "none"]
+"""What a steward can decide. `none` takes the pair's decision back."""
+
+Kind = Literal[Choice, "deleted", "saved"]
+"""A history also says that a decision ended with one of its records, or that a clerk saved a record
+despite a warning, which binds nothing."""
+
+IS_SAME: dict[Kind, bool] = {"same": True, "different": False}
+"""For the kinds that stand until they are taken back."""
+
+
+class Decision(NamedTuple):
+    left: RecordKey
+    right: RecordKey
+    decision: Kind
+    by: str | None = None
+    reason: str | None = None
+    at: str | None = None
+    """In UTC, as ISO 8601. It is set when the decision is written."""
+
+
+class Contradiction(InputError):
+    """A decision cannot stand beside earlier ones. Nothing was written."""
+
+    code = "contradiction"
+
+    def __init__(self, message: str, decisions: list[Decision]) -> None:
+        super().__init__(message)
+        self.decisions = decisions
+
+
+@dataclass(slots=True)
+class Member:
+    """One of a partner's records."""
+
+    id: str
+    source: str | None
+    record: Record
+
+
+@dataclass(slots=True)
+class Partner:
+    """The records that are one partner."""
+
+    records: list[Member]
+    golden: Record
+    history: list[Decision]
+    """All that was ever decided about any of the records, oldest first."""
