@@ -1,13 +1,12 @@
 """The commands that keep a store and serve it: load, serve and backup."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from matcher_server.cli.options import PATH, columns_option, config_option, show_columns_option
-from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.model.errors import InputError
 from matcher_server.server import limits
 
 
@@ -92,8 +91,6 @@ def serve(**options: Any) -> None:
     MATCHER_TOKEN in the environment sets the access token, and MATCHER_READ_TOKEN one that may only
     read. Without either, the server listens on this machine only. SIGHUP reloads the rules and exits.
     """
-    if sys.platform == "win32":
-        raise MatcherError("the server needs Linux or macOS; on Windows, run it under WSL")
     from matcher_server.server import supervisor
     from matcher_server.server.settings import ServerSettings
 

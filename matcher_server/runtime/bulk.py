@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 from matcher_server.runtime.forks import Done, Item, in_fork, in_forks
+from matcher_server.runtime.system import IS_POSIX
 
 LARGE = 100_000
 """From so many rows or pairs on, a job is long."""
@@ -56,7 +57,8 @@ def meanwhile(work: Callable[[], Done], may_fork: bool) -> AbstractContextManage
 
 
 def _can_fork(may_fork: bool) -> bool:
-    return may_fork and _cores() > 1 and sys.platform == "linux" and threading.active_count() == 1
+    is_safe = IS_POSIX and sys.platform == "linux" and threading.active_count() == 1
+    return may_fork and _cores() > 1 and is_safe
 
 
 def _cores() -> int:

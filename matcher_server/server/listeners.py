@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.runtime.system import IS_POSIX
 from matcher_server.server.settings import ServerSettings
 
 BACKLOG = 1024
@@ -76,7 +77,8 @@ def _tcp(address: str, settings: ServerSettings) -> Iterator[socket.socket]:
     if not is_loopback(str(where[0])) and not settings.tokens:
         raise InputError(f"{address} is open to other machines; set MATCHER_TOKEN, or listen on 127.0.0.1")
     with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if IS_POSIX:  # On Windows it would let a second server take the same port.
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             listener.bind(where)
         except OSError as error:

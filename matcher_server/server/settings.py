@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from matcher_server.model.errors import InputError
+from matcher_server.runtime.system import IS_POSIX
 from matcher_server.server import limits
 from matcher_server.server.access import Tokens
 
@@ -43,6 +44,8 @@ class ServerSettings:
             raise InputError(
                 "say where to listen: --stdio, --socket HOST:PORT, --unix PATH or --http HOST:PORT"
             )
+        if not IS_POSIX and (self.unix or self.workers > 1):
+            raise InputError("--unix and --workers need Linux or macOS; on Windows, use --socket or --http")
         if self.stdio and self.workers > 1:
             raise InputError("--stdio has one client, and so one worker; leave out --workers")
         if self.data in ("-", "/dev/stdin") and (self.stdio or self.workers > 1):

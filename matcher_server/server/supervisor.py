@@ -3,7 +3,6 @@
 import logging
 import multiprocessing
 import os
-import resource
 import signal
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from time import sleep
 from prometheus_client.multiprocess import mark_process_dead
 
 from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.runtime.system import IS_POSIX
 from matcher_server.server.listeners import Listener, open_listeners, tls_context
 from matcher_server.server.logs import log, log_failure, start_logging
 from matcher_server.server.metrics import SHARED_FOLDER
@@ -28,10 +28,11 @@ _RESTART_SECONDS = 1
 def serve(settings: ServerSettings) -> None:
     """Serve until SIGTERM, Ctrl-C or the end of standard input. Call it on the main thread."""
     tls_context(settings)  # A bad certificate should not wait for the data to load.
-    _allow_open_files(settings.max_connections + 256)
     start_logging()
     reload_signal = ReloadSignal(settings.workers)
-    signal.signal(signal.SIGHUP, reload_signal.hang_up)
+    if IS_POSIX:
+        _allow_open_files(settings.max_connections + 256)
+        signal.signal(signal.SIGHUP, reload_signal.hang_up)
     with open_listeners(settings) as listeners:
         if settings.workers == 1:
             run_worker(settings, listeners, reload_signal)
@@ -128,6 +129,8 @@ def _work(
 
 
 def _allow_open_files(wanted: int) -> None:
+    import resource  # not on Windows
+
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= allowed < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if most < 0 else min(wanted, most), most))

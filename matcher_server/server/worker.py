@@ -10,9 +10,8 @@ from contextlib import closing
 from functools import partial
 from time import monotonic
 
-import uvloop
-
 from matcher_server.live import open_service
+from matcher_server.runtime.system import IS_POSIX
 from matcher_server.server.access import Tokens
 from matcher_server.server.connections import Connections
 from matcher_server.server.handler import Handler
@@ -59,12 +58,21 @@ def run_worker(
             on_ready()
 
         with upkeep(service, reloader), closing(handler):
-            uvloop.run(_serve(settings, listeners, handler, stdio, announce))
+            with asyncio.Runner(loop_factory=_new_loop) as runner:
+                runner.run(_serve(settings, listeners, handler, stdio, announce))
             service.abandon()  # No client is left to wait for.
         reload_signal.leave(number)
     if stdio and stdio.failure:
         raise stdio.failure
     log("stopped")
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if not IS_POSIX:
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
 
 
 async def _serve(
@@ -97,7 +105,10 @@ async def _serve(
 def _stop_event(loop: asyncio.AbstractEventLoop) -> asyncio.Event:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
+        if IS_POSIX:
+            loop.add_signal_handler(number, stop.set)
+        else:
+            signal.signal(number, lambda *_signal: loop.call_soon_threadsafe(stop.set))
     if supervisor := multiprocessing.parent_process():
         # If it is killed outright, its workers must not live on and keep the port.
         def orphaned() -> None:

@@ -3,11 +3,12 @@
 import os
 import secrets
 import sqlite3
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+from matcher_server.runtime.system import IS_POSIX
 
 _LONGEST_PAUSE = 0.01  # seconds between two tries for the turn
 
@@ -52,7 +53,7 @@ class SqliteFile:
         write resets the log. Its own locks allow that: it checkpoints after a commit has let go of the write
         lock, and even a TRUNCATE checkpoint carries on without that lock if it is busy.
         """
-        if sys.platform == "win32" or not self._log.exists():
+        if not IS_POSIX or not self._log.exists():
             yield True
             return
         import fcntl

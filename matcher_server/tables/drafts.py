@@ -3,10 +3,11 @@
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from matcher_server.runtime.system import IS_POSIX
 
 _PATTERN = f".matcher-{'[0-9a-f]' * 12}.partial"
 
@@ -36,7 +37,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    if sys.platform == "win32":
+    if not IS_POSIX:
         raise OSError("Windows cannot lock a folder")
     import fcntl
 

@@ -14,6 +14,7 @@ from pathlib import Path
 MATCHER = [str(Path(sys.executable).with_name("matcher"))]
 ANY_PORT = "127.0.0.1:0"
 PATIENCE = 60
+LIKE_WINDOWS = {"PYTHONPATH": str(Path(__file__).parents[1] / "like_windows")}
 
 
 def environment(**more):
