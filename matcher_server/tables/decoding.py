@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
@@ -15,24 +16,14 @@ BLOCK_BYTES = 4 << 20
 SAMPLE_LINES = 500
 FOOTER_BYTES = 1 << 14
 READABLE = "we read CSV, TSV, xlsx, Parquet, JSON Lines and SAP's lists"
-# What Windows, Excel and SAP write. Offered every encoding there is, chardet takes a short German file
-# for MacTurkish.
+# What Windows, Excel and SAP write. Each further candidate, Mac Roman above all, takes files from these.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(
-        "cp1250",
-        "cp1251",
-        "cp1252",
-        "cp1253",
-        "cp1254",
-        "cp1255",
-        "cp1256",
-        "iso8859-1",
-        "mac-roman",
-        "cp850",
-    ),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp850"),
     *("cp932", "cp949", "gb18030", "big5"),
 )
+# After a high byte, what looks like a capital may be the second half of a Chinese or Japanese character.
+_CAPITALS = re.compile(rb"(?<![\x80-\xff])[A-Z]+")
 
 
 def utf8_blocks(file: IO[bytes], encoding: str | None, remarks: Remarks) -> Iterator[bytes]:
@@ -92,7 +83,9 @@ def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are more than plain ASCII, which reads the same in every encoding but UTF-16."""
     block = next((block for block in _blocks(file) if _tells_encoding(block)), b"")
     lines = io.BytesIO(block + file.readline(1 << 16))  # A letter that is cut in two would look foreign.
-    return b"".join(islice((line for line in lines if _tells_encoding(line)), SAMPLE_LINES))
+    sample = b"".join(islice(filter(_tells_encoding, lines), SAMPLE_LINES))
+    # chardet has learnt from prose, and takes names in capitals for Arabic.
+    return _CAPITALS.sub(lambda capitals: capitals[0].lower(), sample[: chardet.DEFAULT_MAX_BYTES + 1])
 
 
 def _tells_encoding(text: bytes) -> bool:

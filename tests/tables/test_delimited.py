@@ -53,7 +53,7 @@ SAVED = {
     "padded headings": CLEAN.replace("id,name", "id ,name "),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "separator after each row": CLEAN.replace("\n", ",\n").replace("city,", "city"),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac-roman")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp850")},
 }
 
 
@@ -76,6 +76,22 @@ def test_the_only_word_that_shows_the_encoding_may_come_late(read, monkeypatch, 
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 4096)
     content = "id,name\n" + "1,Smith\n" * 2000 + f"2,{name}\n"
     assert read(content.encode(encoding))["name"][-1] == name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Joe’s Café"]),
+        ("cp1252", ["Sean O’Brien", "Birch – West"]),
+        ("cp1252", ["FRANÇOIS LEFÈVRE", "SOCIÉTÉ GÉNÉRALE DU BÂTIMENT"]),
+        ("cp1250", ["JIŘÍ DVOŘÁK", "ZDENĚK ŠŤASTNÝ", "LUDMILA ČERNÁ"]),
+        ("cp1254", ["AYŞE YILDIRIM", "İBRAHİM DOĞAN", "ÇAĞLAR ŞAHİN"]),
+        ("cp932", ["アイウエ商事", "山田さくら"]),
+    ],
+)
+def test_a_few_names_show_their_code_page_even_in_capitals(read, encoding, names):
+    content = "id,name\n" + "".join(f"{number},{name}\n" for number, name in enumerate(names))
+    assert read(content.encode(encoding))["name"].to_list() == names
 
 
 @pytest.mark.parametrize(
