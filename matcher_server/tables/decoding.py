@@ -83,7 +83,7 @@ def _sample(file: IO[bytes]) -> bytes:
     """The first lines that are more than plain ASCII, which reads the same in every encoding but UTF-16."""
     block = next((block for block in _blocks(file) if _tells_encoding(block)), b"")
     lines = io.BytesIO(block + file.readline(1 << 16))  # A letter that is cut in two would look foreign.
-    sample = b"".join(islice(filter(_tells_encoding, lines), SAMPLE_LINES))
+    sample = b"".join(islice((line for line in lines if _tells_encoding(line)), SAMPLE_LINES))
     # chardet has learnt from prose, and takes names in capitals for Arabic.
     return _CAPITALS.sub(lambda capitals: capitals[0].lower(), sample[: chardet.DEFAULT_MAX_BYTES + 1])
 

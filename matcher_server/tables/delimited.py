@@ -28,6 +28,8 @@ NO_SEPARATOR = "\x1f"
 # Excel's hint at the separator, or a remark such as `# Exported: 2024-01-31`.
 PREAMBLE = re.compile(r"sep=.\s*$|# [^,;\t|]*:")
 SNIFFED_CHARACTERS = 20_000
+# A value in quotes, which may go on beyond the lines at hand.
+_QUOTED = re.compile(rf'(?<![^\r\n{SEPARATORS}])"(?:[^"]|"")*+(?:"(?![^\r\n{SEPARATORS}])|\Z)')
 # Polars cannot compile the expression for a row of thousands of columns.
 MOST_QUICK_COLUMNS = 500
 
@@ -130,11 +132,13 @@ def _layout(sample: list[str], remarks: Remarks) -> Layout:
 
 
 def _separator(lines: list[str]) -> str:
-    present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
-    usual = [mark for mark in present if sum(mark in line for line in lines) * 2 > len(lines)]
+    # The lines of a long note would otherwise outvote the rows.
+    rows = re.findall(r"[^\r\n]+", _QUOTED.sub("", "".join(lines)))
+    present = [mark for mark in SEPARATORS if any(mark in row for row in rows)]
+    usual = [mark for mark in present if sum(mark in row for row in rows) * 2 > len(rows)]
     # The sniffer favours whatever cuts the most cells, such as the bars in a list of synonyms. So it
     # chooses among the marks that every line has, if there are any.
-    choices = [mark for mark in usual if all(mark in line for line in lines)] or usual or present
+    choices = [mark for mark in usual if all(mark in row for row in rows)] or usual or present
     if len(choices) > 1:
         import clevercsv
 

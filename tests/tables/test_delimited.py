@@ -168,6 +168,12 @@ def test_a_letter_across_two_blocks_does_not_hide_utf_8(read, monkeypatch):
     assert read("id,name\n1,René\n")["name"][0] == "René"
 
 
+@pytest.mark.parametrize("lines", [4, 100])
+def test_the_commas_of_a_long_note_are_no_separators(read, lines):
+    note = "Called, no answer\n" * lines
+    assert read(f'id;name;note\n1;Acme;"{note}"\n').rows() == [("1", "Acme", note)]
+
+
 def test_thousands_of_columns(read):
     wide = ",".join(f"heading number {number}" for number in range(5000))
     assert read(f"{wide}\n{wide}\n").shape == (1, 5000)
