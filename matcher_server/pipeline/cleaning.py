@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import compress, repeat
 from typing import NamedTuple
 
@@ -13,15 +14,16 @@ from matcher_server.columns.mapped_table import MappedTable, records_of
 from matcher_server.model.errors import ExitError, InputError
 from matcher_server.model.records import SEVERAL, Entry, Fields, Record
 from matcher_server.pipeline.name_sorting import NameSorting
+from matcher_server.pipeline.typed_values import TypedValues, typed_values, with_shortcut
 from matcher_server.plugins.manager import Plugins
 from matcher_server.rules.models import Settings
-from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.arrays import Column, Flags
 from matcher_server.runtime.bulk import LARGE, in_threads, on_all_cores
-from matcher_server.values.functions import ByCountry
+from matcher_server.values.functions import ByCountry, Shortcut
 from matcher_server.values.several import as_one, may_hold_several, singles, values_in_cell
 from matcher_server.values.word_lists import WordLists
 
-_HARDLY_REPEATING = 0.97  # distinct values, as a share of all
+_FEW = 2000  # rows; the cleaner is done with them before Polars has compiled a shortcut
 _BLOCK = 4000  # values; few enough that cleaners which parse a value alike find it in their cache
 _READING = -1
 """The position in a recipe whose result is for `NameSorting`, and no field's value."""
@@ -50,15 +52,6 @@ class CleanTable:
         return len(self.searchable)
 
 
-class Given(NamedTuple):
-    """One field of a table as it was typed. Row `n` has the text and the country at `codes[n]`."""
-
-    texts: list[str]
-    countries: list[str]
-    """Empty if they do not matter."""
-    codes: Ints
-
-
 class Cleaning:
     def __init__(self, settings: Settings, plugins: Plugins, lists: WordLists) -> None:
         self.names = list(settings.fields)
@@ -69,6 +62,7 @@ class Cleaning:
         roles = [field.role for field in settings.fields.values()]
         self._country = roles.index("country") if "country" in roles else None
         self._recipes: list[Recipe] = []
+        self._shortcuts: dict[Recipe, Shortcut] = {}
         for position, (name, field) in enumerate(settings.fields.items()):
             for origin, named in [
                 (name, field.cleaner),
@@ -77,6 +71,9 @@ class Cleaning:
                 cleaner, several = plugins.cleaners[named], settings.fields[origin].several
                 if isinstance(cleaner, ByCountry) and self._country not in (None, position):
                     self._recipes.append(Recipe(position, origin, cleaner.clean, True, several))
+                elif isinstance(cleaner, Shortcut):
+                    self._recipes.append(Recipe(position, origin, cleaner.clean, False, several))
+                    self._shortcuts[self._recipes[-1]] = cleaner
                 else:
                     self._recipes.append(Recipe(position, origin, cleaner, False, several))
         self._recipes.sort(key=lambda recipe: recipe.position != self._country)  # the others may need it
@@ -109,14 +106,17 @@ class Cleaning:
 
     def table(self, records: MappedTable) -> CleanTable:
         """`record` for every row, calling each cleaner once per distinct value and country."""
-        columns = [Column.blank(len(records))] * len(self.names)
-        country = Column.blank(len(records))
-        for is_country in (True, False):
-            recipes = [recipe for recipe in self._recipes if (recipe.position == self._country) == is_country]
-            cleaned = self._run_recipes(recipes if is_country else recipes + self._readings, records, country)
-            for recipe in filter(cleaned.__contains__, recipes):
-                columns[recipe.position] = columns[recipe.position].otherwise(cleaned[recipe])
-            country = country if self._country is None else columns[self._country]
+        blank = Column.blank(len(records))
+
+        def column(position: int | None) -> Column:
+            own = (cleaned.get(recipe, blank) for recipe in self._recipes if recipe.position == position)
+            return reduce(Column.otherwise, own, blank)
+
+        independent = [recipe for recipe in self._recipes + self._readings if not recipe.by_country]
+        cleaned = self._run_recipes(independent, records, None)
+        by_country = [recipe for recipe in self._recipes if recipe.by_country]
+        cleaned |= self._run_recipes(by_country, records, column(self._country))
+        columns = list(map(column, range(len(self.names))))
         are_partners = np.ones(len(records), bool)
         if self._sorting:
             readings = {recipe.field: cleaned[recipe] for recipe in self._readings if recipe in cleaned}
@@ -155,27 +155,30 @@ class Cleaning:
         return as_one(value for result in results for value in singles(result))
 
     def _run_recipes(
-        self, recipes: list[Recipe], records: MappedTable, country: Column
+        self, recipes: list[Recipe], records: MappedTable, country: Column | None
     ) -> dict[Recipe, Column]:
-        def to_clean(field: str) -> tuple[str, Given | None]:
+        def to_clean(field: str) -> tuple[str, TypedValues | None]:
             if (texts := records.field(field)) is None:
                 return field, None
-            needs_country = any(recipe.by_country for recipe in recipes if recipe.field == field)
-            return field, _given(texts, country if needs_country else None)
+            first, *others = (recipe for recipe in recipes if recipe.field == field)
+            if first in self._shortcuts and not others and len(texts) > _FEW:
+                return field, with_shortcut(texts, self._shortcuts[first], self._placeholders)
+            return field, typed_values(texts, country)
 
         fields = dict.fromkeys(recipe.field for recipe in recipes)
         given = {field: each for field, each in in_threads(to_clean, fields) if each}
-        codes = {field: each.codes for field, each in given.items()}
-        texts = self._clean_values(recipes, given)
-        del given  # the values as typed make room for the cleaned ones
+        results = self._clean_values(recipes, given)
+        for each in given.values():
+            each.texts.clear()  # the values as typed make room for the cleaned ones
 
         def column(recipe: Recipe) -> tuple[Recipe, Column]:
-            results = Column.of(texts.pop(recipe))
-            return recipe, Column(results.values, results.codes.take(codes[recipe.field]))
+            return recipe, given[recipe.field].column(results.pop(recipe))
 
-        return dict(in_threads(column, list(texts)))
+        # The largest come first, or one thread would be left alone with them at the end.
+        largest_first = sorted(results, key=lambda recipe: -len(given[recipe.field].finished))
+        return dict(in_threads(column, largest_first))
 
-    def _clean_values(self, recipes: list[Recipe], given: dict[str, Given]) -> dict[Recipe, pl.Series]:
+    def _clean_values(self, recipes: list[Recipe], given: dict[str, TypedValues]) -> dict[Recipe, pl.Series]:
         """Each recipe's result for each value of its field."""
         own = {field: [recipe for recipe in recipes if recipe.field == field] for field in given}
 
@@ -256,25 +259,3 @@ def _values_of(recipe: Recipe, text: str) -> set[str]:
 
 def _has_mark(text: str) -> bool:
     return SEVERAL in text
-
-
-def _given(texts: pl.Series, country: Column | None) -> Given:
-    some = texts.head(LARGE // 2).drop_nulls()
-    if len(texts) < LARGE or some.n_unique() < _HARDLY_REPEATING * len(some):
-        column = Column.of(texts)
-        values, codes = column.values, column.codes
-    else:  # as with phones, where finding the few repeats costs more than cleaning them
-        filled = texts.is_not_null().to_numpy()
-        values, codes = ["", *texts.drop_nulls().to_list()], np.cumsum(filled, dtype=np.int32) * filled
-    if country is None or country.is_blank:
-        return Given(values, [], codes)
-    # Each value goes with one of its rows' countries. Only where it is in others too does it need more codes.
-    countries = np.zeros(len(values), np.int32)
-    countries[codes] = country.codes
-    abroad = np.flatnonzero((countries[codes] != country.codes) & (codes > 0))
-    pairs, places = np.unique(
-        codes[abroad].astype(np.int64) << 32 | country.codes[abroad], return_inverse=True
-    )
-    codes[abroad] = len(values) + places
-    values += [values[code] for code in (pairs >> 32).tolist()]
-    return Given(values, Column(country.values, np.r_[countries, pairs & 0xFFFFFFFF]).texts(), codes)

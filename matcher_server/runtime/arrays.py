@@ -28,7 +28,7 @@ class Column:
 
     @classmethod
     def of(cls, texts: pl.Series | Sequence[str]) -> Self:
-        series = pl.Series(values=texts, dtype=pl.String)
+        series = pl.Series(values=texts, dtype=pl.String).rechunk()
         numbers = series.set(series == "", None).cast(pl.Categorical(pl.Categories.random())).to_physical()
         codes = (numbers + 1).fill_null(0).to_numpy().astype(np.int32)
         example_rows = np.zeros(codes.max(initial=0) + 1, np.uint32)

@@ -23,6 +23,27 @@ class ByCountry:
         return self.clean(text, country)
 
 
+@dataclass(frozen=True, slots=True)
+class Shortcut:
+    """A cleaner that says which values it only puts in lower case and takes signs out of.
+
+    A table's column is spared the calls for those. The patterns are regular expressions that Polars runs.
+    """
+
+    clean: Cleaner
+    plain: str
+    """Such a value as typed. It is never several values."""
+    doubtful: str
+    """Finds the results that the cleaner must see after all, as they may be fillers."""
+    signs: str = ""
+    """The characters that are taken out."""
+    padding: str = ""
+    """Those that are then taken off the start."""
+
+    def __call__(self, text: str) -> str:
+        return self.clean(text)
+
+
 def rare_below(values: Any) -> Any:
     """Lower counts are not told apart, so that the table that Spark's executors need stays small."""
     return 2 + values / _TOLD_APART

@@ -1,9 +1,11 @@
 """E-mail addresses, web sites and other identifiers."""
 
 import re
+import string
 from collections.abc import Sequence
 
 from matcher_server.values.folding import digits, letters_and_digits, to_ascii
+from matcher_server.values.functions import Shortcut
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
 
@@ -11,6 +13,8 @@ _WEB_HOST = re.compile(r"(?:[a-z]+://)?(?:www\.)?([^\s?#]*?)/*(?:[?#].*)?", re.D
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w+-][\w.+'-]*@[\w.-]*\w").search
 SHORTEST_ENDING = 7  # digits that make a local phone number
 _COUNTING = "01234567890 9876543210"
+MAY_BE_FILLER = "|".join([*(digit * 5 for digit in string.digits), "34567", "76543"])
+"""Every filler of five digits or more has one of these in it."""
 
 
 def is_filler(number: str) -> bool:
@@ -35,6 +39,11 @@ def website(text: str) -> str:
 class Emails:
     def __init__(self, lists: WordLists) -> None:
         self._placeholders = lists["placeholders"].verbatim | lists["email_placeholders"].verbatim
+
+    def with_shortcut(self) -> Shortcut:
+        mailboxes = "|".join(re.escape(each) for each in sorted(self._placeholders) if " " not in each)
+        plain = r"^[A-Za-z0-9._+-]+@[A-Za-z0-9.-]*[A-Za-z]$"
+        return Shortcut(self.address, plain, doubtful=f"^(?:{mailboxes})@")
 
     def address(self, text: str) -> str:
         address = (text if text.isascii() else to_ascii(text)).lower()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from matcher_server.values.folding import digits, to_ascii
-from matcher_server.values.identifiers import SHORTEST_ENDING, compare_identifiers, is_filler
+from matcher_server.values.functions import Shortcut
+from matcher_server.values.identifiers import MAY_BE_FILLER, SHORTEST_ENDING, compare_identifiers, is_filler
 
 # After a whole number, a word or one of these marks starts an extension, a remark or a second number.
 _FIRST_PHONE = re.compile(r"(?:\D*\d){7}[^a-z#,;|]*?(?=[a-z#,;|]|\.0$|\s/\s(?:\D*\d){10}|$)").match
@@ -35,6 +36,16 @@ def phone(text: str) -> str:
         return ""
     # A window key takes the last digits, and must not reach into the code.
     return f"+{code} {number}" if code and len(number) >= SHORTEST_ENDING else number
+
+
+with_shortcut = Shortcut(
+    phone,
+    # Too few digits for two numbers, and no way to start that leads abroad.
+    plain=r"^\(?(?:0?[2-9]|01[02-9])(?:[ ()/-]*[0-9]){5,12}$",
+    doubtful=MAY_BE_FILLER,
+    signs=" ()/-",
+    padding="0",
+)
 
 
 def national_phone(text: str) -> str:
