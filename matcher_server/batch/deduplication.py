@@ -1,39 +1,44 @@
 """`dedupe`: every row of a table, with its cluster and the evidence that put it there."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import BatchInput, open_input
+from matcher_server.batch.inputs import open_input
 from matcher_server.batch.levels import Level, check_level, join_organisations
 from matcher_server.batch.matching import Matching, Tuning
+from matcher_server.batch.merges import Merges, checked_rules
 from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
 from matcher_server.batch.summary import Summary
-from matcher_server.clustering.survivors import Survivors
 from matcher_server.columns.files import EVIDENCE
 from matcher_server.model.progress import Progress, quietly
-from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.runtime.arrays import Ints
 from matcher_server.runtime.bulk import bulk_work
-from matcher_server.tables import TableLike, find_column, free_name
-from matcher_server.values.dates import Dates
+from matcher_server.tables import TableLike, free_name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Deduplication:
     table: pl.DataFrame
     """Every input row, unchanged and in order, with the columns in EVIDENCE."""
     review: pl.DataFrame
     """The pairs that pass or are suspect but are not in one cluster, with a blank `label` to fill in."""
     survivors: pl.DataFrame | None
+    """A golden record for each cluster, if they were asked for."""
     summary: Summary
     tuning: Tuning | None
     """The rules that were fitted, if no config was given."""
+    _mapping: Callable[[], pl.DataFrame] = field(repr=False)
+
+    @cached_property
+    def mapping(self) -> pl.DataFrame:
+        """Each record's `id`, `survivor_id` and `cluster`, with any tenants and sources."""
+        return self._mapping()
 
 
 def dedupe(
@@ -50,7 +55,7 @@ def dedupe(
     """Cluster the rows that are the same partner. Without a `config`, the rules are tuned on the rows first.
 
     `columns` corrects the kinds that tuning would guess. `survivors` asks for golden records, and gives
-    the rule for any column that should not keep its most common value. At the `level` "organisation", a
+    the rule for any column that should not keep its survivor's value. At the `level` "organisation", a
     company's records are joined whatever their addresses.
     """
     check_level(level)
@@ -64,7 +69,7 @@ def deduplicate(
     matching: Matching, survivors: Mapping[str, str] | None, progress: Progress, level: Level = "partner"
 ) -> Deduplication:
     batch_input = matching.batch_input
-    chooser = None if survivors is None else _survivors(batch_input, survivors)
+    rules = None if survivors is None else checked_rules(batch_input, survivors)
     names = row_names(batch_input)
     name_ranks = ranks(names)
     leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress, level)
@@ -77,17 +82,15 @@ def deduplicate(
         int(sizes.max(initial=0)),
         review.height,
     )
-    golden = None
-    if chooser:
-        key_columns = [
-            reading.column for reading in batch_input.layout.shown if reading.field in RECORD_FIELDS
-        ]
-        name_and_size = [column[np.flatnonzero(sizes)] for column in evidence[:2]]
-        golden = chooser.of(leaders, name_ranks, key_columns).hstack(name_and_size)
+    merges = Merges(batch_input, rules, leaders, name_ranks)
+    golden, mapping = None, partial(merges.mapping, evidence[0])
+    if rules is not None:
+        rows = merges.survivors[np.flatnonzero(sizes)]
+        golden = merges.golden[1][rows].hstack([column[rows] for column in evidence[:2]])
     table = batch_input.table
     if joined := batch_input.joined_rows[0]:
         table, evidence = joined[0], [column.gather(joined[1]) for column in evidence]
-    return Deduplication(table.hstack(evidence), review, golden, matching.summary, matching.tuning)
+    return Deduplication(table.hstack(evidence), review, golden, matching.summary, matching.tuning, mapping)
 
 
 def cluster_tenants(
@@ -107,11 +110,6 @@ def cluster_tenants(
         reasons.append(reason)
         doubts.append(doubt)
     return RowClusters(leaders, pl.concat(reasons), pl.concat(doubts))
-
-
-def _survivors(batch_input: BatchInput, rules: Mapping[str, str]) -> Survivors:
-    find = partial(find_column, batch_input.table.columns)
-    return Survivors(batch_input.table, rules, find, Dates(batch_input.rulebook.vocabulary.lists))
 
 
 def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:

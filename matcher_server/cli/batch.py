@@ -55,24 +55,28 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
 @click.argument("file", type=PATH)
 @matching_options
 @click.option("--survivors", type=PATH, metavar="FILE", help="Write one golden record per cluster.")
+@click.option("--mapping", type=PATH, metavar="FILE", help="Write each id with the id that survives it.")
 @click.option(
     "--keep",
     multiple=True,
     callback=assignments,
     metavar="COLUMN=RULE",
-    help="most-common (default), longest, latest:COLUMN or source:COLUMN=BEST,NEXT. * is every other column.",
+    help="survivor (default), most-common, longest, latest:COLUMN, earliest:COLUMN, highest:COLUMN or "
+    "source:COLUMN=BEST,NEXT. * is every other column, and the last four then choose the survivor too.",
 )
-def dedupe(file: Path, survivors: Path | None, keep: dict[str, str], **options: Any) -> None:
+def dedupe(
+    file: Path, survivors: Path | None, mapping: Path | None, keep: dict[str, str], **options: Any
+) -> None:
     """Give every row of FILE a cluster. Without --config, rules are tuned on FILE first."""
     from matcher_server import batch
     from matcher_server.cli.outputs import Outputs
     from matcher_server.cli.progress import progress_bars
 
-    if keep and not survivors:
-        raise InputError("--keep needs --survivors FILE")
-    outputs = Outputs([file], options, [survivors])
+    if keep and not (survivors or mapping):
+        raise InputError("--keep needs --survivors FILE or --mapping FILE")
+    outputs = Outputs([file], options, [survivors, mapping])
     if (settings := _spark_settings(options)) is not None:
-        if survivors:
+        if survivors or mapping:
             raise InputError("--survivors is not available with --engine spark")
         from matcher_server.cli.spark import on_spark
 
@@ -80,8 +84,10 @@ def dedupe(file: Path, survivors: Path | None, keep: dict[str, str], **options: 
             outputs.write(streamed, {})
         return
     with progress_bars() as progress:
-        result = batch.dedupe(file, survivors=keep if survivors else None, progress=progress, **options)
-    outputs.write(result, {survivors: result.survivors})
+        result = batch.dedupe(
+            file, survivors=keep if survivors or keep else None, progress=progress, **options
+        )
+    outputs.write(result, {survivors: result.survivors, mapping: mapping and result.mapping})
 
 
 @click.command()

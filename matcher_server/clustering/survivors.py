@@ -1,86 +1,109 @@
-"""One golden record per cluster, each column's value chosen by a rule."""
+"""Which of a partner's records survives a merge."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
-import polars as pl
+from matcher_server.clustering.column_groups import Group, Meaning, SurvivorWords, meanings_of
+from matcher_server.columns.lists import texts_in
+from matcher_server.columns.mapped_table import MappedTable
+from matcher_server.columns.mapping import Mapping
+from matcher_server.model.records import Record
+from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.values.names.remarks import Remarks
 
-from matcher_server.model.errors import InputError, unknown
-from matcher_server.runtime.arrays import Ints
-from matcher_server.values.dates import Dates
-from matcher_server.values.moments import moments_by_column
+IN_USE, NOTED, BLOCKED, DELETED = range(4)
+"""A record's standing, best first. A noted one has a clerk's note in its name or address."""
+_CACHED = 1 << 16  # cells; towns, flags and account groups repeat, and names do not
+_SAYS_NOTHING = re.compile(r"[\W_]*|(?:0\W?){6,}").fullmatch  # a full stop, or SAP's blank date
+_NEVER = re.compile(r"[0\W]+|.*\b9999.*").fullmatch  # under a flag's heading: zero, or the end of time
+_IS_INITIAL = re.compile(r"(?:\w\b\W*)+").fullmatch
 
-RULES = ("most-common", "longest", "latest:COLUMN", "source:COLUMN=BEST,NEXT")
+
+@dataclass(slots=True)
+class Contender:
+    """One of a partner's records."""
+
+    row: int
+    record: Record
+    mapping: Mapping
+    meanings: dict[str, Meaning]
+    cells: dict[Group, Record] = field(default_factory=dict)
+    """Those that say something of the partner: no keys, flags, placeholders or notes."""
+    facts: dict[Group, set[str]] = field(default_factory=dict)
+    """The fields or columns that it has, so that a name in two columns is no more than a name in one."""
+    noted: set[Group] = field(default_factory=set)
+    standing: int = IN_USE
 
 
 class Survivors:
-    """Blank values never win, and ties go to the commoner value, then to the lowest id."""
+    def __init__(self, rulebook: Rulebook, records: MappedTable, merits: Sequence[int] | None = None) -> None:
+        """`merits` has each row's place under the steward's rule, if there is one. The lowest is best."""
+        lists = rulebook.vocabulary.lists
+        self._merits = merits
+        self._words, self._placeholders = SurvivorWords(lists), lists["placeholders"].verbatim
+        self._has_note = lru_cache(_CACHED)(Remarks(lists).has_note)
+        self._answer = lru_cache(_CACHED)(self._words.answer)
+        self._mapping_of, self._columns = records.mapping_of, tuple(records.table.columns)
+        self.meanings = lru_cache(None)(lambda mapping: meanings_of(self._columns, mapping, self._words))
 
-    def __init__(
-        self,
-        table: pl.DataFrame,
-        rules: Mapping[str, str],
-        find: Callable[[str], str],
-        dates: Dates,
-    ) -> None:
-        """`rules` is by column, with "*" for all the others. It is checked here, before any long work."""
-        self._table = table
-        self._find = find
-        self._dates = dates
-        named = {find(column): rule for column, rule in rules.items() if column != "*"}
-        self._rules = {column: named.get(column, rules.get("*", "most-common")) for column in table.columns}
-        self._merits = {rule: self._merit(rule) for rule in set(self._rules.values())}
+    def contender(self, row: int, source: str, record: Record) -> Contender:
+        mapping = self._mapping_of(source)
+        contender = Contender(row, record, mapping, self.meanings(mapping))
+        for column, cell in record.items():
+            group, field, _ = contender.meanings[column]
+            text = cell.strip()
+            if group.kind == "key" or text.lower() in self._placeholders:
+                continue
+            if group.kind == "flag":  # a joined export has a company code's flag once for each code
+                standing = min(self._standing(group.name, each.strip()) for each in texts_in(text))
+                contender.standing = max(contender.standing, standing)
+            elif _SAYS_NOTHING(text) or (group.kind == "other" and self._answer(text) is not None):
+                continue
+            elif self._is_note(text, group, field, contender):
+                contender.noted.add(group)
+                if group.kind in ("name", "address"):
+                    contender.standing = max(contender.standing, NOTED)
+            else:
+                contender.cells.setdefault(group, {})[column] = cell
+                if not (group.kind == "name" and _IS_INITIAL(text)):
+                    fact = field if field and group.kind != "several" else column
+                    contender.facts.setdefault(group, set()).add(fact)
+        return contender
 
-    def of(self, clusters: Ints, id_ranks: Ints, fixed: list[str]) -> pl.DataFrame:
-        """A row per cluster, in the order of their numbers. The `fixed` columns come from its lowest id."""
-        rows = pl.DataFrame({"cluster": clusters, "rank": id_ranks}).with_row_index("row")
-        first = rows.sort("cluster", "rank").unique("cluster", keep="first", maintain_order=True)
-        shared = rows.filter(pl.col("cluster").is_duplicated())
-        golden = []
-        for column in self._table.get_columns():
-            values = column.gather(first["row"])
-            if column.name not in fixed:
-                winners = self._winners(column, shared)
-                values.scatter(first["cluster"].search_sorted(winners["cluster"]), winners["value"])
-            golden.append(values)
-        return pl.DataFrame(golden)
+    def ranked(self, contenders: list[Contender], incumbent: int | None = None) -> list[Contender]:
+        """The survivor first. Ties keep the given order. The `incumbent` row survived an earlier run."""
+        votes = Counter(cell for each in contenders for cell in each.record.items())
 
-    def _winners(self, column: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
-        """The best `value` of each `cluster` that has any."""
-        merit = self._merits[self._rules[column.name]]
-        return (
-            rows.with_columns(value=column.gather(rows["row"]))
-            .with_columns(merit=merit if isinstance(merit, pl.Expr) else merit.gather(rows["row"]))
-            .filter(pl.col("value").str.strip_chars() != "")
-            .with_columns(count=pl.len().over("cluster", "value"))
-            .sort("merit", "count", "rank", descending=[True, True, False], nulls_last=True)
-            .unique("cluster", keep="first")
-        )
+        def rank(each: Contender) -> tuple[int, ...]:
+            return (
+                each.standing,
+                each.row != incumbent,
+                self._merits[each.row] if self._merits else 0,
+                bool(each.noted),
+                -sum(map(len, each.facts.values())),
+                # Of equally complete records, a mistyped one agrees least with the others.
+                -sum(votes[cell] - 1 for cells in each.cells.values() for cell in cells.items()),
+            )
 
-    def _merit(self, rule: str) -> pl.Expr | pl.Series:
-        """What ranks a cluster's values under this rule, the highest first."""
-        kind, _, argument = rule.partition(":")
-        match kind.strip().lower().replace("_", "-"), bool(argument):
-            case "most-common", False:
-                return pl.lit(0)
-            case "longest", False:
-                return pl.col("value").str.strip_chars().str.len_chars()
-            case "latest", True:
-                return moments_by_column(self._texts(argument), self._dates)
-            case "source", True if "=" in argument:
-                column, _, sources = argument.partition("=")
-                return _preference(self._texts(column), sources.split(","))
-        raise InputError(unknown("survivor rule", rule, RULES))
+        return sorted(contenders, key=rank)
 
-    def _texts(self, column: str) -> pl.Series:
-        return self._table[self._find(column)].str.strip_chars()
+    def _is_note(self, text: str, group: Group, field: str, contender: Contender) -> bool:
+        """A name's second line stands apart as if in brackets, so there "old" or "see 4711" is a note."""
+        is_further_line = group.kind == "name" and field and field in contender.facts.get(group, ())
+        return self._has_note(f"({text})" if is_further_line else text)
 
-
-def _preference(values: pl.Series, sources: list[str]) -> pl.Series:
-    """The earlier a row's source is listed, the higher; null if it is not."""
-    names = list(dict.fromkeys(name.strip().lower() for name in sources))
-    merits = values.str.to_lowercase().replace_strict(
-        {name: -place for place, name in enumerate(names)}, default=None, return_dtype=pl.Int32
-    )
-    if len(values) and not merits.count():
-        raise InputError(f"column {values.name!r} has none of the sources {', '.join(sources)}")
-    return merits
+    def _standing(self, flag: str, text: str) -> int:
+        answer = self._answer(text)
+        if flag in ("deleted", "blocked"):
+            is_set = not (answer is False or _SAYS_NOTHING(text) or _NEVER(text))
+            said = flag if is_set else ""
+        elif flag not in ("active", "status"):
+            said = ""
+        elif answer is False:
+            said = "blocked" if flag == "active" else ""
+        else:
+            said = next(iter(self._words.lines_of(text)), "")
+        return {"deleted": DELETED, "blocked": BLOCKED}.get(said, IN_USE)

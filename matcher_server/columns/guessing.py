@@ -68,7 +68,8 @@ _OTHERS = frozenset(
         "by",
     ]
 )
-_ANSWERS = frozenset(["Yes", "yes", "No", "no"])  # NO, in capitals, is as likely to be Norway
+# NO, in capitals, is as likely to be Norway, and SI to be Slovenia.
+_ANSWERS = frozenset(["Yes", "yes", "No", "no", "Sí", "sí", "Sì", "sì", "Si", "si"])
 _WHOLE_NAMES = frozenset(["company", "name"])
 
 
@@ -95,7 +96,7 @@ class Guesser:
         """`values` are a sample of the column's, and `taken` the fields that other columns feed."""
         if not values:
             return Guess(IGNORE, BLANK)
-        pieces = _pieces(column.name)
+        pieces = heading_words(column.name)
         if column.str.len_chars().gt(self._longest).any():
             return Guess(IGNORE, "its values are too long")
         is_of_birth = any(each.startswith(_BIRTH_WORDS) for each in pieces)
@@ -186,7 +187,7 @@ class Guesser:
         return None
 
 
-def _pieces(name: str) -> list[str]:
+def heading_words(name: str) -> list[str]:
     return [part for piece in _NAME_PIECES.findall(name) for part in _COMPOUND_END.split(piece.lower())]
 
 

@@ -25,12 +25,17 @@ def moments(texts: pl.Series, dates: Dates, day_first: bool) -> pl.Series:
     return midnights.gather(spellings.codes) + _since_midnight(texts)
 
 
-def moments_by_column(texts: pl.Series, dates: Dates) -> pl.Series:
-    """`moments`, where the column itself must show whether the day comes first. Fillers are null."""
-    readings = [moments(texts, dates, day_first) for day_first in (True, False)]
-    best, other = sorted(readings, key=pl.Series.null_count)
-    if other.null_count() == best.null_count() and not best.equals(other):
+def is_day_first(texts: pl.Series, dates: Dates) -> bool:
+    """The column itself must show it."""
+    by_day, by_month = (moments(texts, dates, day_first) for day_first in (True, False))
+    if by_day.null_count() == by_month.null_count() and not by_day.equals(by_month):
         raise InputError(f"column {texts.name!r}: cannot tell day from month; write its dates as YYYY-MM-DD")
+    return by_day.null_count() <= by_month.null_count()
+
+
+def checked_moments(texts: pl.Series, dates: Dates, day_first: bool) -> pl.Series:
+    """`moments`, where a text that is no date is an error. Fillers are null."""
+    best = moments(texts, dates, day_first)
     if (unread := best.is_null() & texts.str.contains(_SAYS_SOMETHING)).any():
         row = unread.arg_true()[0]
         raise InputError(f"column {texts.name!r}, data row {row + 1}: {texts[row]!r} is not a date")

@@ -30,7 +30,7 @@ def test_dedupe_writes_clusters_review_rules_and_a_summary():
     done = run("dedupe", "in.csv", "-o", "out.csv", "--survivors", "golden.csv", "--keep", "street=longest")
     assert (done.code, done.stdout) == (0, "")
     assert listing() == ["golden.csv", "in.csv", "out.csv", "out.review.csv", "out.rules"]
-    assert sorted(read_table("golden.csv")["id"]) == sorted(read_table("out.csv")["cluster"].unique())
+    assert sorted(read_table("golden.csv")["cluster"]) == sorted(read_table("out.csv")["cluster"].unique())
     for part in ("used as", "largest window", "250 records, 0 with no key", "cap_candidates", "Partners: "):
         assert part in done.stderr
     assert run("dedupe", "in.csv", "--config", "out.rules").stdout == Path("out.csv").read_text("utf-8")

@@ -40,6 +40,11 @@ class Remarks:
             return True
         return not text.isascii() and has_own_script(text)
 
+    def has_note(self, text: str) -> bool:
+        if not self.may_be_in(text, words(text)):
+            return False
+        return bool(_STARRED.search(text) or self._note.search(_plain(unicodedata.normalize("NFC", text))))
+
     def names(self, text: str) -> list[str]:
         """The partner's name, and then those under which it trades or was known."""
         text = unicodedata.normalize("NFC", text)

@@ -1,0 +1,109 @@
+"""Which columns of a golden record must come from one and the same record, and which are flags."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from matcher_server.columns.feeds import Feed
+from matcher_server.columns.guessing import heading_words
+from matcher_server.columns.mapping import Mapping
+from matcher_server.values.folding import letters_and_digits, to_ascii
+from matcher_server.values.word_lists import WordLists
+
+FLAGS = ("flag", "deleted", "blocked", "active", "status")
+_NAME_ROLES = ("organisation", "name", "given_name", "family_name", "qualifier")
+_ADDRESS_ROLES = ("street", "place", "country")
+_OPEN_ROLES = ("other", "date")  # those of a column that nothing is known of
+_UNIT = "unit"  # the cleaner of flats and suites, which have no role
+
+
+class Group(NamedTuple):
+    """Columns that travel together."""
+
+    kind: Literal["key", "flag", "name", "address", "several", "other"]
+    name: str = ""
+
+
+class Meaning(NamedTuple):
+    """What one column is to a golden record."""
+
+    group: Group
+    field: str = ""
+    line: tuple[str, ...] = ()
+    """Where a field has several values: the columns of one value, such as a bank's key and the account."""
+
+
+class SurvivorWords:
+    """The list `survivor_words`, whose lines say what a heading or a flag's value means."""
+
+    def __init__(self, lists: WordLists) -> None:
+        self._lines = [(name, _any_of(entries)) for name, *entries in lists["survivor_words"].entries]
+        self.lines_of = lru_cache(maxsize=4096)(self._lines_of)
+
+    def _lines_of(self, text: str) -> dict[str, str]:
+        """The names of the lines that fit some of the text's words, in their order, with those words."""
+        words = heading_words(to_ascii(text))
+        runs = ["".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)]
+        return {name: run for name, pattern in self._lines for run in runs if pattern.fullmatch(run)}
+
+    def answer(self, text: str) -> bool | None:
+        """Whether the whole text says yes or no; None if it says something else."""
+        key = letters_and_digits(text)
+        said = (name for name, pattern in self._lines if name in ("yes", "no") and pattern.fullmatch(key))
+        return {"yes": True, "no": False}.get(next(said, ""))
+
+
+def _any_of(entries: Iterable[str]) -> re.Pattern[str]:
+    spellings = (".*".join(map(letters_and_digits, entry.split("*"))) for entry in entries)
+    return re.compile("|".join(filter(None, spellings)) or "(?!)")
+
+
+def meanings_of(columns: tuple[str, ...], mapping: Mapping, words: SurvivorWords) -> dict[str, Meaning]:
+    """By its field's role or, if that says nothing, by its heading."""
+    meanings: dict[str, Meaning] = {}
+    feeds = mapping.feeds(columns)
+    for feed in feeds:
+        if group := _group_of_field(feed, mapping):
+            for column in feed.all_columns:
+                meanings.setdefault(column, Meaning(group, feed.field, feed.all_columns))
+    addressed = [column for column, meaning in meanings.items() if meaning.group.kind == "address"]
+    own_marks = {words.lines_of(column).get("other_address") for column in addressed}
+    fields = {column: feed.field for feed in feeds for column in feed.all_columns}
+    accounts = _accounts(mapping)
+    for column in (column for column in columns if column not in meanings):
+        lines, field = words.lines_of(column), fields.get(column, "")
+        kind, mark = next(iter(lines), ""), lines.get("other_address", "")
+        if kind in FLAGS:
+            group = Group("flag", kind)
+        elif kind == "account" and accounts and mapping.has_column(columns, accounts.name):
+            group, field = accounts, ""
+        elif kind == "name":
+            group = Group("name")
+        elif kind == "address":
+            group = Group("address", "" if mark in own_marks else mark)
+        else:
+            group = Group("other", field or column)
+        meanings[column] = Meaning(group, field)
+    line = tuple(column for column in columns if meanings[column].group == accounts)
+    return meanings | {column: meanings[column]._replace(line=line) for column in line}
+
+
+def _group_of_field(feed: Feed, mapping: Mapping) -> Group | None:
+    if feed.field in mapping.key_fields:
+        return Group("key")
+    field = mapping.settings.fields[feed.field]
+    if field.several:
+        return Group("flag") if field.role == "qualifier" else Group("several", feed.field)
+    if field.role in _NAME_ROLES:
+        return Group("name")
+    if field.role in _ADDRESS_ROLES or field.cleaner == _UNIT:
+        return Group("address")
+    return None if field.role in _OPEN_ROLES else Group("other", feed.field)
+
+
+def _accounts(mapping: Mapping) -> Group | None:
+    """All that a row says of a bank belongs to one account, unlike its two phones."""
+    fields = mapping.settings.fields.items()
+    names = (name for name, field in fields if field.several and field.cleaner == "bank_account")
+    return next((Group("several", name) for name in names), None)
