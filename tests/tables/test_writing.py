@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from matcher_server.model.errors import InputError
-from matcher_server.tables import check_outputs, read_table, whole_file, write_table, write_tables
+from matcher_server.tables import check_outputs, read_table, whole_file, workbook, write_table, write_tables
 
 TEXTS = ["01067", "=1+1", "{=SUM(A1)}", "<r>x</r>", "https://example.com", 'a,"b"\nc', " Köln ", "_x0041_"]
 TABLE = pl.DataFrame({"=text": TEXTS, "note": [None] * 7 + ["NA"]})
@@ -25,6 +25,29 @@ def test_standard_output_gets_csv(capfd):
     assert capfd.readouterr().out == "a,b,c\n,0.5,true\n=1,,false\n"
 
 
+def test_a_workbook_keeps_what_xml_would_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "ROWS_AT_ONCE", 2)
+    texts = [
+        " a & <b> ",
+        "one\r\ntwo\tthree",
+        "\0\x1b",
+        "_x000D_",
+        "_x0041_x0042_",
+        "</row></sheetData>",
+        "😀",
+    ]
+    table = pl.DataFrame({"</row>": texts, "*": [float("nan"), float("inf"), None, -0.5, 1e-7, 1e20, 2]})
+    write_table(table, tmp_path / "out.xlsx")
+    numbers = ["NaN", "inf", None, "-0.5", "1e-07", "1e+20", "2"]
+    assert read_table(tmp_path / "out.xlsx").to_dict(as_series=False) == {"</row>": texts, "*": numbers}
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx", read_only=True).active.max_row == 8
+
+
+def test_a_workbook_may_have_no_rows(tmp_path):
+    write_table(TABLE.clear(), tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values) == [("=text", "note")]
+
+
 def test_in_a_workbook_text_is_text_and_numbers_are_numbers(tmp_path):
     table = pl.DataFrame({"=a": ["=1+1"], "b": ["007"], "c": [0.5], "d": [True], "e": [10**18 + 1]})
     write_table(table, tmp_path / "out.xlsx")
@@ -32,6 +55,7 @@ def test_in_a_workbook_text_is_text_and_numbers_are_numbers(tmp_path):
     assert heading[0].data_type == "s"
     assert [cell.value for cell in cells] == ["=1+1", "007", 0.5, True, "1000000000000000001"]
     assert [cell.data_type for cell in cells] == ["s", "s", "n", "b", "s"]
+    assert cells[1].number_format == "@"
 
 
 @pytest.mark.parametrize(
