@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 import orjson
@@ -20,6 +21,13 @@ COVER_ROWS = 3
 _ONE_PER_LINE = "JSON Lines has one whole {...} on each line"
 # Numbers keep their spelling: as floats, 1.10 would lose a zero and a long id its last digits.
 _JSON = json.JSONDecoder(parse_int=orjson.Fragment, parse_float=orjson.Fragment, strict=False)
+# The values that Polars spells as we do: text without surrogates, the three words, and short whole numbers.
+_PLAIN_VALUE = (
+    r'(?:"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-cA-CefEF][0-9a-fA-F]{3})*"'
+    r"|null|true|false|0|-?[1-9][0-9]{0,14})"
+)
+# Beyond this, the expression for a line is too large to be quick.
+MOST_QUICK_NAMES = 50
 
 
 def read_json_lines(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
@@ -28,9 +36,22 @@ def read_json_lines(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
     for block in blocks:
         lines = block.splitlines()
         numbered = enumerate(lines, first_line)
-        records = (_json_object(line, number) for number, line in numbered if line.strip())
-        yield from_records([record for record in records if record])
+        records = filter(None, (_json_object(line, number) for number, line in numbered if line.strip()))
+        first = list(islice(records, 1))
+        if first and _are_alike(block, names := list(first[0])):
+            yield as_text(pl.read_ndjson(block, schema=dict.fromkeys(names, pl.String)))
+        else:
+            yield from_records([*first, *records])
         first_line += len(lines)
+
+
+def _are_alike(block: bytes, names: list[str]) -> bool:
+    """Whether every line has plain values under just these names. Polars reads such lines much faster."""
+    if len(names) > MOST_QUICK_NAMES or not all(map(str.isprintable, names)):
+        return False
+    members = (f"{pl.escape_regex(json.dumps(name, ensure_ascii=False))}: ?{_PLAIN_VALUE}" for name in names)
+    lines = rf"\A(?:\{{{', ?'.join(members)}\}}\r?\n)+\z"
+    return bool(pl.Series([block]).cast(pl.String).str.contains(lines).item())
 
 
 def _json_object(line: bytes, number: int) -> dict[str, Any]:
@@ -74,7 +95,7 @@ def read_workbook(file: IO[bytes], options: ReadOptions, remarks: Remarks) -> It
         remarks.pass_over("other sheet", len(names[1:]))
     except CalamineError as error:
         raise InputError(f"not a readable workbook ({error})") from None
-    rows = [[cell_text(cell) for cell in row] for row in cells]
+    rows = [[cell if type(cell) is str else cell_text(cell) for cell in row] for row in cells]
     if options.header:
         index = header.find_header(rows[: header.SAMPLE_ROWS])
         remarks.pass_over("title line", sum(1 for row in rows[:index] if header.filled(row)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, time
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -16,9 +17,9 @@ def as_text(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     headings = zip(names, free_names(map(str, names)), strict=True)
-    return pl.DataFrame([_spelt(new, (record.get(old) for record in records)) for old, new in headings])
+    return pl.DataFrame([_spelt(new, [record.get(old) for record in records]) for old, new in headings])
 
 
 def from_rows(rows: Sequence[Sequence[str]], columns: list[str]) -> pl.DataFrame:
@@ -28,8 +29,6 @@ def from_rows(rows: Sequence[Sequence[str]], columns: list[str]) -> pl.DataFrame
 
 def cell_text(cell: object) -> str:
     """A workbook's cell. Excel shows 15 digits of a fraction, and the rest are noise."""
-    if isinstance(cell, str):
-        return cell
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
     # An error such as #N/A has its text in `value`.
@@ -54,7 +53,8 @@ def _text_column(column: pl.Series) -> pl.Series:
 
 
 def _spelt(name: str, values: Iterable[object]) -> pl.Series:
-    return pl.Series(name, [_text(value) for value in values], dtype=pl.String)
+    texts = [value if value is None or type(value) is str else _text(value) for value in values]
+    return pl.Series(name, texts, dtype=pl.String)
 
 
 def _text(value: object) -> str | None:

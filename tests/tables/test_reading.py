@@ -39,6 +39,23 @@ def test_parquet_is_told_by_its_content(tmp_path):
     assert pl.concat(read_chunks(tmp_path / "export [1]")).rows() == AS_TEXT
 
 
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        *((same, same) for same in ("0", "-12", "true", "1.10", "1e3", "12345678901234567890123", "[1,2.0]")),
+        ("null", None),
+        ('""', ""),
+        (r'"\u00e9\"\n"', 'é"\n'),
+        (r'"\ud83d\ude00"', "😀"),
+        ('"first", "a.b": "last"', "last"),
+    ],
+)
+def test_a_json_value_reads_the_same_among_lines_that_are_alike_and_that_differ(tmp_path, value, text):
+    for other in ('{"id": "1", "a.b": "x"}', '{"a.b": "x"}'):
+        (path := tmp_path / "in.jsonl").write_text(f'{other}\n{{"id": "2", "a.b": {value}}}\n')
+        assert read_table(path)["a.b"].to_list() == ["x", text]
+
+
 def test_json_lines_keep_their_spelling_and_may_add_columns_late(tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 30)
     path = tmp_path / "in.jsonl"
