@@ -54,6 +54,12 @@ class Cells:
 
     def fitting(self, choices: list[str]) -> list[str]:
         """Those of the readings that leave the fewest cells unread."""
+        sample = self.texts.gather_every(self.texts.len() // SAMPLE_SIZE + 1)
+        unread_in_sample = {reading: unread(sample, READINGS[reading](sample)).len() for reading in choices}
+        likeliest = min(choices, key=unread_in_sample.__getitem__)
+        if unread(self.texts, self.read(likeliest)).is_empty():
+            # What fails on a few cells need not be tried on all.
+            choices = [reading for reading in choices if not unread_in_sample[reading]]
         fewest = min(self.read(reading).null_count() for reading in choices)
         return [reading for reading in choices if self.read(reading).null_count() == fewest]
 

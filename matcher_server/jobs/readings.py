@@ -55,6 +55,14 @@ def _numbers(texts: pl.Series, decimal: str, thousands: str) -> pl.Series:
     whole = texts.cast(pl.Int64, strict=False)
     if whole.null_count() == texts.null_count():
         return whole
+    # Most numbers are plain, and taking one apart costs ten times as much as reading it.
+    is_plain = texts.str.contains(rf"^-?[0-9]+(?:[{decimal}][0-9]+)?$")
+    plain = texts.set(~is_plain, None).str.replace(",", ".", literal=True).cast(EXACT_NUMBER, strict=False)
+    rest = (~is_plain).arg_true()
+    return plain.scatter(rest, _dressed_numbers(texts[rest], decimal, thousands))
+
+
+def _dressed_numbers(texts: pl.Series, decimal: str, thousands: str) -> pl.Series:
     # SAP puts the minus last, and word processors make it a dash.
     texts = texts.str.replace("−", "-", literal=True).str.replace(r"^([^-]+)-$", "-$1")
     grouping = rf"[{thousands}'’\p{{Zs}}]"
