@@ -83,8 +83,13 @@ def _matches(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> p
     gaps = [f"gap {place}" for place in range(len(keys))]
     # Rounded, so that sums of the same gaps in another order still tie.
     total = pl.sum_horizontal(gaps).round(9)
+    narrowings = [
+        key.narrowing(*values) for key, *values in zip(keys, left.values, right.values, strict=True)
+    ]
 
     def measured(pairs: pl.DataFrame) -> pl.DataFrame:
+        for could_agree in filter(None, narrowings):
+            pairs = pairs.filter(could_agree(pairs["id"].to_numpy(), pairs["other"].to_numpy()))
         # Routines are slow, so they see only the pairs that the other keys have let through.
         for place in sorted(range(len(keys)), key=lambda place: isinstance(keys[place], RoutineKey)):
             gap = keys[place].gap(left.values[place][pairs["id"]], right.values[place][pairs["other"]])

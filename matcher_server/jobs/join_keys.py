@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import jellyfish
+import numpy as np
 import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -14,8 +15,10 @@ from rapidfuzz.distance import Levenshtein
 from matcher_server.jobs.double_metaphone import double_metaphone
 from matcher_server.jobs.inputs import comparable
 from matcher_server.model.errors import InputError, unknown
+from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.scoring.sketches import Sketch
 from matcher_server.values.folding import fold
-from matcher_server.values.functions import Frequencies
+from matcher_server.values.functions import Frequencies, Routine
 
 DEFAULT_EDITS = "0-1"
 DEFAULT_SCORE = "90"
@@ -24,6 +27,9 @@ SOUNDS: dict[str, Callable[[str], tuple[str, ...]]] = {
     "metaphone": lambda word: (jellyfish.metaphone(word),) * 2,
     "double-metaphone": double_metaphone,
 }
+
+Narrowing = Callable[[Ints, Ints], Flags]
+"""Tells which pairs of positions could agree."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Key:
     def gap(self, left: pl.Series, right: pl.Series) -> pl.Series:
         """How far apart each pair with a shared code is, or null if the key does not hold."""
         return pl.zeros(left.len(), eager=True)
+
+    def narrowing(self, left: pl.Series, right: pl.Series) -> Narrowing | None:
+        """A test of pairs among these values that is much quicker than `gap`, if there is one."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -88,7 +98,7 @@ class SoundKey(Key):
 
 @dataclass(frozen=True)
 class RoutineKey(Key):
-    score: Callable[[str, str], float]
+    routine: Routine
     least: float
 
     def prepare(self, values: pl.Series) -> pl.Series:
@@ -100,8 +110,16 @@ class RoutineKey(Key):
     def gap(self, left: pl.Series, right: pl.Series) -> pl.Series:
         """The share of the full score that is missing, so that no likeness at all weighs as one edit."""
         pairs = zip(left.to_list(), right.to_list(), strict=True)
-        scores = pl.Series([100 if a == b else self.score(a, b) for a, b in pairs], dtype=pl.Float64)
+        score = self.routine.score
+        scores = pl.Series([100 if a == b else score(a, b) for a, b in pairs], dtype=pl.Float64)
         return 1 - scores.set(scores < self.least, None) / 100
+
+    def narrowing(self, left: pl.Series, right: pl.Series) -> Narrowing | None:
+        if not self.routine.clues:
+            return None
+        column = Column.of(pl.concat([left, right]))
+        sketch, (ours, theirs) = Sketch.of(column, self.routine.clues), np.split(column.codes, [left.len()])
+        return lambda ids, others: sketch.best_scores(ours[ids], sketch, theirs[others]) >= self.least
 
 
 def _edits(left: pl.Series, right: pl.Series) -> pl.Series:
@@ -136,16 +154,16 @@ def parse_key(text: str, config: Path | None) -> Key:
     if name in SOUNDS:
         (length,) = numbers(r"([1-9]\d*)?", "", "the length to cut its codes to, such as 4")
         return SoundKey(*common, SOUNDS[name], length or None)
-    score = _routine(method, config)
+    routine = _routine(method, config)
     (least,) = numbers(r"(100|\d\d?)", DEFAULT_SCORE, "a least score from 0 to 100")
-    return RoutineKey(*common, score, least)
+    return RoutineKey(*common, routine, least)
 
 
-def _routine(name: str, config: Path | None) -> Callable[[str, str], float]:
+def _routine(name: str, config: Path | None) -> Routine:
     # Loading the rules and exits takes longer than most joins, so only a routine pays for it.
     from matcher_server.pipeline.rulebook import load_rulebook
 
     routines = load_rulebook(config).plugins.routines
     if name not in routines:
         raise InputError(unknown("method", name, {"exact", "levenshtein", *SOUNDS, *routines}))
-    return routines[name].with_frequencies(Frequencies()).score
+    return routines[name].with_frequencies(Frequencies())

@@ -21,6 +21,10 @@ CANDIDATES_AT_ONCE = 1_000_000
 MARKS_AT_ONCE = 32_000_000
 # A sparse matrix cannot tell a score of zero from no score, so scores are stored one too high.
 NEAR = 1.0
+# Equal words, then those about one slip away. A few cheap rounds spare most inputs the dear last one.
+BARS = (1.0, 0.9)
+ROUNDING = 1e-3
+"""A score this far below a bar cannot tie with one above it, once both are rounded."""
 
 
 class WordSearch:
@@ -73,15 +77,27 @@ class WordSearch:
             hits = self._scored(batch, owners, entries[with_both])
             yield hits.filter(pl.col("found") == pl.col("wanted")).drop("wanted")
 
-    def with_any_word(self, threshold: float) -> Iterator[pl.DataFrame]:
-        # A mean reaches the threshold only if one of its words does. The margin is for rounding.
-        good_enough = self.likeness > NEAR + threshold - 1e-3
+    def with_any_word(self, threshold: float, limit: int) -> Iterator[pl.DataFrame]:
+        """Chunks as above, which hold at least each input's `limit` best hits.
+
+        The bar is lowered step by step, for those inputs only that have too few hits above it so far.
+        """
         inputs = self.asked.group_by("input").agg("word", cost=pl.col("reach").sum())
-        for part in batches(inputs["cost"].to_numpy(), CANDIDATES_AT_ONCE):
-            batch = inputs[part]
-            words = batch.select(pl.row_index("owner"), "word").explode("word")
-            sizes, entries = self._entries_near(words["word"].to_numpy(), good_enough)
-            yield self._scored(batch, np.repeat(words["owner"].to_numpy(), sizes), entries).drop("wanted")
+        for bar in [*(bar for bar in BARS if bar > threshold), threshold]:
+            # A mean reaches the bar only if one of its words does.
+            good_enough = self.likeness > NEAR + bar - ROUNDING
+            answered = [inputs["input"].clear()]
+            for part in batches(inputs["cost"].to_numpy(), CANDIDATES_AT_ONCE):
+                batch = inputs[part]
+                words = batch.select(pl.row_index("owner"), "word").explode("word")
+                sizes, entries = self._entries_near(words["word"].to_numpy(), good_enough)
+                hits = self._scored(batch, np.repeat(words["owner"].to_numpy(), sizes), entries)
+                hits = hits.filter(pl.col("score") > bar - ROUNDING).drop("wanted")
+                if bar > threshold:
+                    hits = hits.filter((pl.col("score") >= bar).sum().over("input") >= limit)
+                answered.append(hits["input"].unique())
+                yield hits
+            inputs = inputs.filter(~pl.col("input").is_in(pl.concat(answered).implode()))
 
     def _entries_near(self, words: Ints, near: Matrix) -> tuple[Ints, Ints]:
         """The entries that have a word near each of these, end to end and with repeats, and how many each."""

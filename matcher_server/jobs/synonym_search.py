@@ -127,7 +127,7 @@ def _word_hits(inputs: pl.Series, index: SynonymIndex, settings: _Settings) -> I
 
     search = WordSearch(inputs, index, settings.max_edits if settings.mode.endswith("fuzzy") else 0)
     if settings.mode.startswith("any"):
-        return search.with_any_word(settings.threshold)
+        return search.with_any_word(settings.threshold, settings.limit)
     if settings.mode == "partial":
         return (_as_phrases(hits, inputs, index, settings.word_distance) for hits in search.with_all_words())
     return search.with_all_words()

@@ -120,6 +120,27 @@ def test_join_equals_comparing_every_pair(main, lookup, methods, all_matches, fe
     assert result.counts["matched"] + result.counts["unmatched"] == len(main)
 
 
+@pytest.mark.parametrize("routine", ["spelling", "given_name", "surname", "street"])
+def test_a_routine_finds_every_pair_that_it_scores_high_enough(routine):
+    names = [
+        "Bob",
+        "Robert",
+        "R.",
+        "Roberta",
+        "Meyer",
+        "Maier",
+        "Meyer-Lang",
+        "Main St",
+        "Main Street",
+        "Mian St",
+    ]
+    table = [{"v": name} for name in names]
+    every = join(table, table, f"v:{routine}:0", all_matches=True).table
+    found = join(table, table, f"v:{routine}:70", all_matches=True).table
+    assert len(names) < found.height < every.height == len(names) ** 2
+    assert found.equals(every.filter(every["score_v"] >= 70))
+
+
 def test_any_registered_routine_can_be_a_key():
     main = [{"v": "Martha"}, {"v": "Zoë"}, {"v": "?"}]
     lookup = [{"v": "Marta"}, {"v": "MARHTA"}, {"v": "Zoe"}, {"v": "!"}]
