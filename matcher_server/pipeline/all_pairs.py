@@ -84,7 +84,10 @@ def graders_meanwhile(
     rulebook: Rulebook, distinct: DistinctRecords
 ) -> AbstractContextManager[Callable[[], Graders]]:
     model = rulebook.profiles["duplicate"].model
-    tables = distinct.frequencies or frequencies_of(model, distinct)
+
+    def tables() -> Tables:
+        return distinct.frequencies or frequencies_of(model, distinct)
+
     may_fork = rulebook.plugins.only_built_ins and len(distinct) > LARGE
     return making_graders(model, tables, distinct.columns, distinct.counts, distinct.records, may_fork)
 
@@ -98,6 +101,7 @@ def score_pairs(scorer: BatchScorer, pairs: Ints, least: float, progress: Progre
     """The verdicts of at least that probability, in the order of the packed pairs."""
     starts = range(0, max(len(pairs), 1), _CHUNK)
     parts = []
+    scorer.graders.prepare_for(len(pairs))
     may_fork = scorer.graders.may_fork and len(pairs) > LARGE
     for part in on_all_cores(
         lambda start: scorer(*unpack(pairs[start : start + _CHUNK]), least), starts, may_fork

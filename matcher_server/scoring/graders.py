@@ -45,7 +45,8 @@ class Graders:
         self.frequencies = frequencies
         self.may_fork = may_fork
         self.slots = len(graders)
-        self.filled = [grader for grader in graders if not grader.is_blank]
+        self.filled = sorted((grader for grader in graders if not grader.is_blank), key=_dearness)
+        """The quickest first, so that the others have fewer pairs left to grade."""
         self.records = records
 
     @property
@@ -57,6 +58,10 @@ class Graders:
         some = copy(self)
         some.filled = [grader for grader in self.filled if grader.field.name in names]
         return some
+
+    def prepare_for(self, pairs: int) -> None:
+        for grader in self.filled:
+            grader.adopt(grader.draw_sketches(pairs))
 
     def bound(self, left: Ints, right: Ints) -> Graded:
         shape = self.slots, len(left)
@@ -93,21 +98,30 @@ class Graders:
         return graded
 
 
+def _dearness(grader: ColumnGrader) -> tuple[bool, ...]:
+    """A stand-in is last of all, since it needs the others' grades."""
+    field = grader.field
+    return bool(field.made_from), bool(field.routine.tokens), field.swap is not None, not field.is_identifier
+
+
 @contextmanager
 def making_graders(
     model: Model,
-    frequencies: Tables,
+    count_tokens: Callable[[], Tables],
     columns: Sequence[Column],
     counts: Sequence[Ints],
     records: int,
     may_fork: bool,
 ) -> Iterator[Callable[[], Graders]]:
-    """Gives a function that waits for the graders, whose sketches are drawn meanwhile."""
-    graders = [
-        ColumnGrader(field, columns, counts[field.position])
-        for field in model.with_frequencies(frequencies).fields
-    ]
-    with meanwhile(lambda: [grader.draw_sketches() for grader in graders], may_fork) as drawn:
+    """Gives a function that waits for the graders, whose sketches are drawn meanwhile.
+
+    The pairs are not known yet, so there are taken to be as many as records.
+    """
+    graders = [ColumnGrader(field, columns, counts[field.position]) for field in model.fields]
+    with meanwhile(lambda: [grader.draw_sketches(records) for grader in graders], may_fork) as drawn:
+        frequencies = count_tokens()
+        for grader, field in zip(graders, model.with_frequencies(frequencies).fields, strict=True):
+            grader.field = field
 
         def finish() -> Graders:
             for grader, sketches in zip(graders, drawn(), strict=True):

@@ -16,6 +16,8 @@ Grades = NDArray[np.uint8]
 
 OPEN = len(LETTERS)
 """`OPEN + grade` stands for a grade not yet worked out, which is that one at best, or a blank one."""
+_PAIRS_PER_SKETCH = 8  # drawing a value's sketch takes about the time that it saves on so many pairs
+_FEW_VALUES = 20_000  # their sketches are drawn in no time
 
 
 def possible(state: int) -> range:
@@ -50,15 +52,20 @@ class ColumnGrader:
         self._sketch: Sketch | None = None
         self._swap_sketch: Sketch | None = None
 
-    def draw_sketches(self) -> list[Sketch]:
-        """For `adopt`: of the field's own values, and of those that it swaps with."""
+    def draw_sketches(self, pairs: int) -> list[Sketch]:
+        """For `adopt`: of the field's own values, and of those that it swaps with.
+
+        There are none if they have been drawn, or would take longer than they save on so many pairs.
+        """
         clues = self.field.routine.clues
-        if self.is_blank or self.field.made_from or not clues:
+        are_too_many = len(self._column.values) > _FEW_VALUES + pairs / _PAIRS_PER_SKETCH
+        if self.is_blank or self.field.made_from or not clues or self._sketch or are_too_many:
             return []
         return [Sketch.of(column, clues) for column in (self._column, self._swap) if column]
 
     def adopt(self, sketches: Sequence[Sketch]) -> None:
-        self._sketch, self._swap_sketch = (*sketches, None, None)[:2]
+        if sketches:
+            self._sketch, self._swap_sketch = (*sketches, None)[:2]
 
     def bound(self, left: Ints, right: Ints, earlier: Grades) -> tuple[Grades, Ints]:
         """Each pair's grade or open grade, and the count of its commoner value.
@@ -67,9 +74,9 @@ class ColumnGrader:
         """
         if self.field.made_from:
             return self._bound_stand_in(left, right, earlier), np.ones(len(left), np.int32)
-        ours, theirs = self._column.codes[left], self._column.codes[right]
+        ours, theirs = self._column.codes.take(left), self._column.codes.take(right)
         states = blank_grades(ours > 0, theirs > 0)
-        counts = np.maximum(self._counts[ours], self._counts[theirs])
+        counts = np.maximum(self._counts.take(ours), self._counts.take(theirs))
         if self.field.is_identifier:
             states[(counts > self.field.max_shared) & (states == A)] = BOTH_BLANK
         to_compare = ours != theirs
@@ -79,7 +86,7 @@ class ColumnGrader:
         if self._sketch is None:
             states[unequal] = OPEN + A
             return states, counts
-        ours, theirs = ours[unequal], theirs[unequal]
+        ours, theirs = ours.take(unequal).astype(np.intp), theirs.take(unequal).astype(np.intp)
         best = self._sketch.best_scores(ours, self._sketch, theirs)
         if self._swap and self._swap_sketch:
             our_others, their_others = self._swap.codes[left[unequal]], self._swap.codes[right[unequal]]
@@ -157,4 +164,4 @@ class ColumnGrader:
 
 def blank_grades(ours: Flags, theirs: Flags) -> Grades:
     """The blank grades, and A where both have a value."""
-    return np.array([BOTH_BLANK, ONE_BLANK, A], np.uint8)[ours.view(np.uint8) + theirs.view(np.uint8)]
+    return np.array([BOTH_BLANK, ONE_BLANK, A], np.uint8).take(ours.view(np.uint8) + theirs.view(np.uint8))
