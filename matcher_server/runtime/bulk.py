@@ -47,8 +47,10 @@ def on_all_cores(work: Callable[[Item], Done], items: Sequence[Item], may_fork: 
     Say `may_fork` only for a long job that runs nothing but our own code, and no Polars, which hangs in a
     forked child. A fork sees the job's data without a copy, and starts in milliseconds.
     """
-    count = min(_cores(), _MOST_PROCESSES, len(items))
-    yield from in_forks(work, items, count) if count > 1 and _can_fork(may_fork) else in_threads(work, items)
+    helpers = min(_cores(), _MOST_PROCESSES, len(items)) - 1
+    yield from (
+        in_forks(work, items, helpers) if helpers > 0 and _can_fork(may_fork) else in_threads(work, items)
+    )
 
 
 def meanwhile(work: Callable[[], Done], may_fork: bool) -> AbstractContextManager[Callable[[], Done]]:

@@ -18,11 +18,15 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 
-def in_forks(work: Callable[[Item], Done], items: Sequence[Item], count: int) -> Iterator[Done]:
+def in_forks(work: Callable[[Item], Done], items: Sequence[Item], helpers: int) -> Iterator[Done]:
+    """This process takes its turn after the helpers, which spares a fork and the copying of its results."""
+    turns = helpers + 1
     with ExitStack() as stack:
-        pipes = [_fork(work, items[first::count], stack) for first in range(count)]
-        for place in range(len(items)):
-            yield _receive(pipes[place % count])
+        pipes = [_fork(work, items[first::turns], stack) for first in range(helpers)]
+        for start in range(0, len(items), turns):
+            own = [work(item) for item in items[start + helpers : start + turns]]
+            yield from map(_receive, pipes[: len(items) - start])
+            yield from own
 
 
 @contextmanager
