@@ -26,8 +26,8 @@ def sample_rows(table: pl.DataFrame, count: int) -> pl.DataFrame:
 def _shapes(table: pl.DataFrame) -> Digests:
     """A digest of the lengths of each row's cells, which costs a fraction of one of their text."""
     shapes = np.zeros(table.height, np.uint64)
-    for column in table:
-        shapes += column.str.len_bytes().fill_null(0).to_numpy()
+    for lengths in table.select(pl.all().str.len_bytes().fill_null(0)):
+        shapes += lengths.to_numpy()
         shapes *= np.uint64(MIXER)
         shapes ^= shapes >> np.uint64(29)
     return shapes

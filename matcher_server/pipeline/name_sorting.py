@@ -115,11 +115,15 @@ def _position(items: Sequence[str], item: str) -> int | None:
 
 
 def _has(column: Column, text: str) -> Flags:
-    return np.array([text in value for value in column.values])[column.codes]
+    return _rows_of([text in value for value in column.values], column)
 
 
 def _is(column: Column, text: str) -> Flags:
-    return np.array([text == value for value in column.values])[column.codes]
+    return _rows_of([text == value for value in column.values], column)
+
+
+def _rows_of(chosen: list[bool], column: Column) -> Flags:
+    return np.array(chosen).take(column.codes) if any(chosen) else np.zeros(len(column.codes), bool)
 
 
 def _only(column: Column, rows: Flags) -> Column:

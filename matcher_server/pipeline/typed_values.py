@@ -7,10 +7,7 @@ import numpy as np
 import polars as pl
 
 from matcher_server.runtime.arrays import Column, Ints
-from matcher_server.runtime.bulk import LARGE
 from matcher_server.values.functions import Shortcut
-
-_HARDLY_REPEATING = 0.97  # distinct values, as a share of all
 
 
 class TypedValues(NamedTuple):
@@ -32,8 +29,8 @@ class TypedValues(NamedTuple):
 
 
 def typed_values(texts: pl.Series, country: Column | None = None) -> TypedValues:
-    values, codes = _numbered(texts)
-    nothing = pl.Series(dtype=pl.String)
+    column, nothing = Column.of(texts), pl.Series(dtype=pl.String)
+    values, codes = column.values, column.codes
     if country is None or country.is_blank:
         return TypedValues(values, [], codes, nothing)
     # Each value goes with one of its rows' countries. Only where it is in others too does it need more codes.
@@ -60,17 +57,6 @@ def with_shortcut(texts: pl.Series, shortcut: Shortcut, placeholders: Collection
     is_doubtful = results.str.contains(shortcut.doubtful) | lowered.is_in(list(placeholders))
     is_plain = texts.str.contains(shortcut.plain) & ~is_doubtful
     rows, others = is_plain.arg_true().to_numpy(), (~is_plain).arg_true().to_numpy()
-    values, of_others = _numbered(texts.gather(others))
-    codes = np.zeros(len(texts), np.int32)
-    codes[others], codes[rows] = of_others, np.arange(len(values), len(values) + len(rows))
-    return TypedValues(values, [], codes, results.gather(rows))
-
-
-def _numbered(texts: pl.Series) -> tuple[list[str], Ints]:
-    some = texts.head(LARGE // 2).drop_nulls()
-    if len(texts) < LARGE or some.n_unique() < _HARDLY_REPEATING * len(some):
-        column = Column.of(texts)
-        return column.values, column.codes
-    # As with tax numbers, where finding the few repeats costs more than cleaning them.
-    filled = texts.is_not_null().to_numpy()
-    return ["", *texts.drop_nulls().to_list()], np.cumsum(filled, dtype=np.int32) * filled
+    left, codes = Column.of(texts.gather(others)), np.zeros(len(texts), np.int32)
+    codes[others], codes[rows] = left.codes, len(left.values) + np.arange(len(rows))
+    return TypedValues(left.values, [], codes, results.gather(rows))

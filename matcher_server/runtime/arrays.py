@@ -18,6 +18,9 @@ Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 
+_CACHED = 200_000  # texts; a hash table of more no longer fits the processor's cache
+_HARDLY_REPEATING = 0.97  # distinct texts, as a share of the first ones
+
 
 @dataclass(frozen=True)
 class Column:
@@ -29,11 +32,9 @@ class Column:
     @classmethod
     def of(cls, texts: pl.Series | Sequence[str]) -> Self:
         series = pl.Series(values=texts, dtype=pl.String).rechunk()
-        numbers = series.set(series == "", None).cast(pl.Categorical(pl.Categories.random())).to_physical()
-        codes = (numbers + 1).fill_null(0).to_numpy().astype(np.int32)
-        example_rows = np.zeros(codes.max(initial=0) + 1, np.uint32)
-        example_rows[codes] = np.arange(len(codes))
-        return cls(["", *series.gather(example_rows[1:]).to_list()], codes)
+        series = series.set(series == "", None)
+        codes, example_rows = (_hardly_repeats(series) and _by_sorting(series)) or _by_hash_table(series)
+        return cls(["", *series.gather(example_rows).to_list()], codes)
 
     @classmethod
     def blank(cls, length: int) -> Self:
@@ -51,10 +52,13 @@ class Column:
             else np.bincount(self.codes, minlength=len(self.values))
         )
 
+    def has(self, character: str) -> bool:
+        return character in "".join(self.values)
+
     @cached_property
     def lists(self) -> list[int]:
         """The codes that stand for several values."""
-        if SEVERAL not in "".join(self.values):
+        if not self.has(SEVERAL):
             return []
         return [code for code, value in enumerate(self.values) if SEVERAL in value]
 
@@ -84,7 +88,13 @@ class Column:
         return Column(merged.values, merged.codes[self.codes]), totals
 
     def texts(self, rows: Ints | slice = slice(None)) -> list[str]:
-        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+        texts: list[str] = self._objects.take(self.codes[rows]).tolist()
+        return texts
+
+    @cached_property
+    def _objects(self) -> NDArray[np.object_]:
+        """The values lie all over the memory, and numpy waits for several of them at once."""
+        return np.array(self.values, object)
 
     def take(self, rows: Ints | Flags | slice) -> "Column":
         """Those rows, with only the values that they use."""
@@ -92,7 +102,7 @@ class Column:
         used = np.bincount(codes, minlength=1) > 0
         used[0] = True
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
-        return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+        return Column(values, (np.cumsum(used, dtype=np.int32) - 1).take(codes))
 
     def otherwise(self, other: "Column") -> "Column":
         """Fill the blank rows from another column."""
@@ -101,7 +111,37 @@ class Column:
         filling = Column(other.values, other.codes * (self.codes == 0)).take(slice(None))
         merged = Column.of(self.values + filling.values)
         codes = np.where(self.codes > 0, self.codes, filling.codes + len(self.values))
-        return Column(merged.values, merged.codes[codes])
+        return Column(merged.values, merged.codes.take(codes))
+
+
+def _hardly_repeats(series: pl.Series) -> bool:
+    if len(series) < _CACHED:
+        return False
+    some = series.head(_CACHED // 10).drop_nulls()
+    return some.n_unique() > _HARDLY_REPEATING * len(some)
+
+
+def _by_hash_table(series: pl.Series) -> tuple[NDArray[np.int32], Ints]:
+    """Numbers the values from 1 as they first occur. Gives each row's number, and a row of each value."""
+    numbers = series.cast(pl.Categorical(pl.Categories.random())).to_physical()
+    codes = (numbers + 1).fill_null(0).to_numpy().astype(np.int32)
+    example_rows = np.zeros(codes.max(initial=0) + 1, np.uint32)
+    example_rows[codes] = np.arange(len(codes))
+    return codes, example_rows[1:]
+
+
+def _by_sorting(series: pl.Series) -> tuple[NDArray[np.int32], Ints] | None:
+    """The same, in half the time where that table would outgrow the cache. None if two hashes collide."""
+    hashes, order = sort_digests(series.hash().to_numpy())
+    starts, sizes = runs(hashes)
+    first_rows = np.empty(len(series), np.int64)
+    first_rows[order] = np.repeat(order.take(starts), sizes)
+    is_first, is_filled = first_rows == np.arange(len(series)), series.is_not_null().to_numpy()
+    repeats = np.flatnonzero(is_filled & ~is_first)
+    if series.gather(repeats).ne_missing(series.gather(first_rows.take(repeats))).any():
+        return None
+    is_first &= is_filled
+    return np.cumsum(is_first, dtype=np.int32).take(first_rows) * is_filled, np.flatnonzero(is_first)
 
 
 def flatten(groups: Sequence[Sequence[str]]) -> tuple[list[str], Ints]:

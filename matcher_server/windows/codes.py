@@ -18,6 +18,7 @@ _VOWELS = "aeiouy"
 _CONSONANTS = "".join(letter for letter in string.ascii_lowercase if letter not in _VOWELS)
 _REPEATS = re.compile(r"(.)(?=\1)")
 _NUMBER = re.compile(r"[1-9]\d*")
+without_spaces: Code = methodcaller("replace", " ", "")
 
 
 def key_codes() -> dict[str, KeyCode]:
@@ -30,7 +31,7 @@ def key_codes() -> dict[str, KeyCode]:
         "first_then_consonants": lambda text: text[0] + consonants(text[1:]),
     }
     return {
-        "any": methodcaller("replace", " ", ""),
+        "any": without_spaces,
         "backwards": lambda text: text.replace(" ", "")[::-1],
         **picks,
         **{f"{name}_no_repeats": _without_repeats(pick) for name, pick in picks.items()},

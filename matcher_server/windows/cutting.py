@@ -11,6 +11,7 @@ import numpy as np
 
 from matcher_server.runtime.arrays import Column, Flags, Ints, flatten, sort_digests, spans
 from matcher_server.runtime.digests import MIXER, Digests, digests
+from matcher_server.windows.codes import without_spaces
 from matcher_server.windows.keys import Key
 from matcher_server.windows.parts import Part
 
@@ -131,9 +132,9 @@ class Cutter:
 
 def _cut_each(part: Part, column: Column) -> Lists:
     values = column.values
-    results: list[Any] = ["", *map(part.code, values[1:])]
-    if part.length is None and results == values:
+    if part.length is None and part.code is without_spaces and not column.has(" "):
         return Lists(column.digests[1:], (np.arange(len(values)) > 0).astype(np.int32))
+    results: list[Any] = ["", *map(part.code, values[1:])]
     if set(map(type, results)) == {str}:  # as with every built-in code; it spares a call per value
         codes = map(itemgetter(slice(part.length)), filter(None, results))
         return Lists(digests(codes), np.fromiter(map(bool, results), np.int32, len(results)))

@@ -17,7 +17,7 @@ from matcher_server.values.addresses.streets import StreetNames
 from matcher_server.values.folding import fold, to_ascii, words
 from matcher_server.values.word_lists import WordLists
 
-_may_have_parts = re.compile(r"[\d,;|\n]|[^\x00-\u05ff]").search
+_may_have_parts = re.compile(r"[\d,;|\n\u0600-\U0010ffff]").search
 _has_digit_or_comma = re.compile(r"[\d,]").search
 _may_name_a_country = re.compile(r"[,;|\n]|[^\x00-\u05ff]| [-/] ").search
 # One short number at either end: "48 Cedar St", "Amselweg 5a".

@@ -9,8 +9,8 @@ from matcher_server.values.folding import words
 from matcher_server.values.scripts import has_own_script
 from matcher_server.values.word_lists import WordLists
 
-_SIGNS = re.compile(r"[*(\[#!/]| - ").search
-"""A remark has one of these, or a word that is listed."""
+_SIGNS = re.compile(r"[*(\[#!/]").search
+"""A remark has one of these, a dash, or a word that is listed."""
 _STARRED = re.compile(r"([*#!])\1+[^*#!]+\1{2,}")
 _REFERENCE = r"(?:\W*(?:[^\W\d]+\W+){0,3}\d{4,})?"  # "see 100234"
 _SIGNS_IN_PHRASE = {" ": r"[\s.-]+", ".": r"\.?\s?", "/": r"\s?/\s?", ":": r"\s?:"}
@@ -36,7 +36,7 @@ class Remarks:
 
     def may_be_in(self, text: str, parts: list[str]) -> bool:
         """A quick test, which nearly all names fail."""
-        if not self._telling_words.isdisjoint(parts) or _SIGNS(text):
+        if not self._telling_words.isdisjoint(parts) or _SIGNS(text) or " - " in text:
             return True
         return not text.isascii() and has_own_script(text)
 

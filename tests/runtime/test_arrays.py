@@ -1,0 +1,19 @@
+"""Columns number their values alike, by whichever method."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from matcher_server.runtime.arrays import Column
+
+
+@pytest.mark.parametrize("hashes_collide", [False, True])
+def test_a_long_column_that_hardly_repeats_keeps_each_value_once(hashes_collide, monkeypatch):
+    if hashes_collide:
+        monkeypatch.setattr(pl.Series, "hash", lambda self: pl.Series(np.zeros(len(self), np.uint64)))
+    texts = ["", None, *(f"no. {number % 190_000}" for number in range(210_000)), None]
+
+    column = Column.of(texts)
+
+    assert column.values == ["", *texts[2:190_002]]
+    assert column.texts() == [text or "" for text in texts]
