@@ -161,7 +161,7 @@ class RoughSearch:
     def _could_match(self) -> bool:
         """Whether any record has a field in which one of the words is sought."""
         positions = self._wording.positions
-        fields = {field for word in self._words for field in self._wording.kin(word.field)}
+        fields = {field for word in self._words for field in self._wording.kin[word.field]}
         return any(
             field == ID or self._catalog.has_field(positions[field]) for field in fields & {ID, *positions}
         )

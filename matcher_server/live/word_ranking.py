@@ -10,7 +10,7 @@ import numpy as np
 from matcher_server.live.catalog import Catalog
 from matcher_server.runtime.arrays import Ints, sorted_distinct
 from matcher_server.windows.index import Window
-from matcher_server.windows.word_index import FIT_BITS, NOTHING, Doubt, Found, Run
+from matcher_server.windows.word_index import FIT_BITS, NOTHING, Doubt, Found, Run, rows_of
 from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, FIELD_MASK, MERIT_SHIFT, Word
 
 _TELLING = 3000  # postings; where no row has all the words, a commoner one alone is not worth a look
@@ -23,7 +23,7 @@ _BLANK_MERIT = 30  # for a typed field that the record lacks, which is better th
 _KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
 _MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
 _ANY_FIT = (1 << FIT_BITS) - 1
-_MANY_POSTINGS, _HUGE = 1000, 20_000
+_MANY_POSTINGS, _HUGE = 40, 20_000
 _FEW = 100  # rows, which Python sorts sooner than numpy starts
 _NO_ROWS: Ints = np.empty(0, np.int64)
 
@@ -144,7 +144,7 @@ class WordRanking:
 
     def _runs(self, word: Word, words: Sequence[Word], doubt: Doubt) -> list[Run]:
         """In "Martin Mar", the one Martin of a record must not pass for both words."""
-        kin = self._index.wording.kin(word.field)
+        kin = self._index.wording.kin[word.field]
         taken = [each.spellings[0] for each in words if each.field == word.field or each.field in kin]
         return self._index.runs(word, taken, doubt)
 
@@ -162,7 +162,7 @@ class WordRanking:
             if not len(rows):
                 break
             each.found = self._index.find_among(each.runs, each.word.field, rows)
-            rows = each.found >> FIT_BITS
+            rows = rows_of(each.found)
         return self._allowed(_distinct(rows))
 
     def _with_the_best_fit(self, sought: _Sought) -> Ints:
@@ -170,7 +170,7 @@ class WordRanking:
         found = self._index.find(sought.runs, sought.word.field)
         merits = found & _ANY_FIT >> MERIT_SHIFT << MERIT_SHIFT
         found = found[merits == merits.max(initial=0)]
-        rows = self._allowed(_distinct(found >> FIT_BITS))
+        rows = self._allowed(_distinct(rows_of(found)))
         if len(rows) <= self._cap:
             return _NO_ROWS
         sought.found = found
@@ -179,7 +179,7 @@ class WordRanking:
     def _rows_with(self, sought: _Sought) -> Ints:
         if sought.found is None or not sought.is_whole:
             sought.found, sought.is_whole = self._index.find(sought.runs, sought.word.field), True
-        return sought.found >> FIT_BITS
+        return rows_of(sought.found)
 
     def _with_a_rare_word(self, telling: Sequence[_Sought], most: int) -> list[Ints]:
         """A few namesakes are worth showing even if they have moved, or lack a field."""
@@ -202,7 +202,7 @@ class WordRanking:
         for each in self._sought:
             if each.found is None and len(rows) > self._wanted:
                 each.found = self._index.find_among(each.runs, each.word.field, rows)
-                if self._wanted <= len(fewer := _distinct(each.found >> FIT_BITS)) < len(rows):
+                if self._wanted <= len(fewer := _distinct(rows_of(each.found))) < len(rows):
                     rows, self._has_dropped = fewer, True
         return rows
 

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import partial
-from itertools import count, pairwise
-from operator import call, mul
-from typing import Any, NamedTuple
+from itertools import count
+from operator import call
+from typing import Any, NamedTuple, Union
 
 import numpy as np
 
@@ -17,21 +17,21 @@ from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.windows.cutting import Lists
 from matcher_server.windows.vocabulary import Sound, Vocabulary
-from matcher_server.windows.words import PLACES, SIZES, Way, Word, Wording
+from matcher_server.windows.words import ANYWHERE, PLACE_BITS, PLACES, SIZES, Way, Word, Wording
 
 _SHORTEST_SLIP = 4  # letters; a shorter word is a slip away from too many others to try them at once
-_ROW_SHIFT, _WORD_SHIFT = 8, 39
-"""While the index is built, a posting is one number: the word's, the row, and the place."""
+_WORD_SHIFT = 39
+"""While the index is built, a posting has the word's number above its row and place."""
 _BISECTION_COST = 25  # postings that can be run through in the time that it takes to seek one row among them
-
 _LEAST_TO_BISECT = 2000  # postings
 _REPEATS = np.arange(4)[:, None]  # a row has one word in no more fields than this
 _MAY_BE_UMLAUT = re.compile("[aou]e").search
 _SAME, _RESPELT, _CONTINUED, _SLIP, _ALIKE = map(int, Way)
-_BYTES = [bytes([way]) for way in Way]
 NOTHING = np.empty(0, np.int64)
 FIT_BITS = 16
-_ROW_FACTOR = np.int64(1 << FIT_BITS)
+# Numpy would convert a plain number at each call.
+_ROW_SHIFT, _BELOW_ROW = np.array(FIT_BITS), np.array((1 << FIT_BITS) - 1)
+_WAY_BITS = [np.array(way << PLACE_BITS) for way in Way]
 
 
 class Doubt(IntEnum):
@@ -46,8 +46,13 @@ class Doubt(IntEnum):
     """And for any word or number; and any word may be unfinished."""
 
 
-Run = tuple[int, "memoryview | array[int]", memoryview | bytes | bytearray, bool]
-"""Some postings that fit a typed word in one way: the `Way`, rows, places, and if the rows are in order."""
+Run = tuple[int, Ints, bool]
+"""The `Way` in which some postings fit a typed word, the postings, and whether they are in order.
+
+A posting is a row, packed with the place in which it has a word.
+"""
+Piece = Union[memoryview, "array[int]"]
+"""The postings of one word."""
 Columns = Callable[[str], tuple[Column, Column] | None]
 """Gives a field's cleaned values and those as given, unless it is blank throughout."""
 Found = Ints
@@ -64,22 +69,25 @@ class WordIndex:
     ) -> None:
         self.wording = wording
         fields = list(filter(None, in_threads(partial(_field_words, wording, columns), wording.positions)))
-        words = sorted(set[str]().union(*(field.words[1:] for field in fields)))
+        numbers = dict(zip(sorted(set[str]().union(*(field.words[1:] for field in fields))), count()))
         # The one holds the GIL, and the other hardly does.
         jobs: list[Callable[[], Any]] = [
-            partial(_postings, fields, words, searchable),
-            partial(Vocabulary, words, sound),
+            partial(_postings, fields, numbers, searchable),
+            partial(Vocabulary, numbers, sound),
         ]
         postings, vocabulary = in_threads(call, jobs)
         del fields, jobs
         self._vocabulary: Vocabulary = vocabulary
-        self._starts = postings.searchsorted(np.arange(len(words) + 1) << _WORD_SHIFT).data
+        self._loaded = len(numbers)
+        self._starts = postings.searchsorted(np.arange(len(numbers) + 1) << _WORD_SHIFT).data
         self._common: list[int] = np.flatnonzero(np.diff(self._starts) > _LEAST_TO_BISECT).tolist()
-        self._places = postings.astype(np.uint8).data
-        postings >>= _ROW_SHIFT
-        postings &= (1 << _WORD_SHIFT - _ROW_SHIFT) - 1
-        self._rows = postings.astype(np.int32).data
-        self._added: dict[str, tuple[array[int], bytearray]] = {}
+        """The words that get runs of their own, in which rows can be bisected."""
+        places = postings.astype(np.uint8)
+        postings &= (1 << _WORD_SHIFT) - (1 << PLACE_BITS)
+        postings <<= FIT_BITS - PLACE_BITS
+        postings |= places
+        self._postings: Ints = postings
+        self._added: dict[int, array[int]] = {}
         self._in_use = searchable.copy()
         self._marks = np.zeros(len(searchable), bool)
         self._unused_by_word: Counter[str] = Counter()
@@ -92,11 +100,10 @@ class WordIndex:
             self._marks = np.zeros(len(self._in_use), bool)
         self._in_use[row] = True
         for word, place in self._words(values, given):
-            if word not in self._added:
-                self._added[word] = array("i"), bytearray()
-                self._vocabulary.add(word)
-            self._added[word][0].append(row)
-            self._added[word][1].append(place)
+            if (number := self._vocabulary.numbers.get(word, -1)) not in self._added:
+                number = self._vocabulary.add(word)
+                self._added[number] = array("q")
+            self._added[number].append(row << FIT_BITS | place)
 
     def remove(self, row: int, values: Sequence[str], given: Mapping[str, str]) -> None:
         self._in_use[row] = False
@@ -106,89 +113,104 @@ class WordIndex:
 
     def count(self, word: str) -> int:
         """How often the present records have just this word."""
-        number = self._vocabulary.number(word)
-        count = 0 if number is None else self._starts[number + 1] - self._starts[number]
-        if word in self._added:
-            count += len(self._added[word][0])
+        if (number := self._vocabulary.numbers.get(word)) is None:
+            return 0
+        count = self._starts[number + 1] - self._starts[number] if number < self._loaded else 0
+        if number in self._added:
+            count += len(self._added[number])
         return count - self._unused_by_word[word] if self.unused else count
 
     def runs(self, word: Word, taken: Sequence[str], doubt: Doubt) -> list[Run]:
         """The postings of all that a word may mean, but for the words `taken`, which were typed as well."""
         vocabulary, text = self._vocabulary, word.spellings[0]
-        meant = [(text, vocabulary.number(text), _SAME)]
-        meant += [(each, vocabulary.number(each), _RESPELT) for each in word.spellings[1:]]
+        runs: list[Run] = []
+        for spelling in word.spellings:
+            if (number := vocabulary.numbers.get(spelling)) is not None:
+                runs += self._runs_of_one(_SAME if spelling == text else _RESPELT, number)
         is_long = len(text) >= _SHORTEST_SLIP and not text.isdigit()
         is_short = len(text) == _SHORTEST_SLIP - 1 and text.isalpha() and not word.is_dull
-        needed = Doubt.SOME if is_long else Doubt.MORE if is_short else Doubt.MUCH
-        runs: list[Run] = []
+        is_doubted = doubt >= (Doubt.SOME if is_long else Doubt.MORE if is_short else Doubt.MUCH)
+        is_open = word.is_open or (doubt == Doubt.MUCH and len(text) > 2 and not text.isdigit())
+        nicknames = self.wording.nicknames(word)
+        if not (is_doubted or is_open or nicknames):
+            return runs
+        unwanted = set(map(vocabulary.numbers.get, taken))
+        slips, alike = (
+            set[int](),
+            {vocabulary.numbers[each] for each in nicknames if each in vocabulary.numbers},
+        )
         for spelling in {text, self.wording.fold(text) or text} if _MAY_BE_UMLAUT(text) else (text,):
-            if doubt >= needed:
-                meant += [
-                    (other, number, _SLIP if is_slip and is_long else _ALIKE)
-                    for other, number, is_slip in vocabulary.like(spelling)
-                    if other not in taken
-                ]
-            if word.is_open or (doubt == Doubt.MUCH and len(text) > 2 and not text.isdigit()):
-                runs += self._continuations(spelling, taken)
-        for other in self.wording.nicknames(word):
-            if other not in taken:
-                meant.append((other, vocabulary.number(other), _ALIKE))
-        starts, rows, places, added = self._starts, self._rows, self._places, self._added
-        for other, number, way in meant:
-            if number is not None:
-                start, end = starts[number], starts[number + 1]
-                runs.append((way, rows[start:end], places[start:end], True))
-            if other in added:
-                runs.append((way, *added[other], True))
+            if is_doubted:
+                by_letters, by_sound = vocabulary.like(spelling)
+                (slips if is_long else alike).update(by_letters)
+                alike |= by_sound
+            if is_open:
+                runs += self._continuations(spelling, unwanted)
+        return runs + self._runs_of(_SLIP, slips - unwanted) + self._runs_of(_ALIKE, alike - unwanted)
+
+    def _runs_of_one(self, way: int, number: int) -> list[Run]:
+        runs = [self._stretch(way, number, number + 1)] if number < self._loaded else []
+        return [*runs, _joined(way, [self._added[number]])] if number in self._added else runs
+
+    def _runs_of(self, way: int, numbers: set[int]) -> list[Run]:
+        """The rare ones among these words make one run."""
+        runs: list[Run] = []
+        if not numbers:
+            return runs
+        starts, postings, loaded = self._starts, self._postings.data, self._loaded
+        pieces: list[Piece] = [self._added[number] for number in self._added.keys() & numbers]
+        for number in numbers:
+            if number < loaded:
+                if len(piece := postings[starts[number] : starts[number + 1]]) <= _LEAST_TO_BISECT:
+                    pieces.append(piece)
+                else:
+                    runs.append(self._stretch(way, number, number + 1))
+        return [*runs, _joined(way, pieces)] if pieces else runs
+
+    def _continuations(self, text: str, unwanted: set[int | None]) -> list[Run]:
+        numbers, written = self._vocabulary.beginning_with(text)
+        added = [self._added[number] for number in written if number not in unwanted]
+        runs = [_joined(_CONTINUED, added)] if added else []
+        common, first = self._common, numbers.start
+        apart = common[bisect_left(common, first) : bisect_left(common, numbers.stop)]
+        gaps = [number for number in unwanted if number is not None and number in numbers]
+        for number in sorted({*apart, *gaps, numbers.stop}):
+            if first < number:
+                runs.append(self._stretch(_CONTINUED, first, number))
+            if number < numbers.stop and number not in gaps:
+                runs.append(self._stretch(_CONTINUED, number, number + 1))
+            first = number + 1
         return runs
 
-    def _continuations(self, text: str, taken: Sequence[str]) -> list[Run]:
-        numbers, added = self._vocabulary.beginning_with(text)
-        runs: list[Run] = [(_CONTINUED, *self._added[other], True) for other in added if other not in taken]
-        if numbers:
-            starts, common = self._starts, self._common
-            gaps = [self._vocabulary.number(each) for each in taken if each.startswith(text)]
-            # A common word gets a run of its own, in which rows can be bisected.
-            apart = common[bisect_left(common, numbers.start) : bisect_left(common, numbers.stop)]
-            cuts = {cut for number in (*gaps, *apart) if number is not None for cut in (number, number + 1)}
-            for first, last in pairwise(sorted({numbers.start, *cuts, numbers.stop})):
-                if first not in gaps:
-                    start, end = starts[first], starts[last]
-                    runs.append(
-                        (_CONTINUED, self._rows[start:end], self._places[start:end], last == first + 1)
-                    )
-        return runs
+    def _stretch(self, way: int, first: int, end: int) -> Run:
+        """The loaded postings of the words with these numbers."""
+        return way, self._postings[self._starts[first] : self._starts[end]], end == first + 1
 
     def rows(self, runs: Sequence[Run]) -> Ints:
         """The present rows in these runs, in whichever field they have the word."""
-        rows = np.frombuffer(b"".join([run[1] for run in runs]), np.int32).astype(np.int64)
+        rows = rows_of(_end_to_end([run[1] for run in runs]))
         return rows[self._in_use.take(rows)] if self.unused else rows
 
     def find(self, runs: Sequence[Run], field: str) -> Found:
         """The rows in these runs that have the word where it is sought."""
-        if not runs:
-            return NOTHING
-        rows, places, ways = _joined(runs)
-        fits = self.wording.fits(field)[ways, places]
-        if self.unused:
-            fits *= self._in_use.take(rows)
-        found: Found = (rows * _ROW_FACTOR + fits)[fits > 0]
-        return found
+        postings = _with_ways(runs)
+        return self._fitting(
+            postings[self._in_use.take(rows_of(postings))] if self.unused else postings, field
+        )
 
     def find_among(self, runs: Sequence[Run], field: str, among: Ints) -> Found:
         """As `find`, but only in some rows."""
-        if not runs:
-            return NOTHING
         most = _BISECTION_COST * len(among) + _LEAST_TO_BISECT
-        rows, places, ways = _joined(
-            [_cut_to(run, among) if len(run[1]) > most and run[3] else run for run in runs]
-        )
+        postings = _with_ways([_cut_to(run, among) if len(run[1]) > most and run[2] else run for run in runs])
         self._marks[among] = True
-        kept = self._marks.take(rows).nonzero()[0]
+        is_among = self._marks.take(rows_of(postings))
         self._marks[among] = False
-        fits = self.wording.fits(field)[ways if isinstance(ways, int) else ways[kept], places[kept]]
-        found: Found = (rows[kept] * _ROW_FACTOR + fits)[fits > 0]
-        return found
+        return self._fitting(postings[is_among], field)
+
+    def _fitting(self, postings: Ints, field: str) -> Found:
+        """Puts each posting's fit in the place of its way and place."""
+        found: Found = postings + self.wording.to_fits(field).take(postings & _BELOW_ROW)
+        return found if field == ANYWHERE else found[found >= 0]
 
     def has_at_most(self, runs: Sequence[Run], size: int, most: int) -> bool:
         """Whether these runs, of that size, would have at most so many postings after a fresh load."""
@@ -207,29 +229,35 @@ class WordIndex:
 
 def run_of(rows: Iterable[int], field_number: int) -> Run:
     """Rows that were found by other means, as postings of a word in that field."""
-    listed = array("i", rows)
-    return _SAME, listed, bytes([field_number * PLACES]) * len(listed), False
+    return _SAME, np.array([row << FIT_BITS | field_number * PLACES for row in rows], np.int64), False
 
 
-def _joined(runs: Sequence[Run]) -> tuple[Ints, Ints, Ints | int]:
-    """Each posting's row, place and way."""
-    if len(runs) == 1:
-        way, rows, places, _ = runs[0]
-        return np.frombuffer(rows, np.int32), np.frombuffer(places, np.uint8), way
-    ways, all_rows, all_places, _ = zip(*runs)  # noqa: B905
-    return (
-        np.frombuffer(b"".join(all_rows), np.int32),
-        np.frombuffer(b"".join(all_places), np.uint8),
-        np.frombuffer(b"".join(map(mul, map(_BYTES.__getitem__, ways), map(len, all_rows))), np.uint8),
-    )
+def rows_of(found: Found) -> Ints:
+    rows: Ints = found >> _ROW_SHIFT
+    return rows
+
+
+def _joined(way: int, pieces: Sequence[Piece]) -> Run:
+    return way, np.frombuffer(b"".join(pieces), np.int64), False
+
+
+def _with_ways(runs: Sequence[Run]) -> Ints:
+    """All the postings, each with its way above its place."""
+    return _end_to_end([postings + _WAY_BITS[way] if way else postings for way, postings, _ in runs])
+
+
+def _end_to_end(arrays: Sequence[Ints]) -> Ints:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays) if arrays else NOTHING
 
 
 def _cut_to(run: Run, among: Ints) -> Run:
     """Postings that include those of these rows."""
-    rows = np.frombuffer(run[1], np.int32)
-    kept = (rows.searchsorted(among.astype(np.int32)) + _REPEATS).ravel()
-    places = np.frombuffer(run[2], np.uint8)
-    return run[0], rows.take(kept, mode="clip").data, places.take(kept, mode="clip").data, False
+    way, postings, _ = run
+    return (
+        way,
+        postings.take(postings.searchsorted(among << _ROW_SHIFT) + _REPEATS, mode="clip").ravel(),
+        False,
+    )
 
 
 class _FieldWords(NamedTuple):
@@ -241,9 +269,8 @@ class _FieldWords(NamedTuple):
     codes: Ints
 
 
-def _postings(fields: Sequence[_FieldWords], words: list[str], searchable: Flags) -> Ints:
+def _postings(fields: Sequence[_FieldWords], number_of: Mapping[str, int], searchable: Flags) -> Ints:
     """In order of word, row and place."""
-    number_of = dict(zip(words, count()))
     rows = np.flatnonzero(searchable)
     postings = np.empty(sum(int(field.lists.sizes[field.codes[rows]].sum()) for field in fields), np.int64)
     end = 0
@@ -251,7 +278,7 @@ def _postings(fields: Sequence[_FieldWords], words: list[str], searchable: Flags
         numbers = np.array([0, *map(number_of.__getitem__, field.words[1:])], np.int64) << _WORD_SHIFT
         items = numbers[field.lists.items] | field.places
         own, sizes = Lists(items, field.lists.sizes).spread(field.codes[rows])
-        np.bitwise_or(own, rows.repeat(sizes) << _ROW_SHIFT, out=postings[end : end + len(own)])
+        np.bitwise_or(own, rows.repeat(sizes) << PLACE_BITS, out=postings[end : end + len(own)])
         end += len(own)
     postings.sort()
     return postings

@@ -20,13 +20,14 @@ ANYWHERE = "*"
 ID = "id"
 """Stands for a field where a word is the record's id."""
 
-SIZES = 3
+PLACE_BITS, SIZES = 8, 3
 PLACES = 2 * SIZES
 """A word's *place* is its field's number times this, plus its value's size, plus SIZES unless it is first."""
 MERIT_SHIFT, WAY_SHIFT, FIELD_MASK = 9, 6, 63
 """A *fit* is 16 bits that say how a typed word fits a record: a merit, the `Way`, and the field's number."""
 
-_MOST_IDENTIFIERS = 256 // PLACES - MOST_WORD_FIELDS - 1  # so that a place fits into a byte
+_MOST_IDENTIFIERS = (1 << PLACE_BITS) // PLACES - MOST_WORD_FIELDS - 1
+_NOT_SOUGHT = -(1 << 62)
 _PARTICULAR_NAMES: tuple[Role, ...] = ("organisation", "given_name", "family_name")
 _NAME_ROLES = (*_PARTICULAR_NAMES, "name")
 _DULL_IN_NAMES = ("legal_forms", "filler_words", "titles")
@@ -101,8 +102,12 @@ class Wording:
         self.fold = fold
         self.reading_costs = lru_cache(maxsize=1024)(self._reading_cost)
         self._lists, self._list_names, self._clean, self._roles = lists, list(rules.words), clean, roles
-        self._interchangeable = stated.interchangeable
-        self.fits = lru_cache(maxsize=None)(self._fits)
+        self.kin = {
+            field: next((group for group in stated.interchangeable if field in group), [field])
+            for field in self.positions
+        } | {ANYWHERE: self.fields}
+        """The fields in which a word is sought, by the one that it was typed into."""
+        self.to_fits = lru_cache(maxsize=None)(self._to_fits)
         self.cleaned = lru_cache(maxsize=4096)(self._cleaned)
         self._respelt = lru_cache(maxsize=4096)(self._respellings)
 
@@ -193,16 +198,13 @@ class Wording:
             and self.fold(word) == word
         )
 
-    def kin(self, field: str) -> list[str]:
-        """The fields in which a word is sought that was typed into this one."""
-        if field == ANYWHERE:
-            return self.fields
-        return next((group for group in self._interchangeable if field in group), [field])
+    def _to_fits(self, field: str) -> Ints:
+        """What to add to a way and place to make them the fit of a word typed into this field.
 
-    def _fits(self, field: str) -> Ints:
-        """The fit of a word typed into this field, by way and place; 0 where it is not sought."""
-        fits = np.zeros((len(Way), len(self.fields) * PLACES), np.int64)
-        for stored in self.kin(field):
+        Where the word is not sought, it is so low that the sum is negative in any row.
+        """
+        fits = np.full((len(Way), 1 << PLACE_BITS), _NOT_SOUGHT, np.int64)
+        for stored in self.kin[field]:
             is_own = field == ANYWHERE or self.counts_as(field, stored) or self._roles[stored] == "name"
             number, less = self.fields.index(stored), 0 if is_own else _IN_ANOTHER_FIELD
             if field == ANYWHERE and self._roles.get(stored) == "street":
@@ -211,7 +213,7 @@ class Wording:
                 for place in range(PLACES):
                     own = merit - sum(divmod(place, SIZES)) - less
                     fits[way, number * PLACES + place] = own << MERIT_SHIFT | way << WAY_SHIFT | number
-        return fits
+        return fits.ravel() - np.arange(fits.size)
 
     def _reading_cost(self, numbers: int) -> int:
         """The merit that a record loses if it has the box's words in these fields, a bit for each."""

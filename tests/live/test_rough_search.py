@@ -224,11 +224,11 @@ def test_writes_give_the_answers_of_a_fresh_load(scale):
 def test_the_vocabulary_finds_every_word_that_is_one_slip_away():
     chance = random.Random(1)
     words = list({"".join(chance.choices("abcж", k=chance.randint(1, 6))) for _ in range(500)})
-    vocabulary = Vocabulary(sorted(words[100:]), sound)
+    vocabulary = Vocabulary({word: at for at, word in enumerate(sorted(words[100:]))}, sound)
     for word in words[:100]:
         vocabulary.add(word)
     for word in words[::5]:
-        slips = {other for other, _, is_slip in vocabulary.like(word) if is_slip}
+        slips = {vocabulary.words[number] for number in vocabulary.like(word)[0]}
         assert slips == {other for other in words if OSA.distance(word, other) == 1}
 
 
