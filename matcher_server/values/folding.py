@@ -24,6 +24,16 @@ _SPELT_OUT_UMLAUT = re.compile(
 """The "e" of "ue" for "ü", where German could have an umlaut."""
 
 
+class _Transliterations(dict[int, str]):
+    """A table for `str.translate`, which is several times quicker than anyascii's own loop."""
+
+    def __missing__(self, character: int) -> str:
+        return self.setdefault(character, anyascii(chr(character)))
+
+
+_TRANSLITERATIONS = _Transliterations()
+
+
 def to_ascii(text: str) -> str:
     """Transliterate. Each Chinese character is a word, since nothing else marks their words."""
     if text.isascii():
@@ -32,7 +42,7 @@ def to_ascii(text: str) -> str:
         with suppress(UnicodeError):  # MÃ¼ller is UTF-8 that some earlier system read as Windows-1252
             text = text.encode("cp1252").decode()
         text = _HAN.sub(r" \g<0> ", _SYMBOLS.sub(" ", text))
-    return anyascii(text)
+    return text.translate(_TRANSLITERATIONS)
 
 
 def words(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Company names: their cleaners."""
 
 import re
+import string
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ _DOTTED_LETTERS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Za-z]\b)?")
 _COLUMN_WIDTHS = (35, 40)
 """Of SAP's NAME1, in the older tables and in the newer."""
 _NARROWEST = min(_COLUMN_WIDTHS)
+_IS_PLAIN = re.compile(rf"[\w .,'&\xc0-\u024f]{{,{_NARROWEST - 1}}}", re.ASCII).fullmatch
+"""Latin letters, no sign that may set off a remark, and too few of them to have been cut off."""
 _PLACE_SUFFIX = re.compile(r"(?<=^\w\w)[省市]|(?<=^\w\w\w)[省市]|(?<=省\w\w)市")
 """A Chinese firm's name begins with its place, with or without "province" and "city"."""
 
@@ -43,6 +46,9 @@ class CompanyNames:
         self._phrases = Phrases({phrase: to for phrase, to in self._abbreviations.items() if " " in phrase})
         self._listed = glued(marking | lists["company_abbreviations"].words)
         self.legal_forms = LegalForms(lists, self._words)
+        self._notable = frozenset(string.ascii_lowercase).union(
+            self._remarks.telling_words, self._fillers.telling_words, self._phrases.telling_words, ["amp"]
+        )
         self.read = lru_cache(maxsize=4096)(self._read)
 
     def name(self, text: str) -> str:
@@ -69,6 +75,9 @@ class CompanyNames:
         return " ".join(word for word in parts if word in bare or word in self._sibling_words)  # as II is
 
     def _read(self, text: str) -> Company:
+        if _IS_PLAIN(text) and self._notable.isdisjoint(parts := words(text)):  # as most names are
+            form = self.legal_forms.take_off(parts, text)
+            return Company(self._spelt_one_way(parts), form, text)
         company = self._read_as_spaced(text)
         if len(text) <= _NARROWEST:
             return company
@@ -104,8 +113,10 @@ class CompanyNames:
         if not form and len(text) in _COLUMN_WIDTHS and parts and parts[-1] not in self._listed:
             parts = self.legal_forms.without_cut_off_form(parts)
             self.legal_forms.take_off(parts, text)
-        parts = self._phrases.replace(parts)
-        return Company(" ".join(map(self._abbreviations.get, parts, parts)), form, text)
+        return Company(self._spelt_one_way(self._phrases.replace(parts)), form, text)
+
+    def _spelt_one_way(self, parts: list[str]) -> str:
+        return " ".join(map(self._abbreviations.get, parts, parts))
 
     def _words(self, text: str, parts: list[str] | None = None) -> list[str]:
         if parts is None or "&amp;" in text or " u. " in text:

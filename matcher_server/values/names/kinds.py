@@ -19,6 +19,7 @@ class PartnerKinds:
         self._kinds = lists["partner_kinds"].standard
         self._one_time_names = lists["one_time_accounts"].words
         self._one_time_starts = frozenset(name[:3] for name in self._one_time_names)
+        self._one_time_prefixes = tuple(self._one_time_names)
 
     def __call__(self, text: str) -> str:
         """Takes a kind's name or code, or `kind: X` from a column that is a flag."""
@@ -31,6 +32,7 @@ class PartnerKinds:
         start = text[:3].lower()
         if start.isascii() and start.isalpha() and start not in self._one_time_starts:
             return False
-        name = fold(text)
+        if not (name := fold(text)).startswith(self._one_time_prefixes):
+            return False
         endings = (name[: found.start()] for at in range(len(name)) if (found := _ADDITIONS.match(name, at)))
         return name in self._one_time_names or not self._one_time_names.isdisjoint(endings)

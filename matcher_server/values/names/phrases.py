@@ -11,11 +11,12 @@ class Phrases:
         for phrase in sorted(filter(None, replacements), key=len, reverse=True):
             parts = phrase.split()
             self._by_first_word.setdefault(parts[0], []).append((parts, replacements[phrase].split()))
-        self._first_words = frozenset(self._by_first_word)
+        self.telling_words = frozenset(max(each.split()[::-1], key=len) for each in replacements if each)
+        """Each phrase's longest word, which few names have that lack the phrase."""
 
     def replace(self, parts: list[str]) -> list[str]:
         """The same list if there is nothing to replace, or if nothing would be left."""
-        if self._first_words.isdisjoint(parts):
+        if self.telling_words.isdisjoint(parts):
             return parts
         replaced, done = [], 0
         for at, word in enumerate(parts):

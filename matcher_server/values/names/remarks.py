@@ -32,11 +32,11 @@ class Remarks:
         self._last_words = [note for note in self._apart if len(note) >= _PLAIN_NOTE]
         listed += self._last_words
         spellings = map(words, listed + [each.replace(".", "") for each in listed])
-        self._telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
+        self.telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
 
     def may_be_in(self, text: str, parts: list[str]) -> bool:
         """A quick test, which nearly all names fail."""
-        if not self._telling_words.isdisjoint(parts) or _SIGNS(text) or " - " in text:
+        if not self.telling_words.isdisjoint(parts) or _SIGNS(text) or " - " in text:
             return True
         return not text.isascii() and has_own_script(text)
 
