@@ -21,17 +21,20 @@ if TYPE_CHECKING:
     from matcher_server.jobs import JobResult, interval, join, synonyms, uniq
     from matcher_server.live import DuplicateFound, IncompleteCheck, ReadOnly
     from matcher_server.live.matcher import Matcher
+    from matcher_server.model.decisions import Contradiction, HistoryEntry, Member, Partner, Reference
     from matcher_server.model.errors import ExitError, InputError, InsufficientInput, MatcherError, RulesError
     from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
 
 __all__ = [
     "Comparison",
+    "Contradiction",
     "Deduplication",
     "DuplicateFound",
     "Evaluation",
     "ExitError",
     "Explanation",
     "FieldComparison",
+    "HistoryEntry",
     "Hit",
     "IncompleteCheck",
     "InputError",
@@ -40,7 +43,10 @@ __all__ = [
     "Linking",
     "Matcher",
     "MatcherError",
+    "Member",
+    "Partner",
     "ReadOnly",
+    "Reference",
     "Result",
     "RuleChange",
     "RulesError",
@@ -55,7 +61,15 @@ __all__ = [
     "uniq",
 ]
 
-_HOMES = ("model.errors", "model.results", "live", "live.matcher", "jobs", "batch")  # the lightest first
+_HOMES = (
+    "model.errors",
+    "model.results",
+    "model.decisions",
+    "live",
+    "live.matcher",
+    "jobs",
+    "batch",
+)  # the lightest first
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 

@@ -3,7 +3,8 @@
 from matcher_server.live.duplicates import DuplicateFound, IncompleteCheck
 from matcher_server.live.loading import Loaded, copy_store, load_table, read_data
 from matcher_server.live.memory import MemoryService
-from matcher_server.live.service import ReadOnly, Service, open_service
+from matcher_server.live.service import ReadOnly, Service
+from matcher_server.live.stored import open_service
 
 __all__ = [
     "DuplicateFound",

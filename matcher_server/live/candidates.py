@@ -1,6 +1,6 @@
 """Picks a query's candidates from its windows: first the filters, then narrowing, then the cap."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from math import log2
 
 import numpy as np
@@ -23,7 +23,7 @@ def pick_candidates(
     catalog: Catalog,
     windows: Sequence[Window],
     filters: Sequence[Filter],
-    own_row: int | None,
+    settled: Set[int],
     cap: int,
     narrow: Narrowing | None,
 ) -> tuple[list[int], bool]:
@@ -33,17 +33,28 @@ def pick_candidates(
     most = min(cap, _CROWD) if narrow else cap
     if not filters and max(map(len, windows)) <= most:  # the usual case, for which numpy is too slow to start
         few = set().union(*windows)
-        few.discard(own_row)
+        if settled or catalog.records.view.hidden:
+            few = few - settled - catalog.records.view.hidden
         if len(few) <= most:
             return list(few), False
     rows, merits = _merits(windows, catalog.statistics.records)
-    wanted = rows != (-1 if own_row is None else own_row)  # numpy would compare None row by row
-    if filters:
-        wanted &= catalog.labels.passing(rows, filters)
-    rows, merits, truncated = rows[wanted], merits[wanted], False
+    if (wanted := allowed(catalog, rows, filters, settled)) is not None:
+        rows, merits = rows[wanted], merits[wanted]
+    truncated = False
     if narrow and len(rows) > most:
         rows, merits, truncated = narrow(rows, merits)
     return _best(catalog, rows, merits, cap), truncated or len(rows) > cap
+
+
+def allowed(
+    catalog: Catalog, rows: Ints, filters: Sequence[Filter], settled: Set[int] = frozenset()
+) -> Flags | None:
+    """Which of the rows may be candidates; None if any row may."""
+    passing = catalog.labels.passing(rows, filters) if filters else None
+    for barred in filter(None, (settled, catalog.records.view.hidden)):
+        others = np.isin(rows, np.fromiter(barred, np.int64, len(barred)), invert=True)
+        passing = others if passing is None else passing & others
+    return passing
 
 
 def to_the_hopeful(

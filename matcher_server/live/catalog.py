@@ -9,7 +9,9 @@ import numpy as np
 
 from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import SourceMappings
+from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.filters import RowLabels
+from matcher_server.live.partners import RowPartners
 from matcher_server.live.records import Records
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey, WindowKey
 from matcher_server.pipeline.rulebook import Rulebook
@@ -43,18 +45,25 @@ class Prepared:
 
 class Catalog:
     def __init__(
-        self, rulebook: Rulebook, loaded: MappedTable, mappings: SourceMappings, tenant: str
+        self,
+        rulebook: Rulebook,
+        loaded: MappedTable,
+        mappings: SourceMappings,
+        tenant: str,
+        decisions: StandingDecisions,
     ) -> None:
         self._rulebook, self._mappings = rulebook, mappings
         self.records = Records(loaded, mappings, tenant)
         self.labels = RowLabels(self.records, mappings)
-        self.partner_kinds = {
+        kinds = {
             (mapping.system(source), kind)
             for source in self.records.sources
             for mapping in [mappings.of(source)]
             for kind in mapping.partner_kinds(loaded.table.columns)
         }
-        """The systems and kinds that the records' partners may be of."""
+        self.partners = RowPartners(self.records, self.labels, decisions, kinds)
+        if kinds and len(loaded) > _MANY_LOADED:
+            self.partners.by_number(0)  # or the first request would wait for their index
         clean = rulebook.cleaning.table(loaded)
         release_memory(len(loaded))
         if len(loaded) > _MANY_LOADED and rulebook.wording.serves_forms:  # first, while there is most room
@@ -89,6 +98,9 @@ class Catalog:
         self._written_fields: set[int] = set()
         del clean, filled
         self._sketch_if_large()
+
+    def __len__(self) -> int:
+        return self.records.view.count
 
     def values(self, row: int) -> list[str]:
         """A row's cleaned values."""
@@ -175,11 +187,11 @@ class Catalog:
             index.add(row, self.values(row), self._given(row))
         return index
 
-    def upsert(self, prepared: Prepared) -> None:
-        self.delete(prepared.key)
+    def add(self, prepared: Prepared) -> int:
+        """Gives the new row. No present record may have its key."""
         row = self.records.add(prepared.key, prepared.record)
         if prepared.partner_kind:
-            self.partner_kinds.add(prepared.partner_kind)
+            self.partners.kinds.add(prepared.partner_kind)
         if "sketches" in self.__dict__:
             self.sketches.add(prepared.values)
         self._added.append(prepared.values)
@@ -192,26 +204,34 @@ class Catalog:
         if prepared.searchable and "words" in self.__dict__:
             self.words.add(row, prepared.values, self._given(row))
         self._written_fields.update(compress(range(len(prepared.values)), prepared.values))
-        self._recount(prepared.values, +1)
+        self.count_in(row)
+        return row
 
-    def delete(self, key: RecordKey) -> bool:
-        row = self.records.row(key)
-        if row is None:
-            return False
+    def hide(self, key: RecordKey) -> None:
+        """The record is gone, but its row stays in the indexes until it is dropped."""
+        if (row := self.records.row(key)) is not None:
+            self.records.hide(key, row)
+            self.count_out(row)
+
+    def count_in(self, row: int) -> None:
+        self._recount(self.values(row), +1)
+
+    def count_out(self, row: int) -> None:
+        self._recount(self.values(row), -1)
+
+    def drop(self, row: int) -> None:
         for name, parts in self.keys(row):
             if name in self._indexes:
                 self._indexes[name].remove(digest(parts), row)
-        self._recount(self.values(row), -1)
         if self._searchable[row] and "words" in self.__dict__:
             self.words.remove(row, self.values(row), self._given(row))
-        self.records.remove(key, row)
+        self.records.drop(row)
         self._in_index -= self._searchable[row]
         self._searchable[row] = False
         if row >= self._loaded:
             self._added[row - self._loaded] = self._blank
             if "sketches" in self.__dict__:
                 self.sketches.forget(row)
-        return True
 
     def _index_words(
         self, loaded: MappedTable, cleaned: Callable[[int], Column], searchable: Flags

@@ -1,16 +1,20 @@
 """The check behind `unless_duplicate`: a write goes ahead only if a complete check found nothing."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from time import thread_time
 
 from matcher_server.live.catalog import Prepared
+from matcher_server.live.drafts import drafting
 from matcher_server.live.engine import Engine
+from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
+from matcher_server.model.records import RecordKey
 from matcher_server.model.results import Hit, Result
 
 MAX_CHECK_SECONDS = 5
-"""For one package. Nobody else is served meanwhile, and similar records cost the square of their count."""
+"""For one package. Other writes wait meanwhile, and similar records cost the square of their count."""
 
 
 class DuplicateFound(MatcherError):
@@ -30,38 +34,41 @@ class IncompleteCheck(MatcherError):
 
 
 @contextmanager
-def placed(index: int, package: Sequence[object]) -> Iterator[None]:
-    """Say in an error which record of a package it is about."""
+def located(place: str) -> Iterator[None]:
+    """Say in an error what it is about."""
     try:
         yield
     except MatcherError as error:
-        if len(package) > 1:
-            error.args = (f"record {index + 1} of {len(package)}: {error}",)
+        if place:
+            error.args = (f"{place}: {error}",)
         raise
 
 
-def refuse_duplicates(engine: Engine, package: Sequence[Prepared]) -> None:
-    """Judge each record as if those before it were stored. The engine is left as it was."""
-    # Nothing is judged against the last one, so a single record never touches the engine.
-    tried = package[:-1]
-    replaced = [engine.prepare(old, new.key) for new in tried if (old := engine.get(new.key)) is not None]
+def placed(index: int, package: Sequence[object]) -> AbstractContextManager[None]:
+    return located(f"record {index + 1} of {len(package)}" if len(package) > 1 else "")
+
+
+def refuse_duplicates(
+    engine: Engine, lock: threading.RLock, package: Sequence[Prepared], despite: Collection[RecordKey]
+) -> None:
+    """Judge each record as if those before it were stored. Other requests go on, and see none of them."""
     deadline = thread_time() + MAX_CHECK_SECONDS
-    try:
-        for index, prepared in enumerate(package):
+    with drafting(engine, lock) as draft:
+
+        def check(index: int) -> None:
             if index and thread_time() > deadline:
                 raise IncompleteCheck(
                     f"nothing was written: checking the first {index} records took {MAX_CHECK_SECONDS} s, "
-                    "during which nobody else is served; send smaller packages"
+                    "during which other writes wait; send smaller packages"
                 )
-            with placed(index, package):
-                _require_none(engine.duplicates(prepared))
-            if index < len(tried):
-                engine.upsert(prepared)
-    finally:
-        for prepared in tried:
-            engine.delete(prepared.key)
-        for prepared in replaced:
-            engine.upsert(prepared)
+            key, record = package[index].key, package[index].record
+            prepared = engine.prepare(record, key)  # again, as the rules may have been reloaded
+            with placed(index, package), draft.shown(key.tenant):
+                _require_none(engine.duplicates(prepared, despite))
+            if index + 1 < len(package):  # so a single record never touches the engine
+                draft.upsert(prepared)
+
+        in_turns(lock, check, range(len(package)))
 
 
 def _require_none(result: Result) -> None:

@@ -1,21 +1,24 @@
 """The live engine: searches, checks and compares against records held in memory, tenant by tenant."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self, TypedDict
 
 import polars as pl
 
 from matcher_server.columns.files import read_partners
-from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
+from matcher_server.columns.mapped_table import MappedTable, rows_by_tenant
 from matcher_server.columns.readings import Reading, by_names
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog, Prepared
 from matcher_server.live.changes import with_changes
+from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.explaining import explain
-from matcher_server.live.filters import PARTNER, Aspect, Filter
+from matcher_server.live.filters import Aspect, Filter
 from matcher_server.live.lookup import Context, Lookup
-from matcher_server.live.naming import check_writable, key_meant, key_of_record, partner_meant, row_meant
+from matcher_server.live.naming import check_writable, key_meant, key_of_record, row_meant, rows_settled
+from matcher_server.live.records import table_of
 from matcher_server.live.rough import answer
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
@@ -24,12 +27,14 @@ from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
 from matcher_server.scoring.query_scorer import QueryScorer
+from matcher_server.store.decisions import name_of, standing
 from matcher_server.values.several import singles
 
 Filters = Mapping[str, str | Sequence[str]]
 """For each field or other column, the value that a hit must have, or several to choose from."""
 
-_LEAST_WRITES_TO_COMPACT = 20_000  # writes
+_LEAST_WRITES_TO_COMPACT = 20_000
+_DUPLICATES_NAMED = 10
 
 
 class LookupOptions(TypedDict, total=False):
@@ -54,9 +59,18 @@ class LookupOptions(TypedDict, total=False):
 class Engine:
     """A snapshot of some records under one rulebook, which follows writes. It is not thread-safe."""
 
-    def __init__(self, rulebook: Rulebook, records: MappedTable, mappings: SourceMappings) -> None:
+    def __init__(
+        self,
+        rulebook: Rulebook,
+        records: MappedTable,
+        mappings: SourceMappings,
+        decisions: pl.DataFrame | None = None,
+    ) -> None:
         self.rulebook = rulebook
         self.mappings = mappings
+        self.decisions = StandingDecisions(standing(None) if decisions is None else decisions)
+        self.writing = threading.RLock()
+        """Held while a draft is open."""
         self._columns = dict.fromkeys(records.table.columns)
         self._other_columns = {
             column_key(name)
@@ -69,7 +83,7 @@ class Engine:
         with bulk_work():
             for tenant, rows in rows_by_tenant(records.keys).items():
                 with sized_for(len(own := records[rows])):
-                    self._catalogs[tenant] = Catalog(rulebook, own, mappings, tenant)
+                    self._catalogs[tenant] = self._catalog_of(own, tenant)
         release_memory()
 
     @classmethod
@@ -82,15 +96,15 @@ class Engine:
         return cls(rulebook, replace(file.records, mapping_of=mappings.of), mappings)
 
     def __len__(self) -> int:
-        return sum(catalog.statistics.records for catalog in self._catalogs.values())
+        return sum(map(len, self._catalogs.values()))
 
     @property
     def has_tenants(self) -> bool:
-        return any(tenant and catalog.statistics.records for tenant, catalog in self._catalogs.items())
+        return any(tenant and len(catalog) for tenant, catalog in self._catalogs.items())
 
     @property
     def tenants(self) -> list[str]:
-        return sorted(name for name, catalog in self._catalogs.items() if name and catalog.statistics.records)
+        return sorted(name for name, catalog in self._catalogs.items() if name and len(catalog))
 
     @property
     def sources(self) -> list[str]:
@@ -114,22 +128,19 @@ class Engine:
     @property
     def needs_compaction(self) -> bool:
         """Whether writes have left so many unused rows behind that a fresh engine should take over."""
-        return sum(catalog.records.writes for catalog in self._catalogs.values()) > max(
-            _LEAST_WRITES_TO_COMPACT, len(self) // 5
-        )
+        writes = sum(catalog.records.writes for catalog in self._catalogs.values())
+        return writes > max(_LEAST_WRITES_TO_COMPACT, len(self) // 5)
 
     def compact(self) -> None:
         """Drop the unused rows in place, for records that no store could give to a fresh engine."""
         with bulk_work():
             for tenant, catalog in self._catalogs.items():
                 if catalog.records.writes:
-                    self._catalogs[tenant] = Catalog(
-                        self.rulebook, catalog.records.present(), self.mappings, tenant
-                    )
+                    self._catalogs[tenant] = self._catalog_of(catalog.records.present(), tenant)
 
     def tenant(self, name: str | None) -> str:
         """The tenant as the records spell it. As a number, 001 arrives without its zeros."""
-        if not name or not name.isdecimal() or self._catalogs.get(name, self._nobody).statistics.records:
+        if not name or not name.isdecimal() or len(self._catalogs.get(name, self._nobody)):
             return name or ""
         return next((own for own in self.tenants if own.lstrip("0") == name.lstrip("0")), name)
 
@@ -159,10 +170,12 @@ class Engine:
         lookup.text, lookup.context = text or "", context
         return answer(lookup, limit, threshold, explain)
 
-    def duplicates(self, prepared: Prepared, limit: int = 10) -> Result:
+    def duplicates(self, prepared: Prepared, despite: Collection[RecordKey]) -> Result:
         """`check` for a record that is about to be stored, and so may bring new columns."""
         lookup = self._lookup("duplicate", prepared.record, None, prepared.key.source, None, prepared.key)
-        return lookup.run(limit, None, explain=False)
+        known = (row for row in map(lookup.catalog.records.row, despite) if row is not None)
+        lookup.settled = set(lookup.settled).union(*map(lookup.catalog.partners.members, known))
+        return lookup.run(_DUPLICATES_NAMED, None, explain=False)
 
     def compare(
         self, left: Record, right: Record, profile: ProfileName = "duplicate", *, tenant: str | None = None
@@ -179,11 +192,7 @@ class Engine:
 
     def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:
         """Why asking for one stored record finds the other, or the step at which it is lost."""
-        records, rows = self._catalog(left.tenant).records, []
-        for key in (left, right):
-            if (row := records.row(key)) is None:
-                raise InputError(f"no record has the id {key.id!r}")
-            rows.append(row)
+        records, rows = self._catalog(left.tenant).records, [self._row(left), self._row(right)]
         return explain(
             self._lookup(profile, records.record(rows[0]), left.tenant, left.source, None, left), *rows
         )
@@ -192,6 +201,23 @@ class Engine:
         """The key of the stored record that a request means."""
         tenant = self.tenant(named.tenant)
         return key_meant(named._replace(tenant=tenant), self._catalog(tenant), self.mappings)
+
+    def require(self, named: RecordKey) -> RecordKey:
+        """As `find`, for a record that must exist."""
+        self._row(key := self.find(named))
+        return key
+
+    def partner(self, key: RecordKey) -> list[RecordKey]:
+        """The records that are one partner with a stored one."""
+        catalog = self._catalog(key.tenant)
+        return sorted(map(catalog.records.key, catalog.partners.members(self._row(key))))
+
+    def addresses(self, key: RecordKey) -> list[RecordKey]:
+        """Enough of the other records with this one's partner number to lead to all of them."""
+        catalog = self._catalog(key.tenant)
+        if not catalog.partners.kinds or (row := catalog.records.row(key)) is None:
+            return []
+        return list(map(catalog.records.key, catalog.partners.by_number(row)))
 
     def get(self, key: RecordKey) -> Record | None:
         records = self._catalog(key.tenant).records
@@ -217,30 +243,34 @@ class Engine:
         partner_kind = (mapping.system(key.source), partner[0]) if partner else None
         return Prepared(key, dict(record), values, searchable, window_keys, partner_kind)
 
-    def upsert(self, prepared: Prepared) -> None:
-        tenant, _, source = prepared.key
+    def catalog_to_write(self, tenant: str) -> Catalog:
         if tenant not in self._catalogs:
             self._catalogs[tenant] = self._new_catalog(tenant)
-        self._catalogs[tenant].upsert(prepared)
-        self._columns.update(dict.fromkeys(prepared.record))
-        self._other_columns.update(map(column_key, self.mappings.of(source).unmapped(tuple(prepared.record))))
+        return self._catalogs[tenant]
 
-    def delete(self, key: RecordKey) -> bool:
-        return self._catalogs.get(key.tenant, self._nobody).delete(key)
+    def note_columns(self, written: Iterable[Prepared]) -> None:
+        for source, names in dict.fromkeys((each.key.source, tuple(each.record)) for each in written):
+            self._columns.update(dict.fromkeys(names))
+            self._other_columns.update(map(column_key, self.mappings.of(source).unmapped(names)))
 
     def _new_catalog(self, tenant: str) -> Catalog:
-        nothing = MappedTable(
-            pl.DataFrame(), pl.DataFrame(schema=dict.fromkeys(KEY, pl.String)), self.mappings.of
-        )
-        return Catalog(self.rulebook, nothing, self.mappings, tenant)
+        return self._catalog_of(MappedTable(*table_of({}), self.mappings.of), tenant)
+
+    def _catalog_of(self, records: MappedTable, tenant: str) -> Catalog:
+        return Catalog(self.rulebook, records, self.mappings, tenant, self.decisions)
 
     def _catalog(self, tenant: str) -> Catalog:
         catalog = self._catalogs.get(tenant, self._nobody)
-        if not tenant and not catalog.statistics.records and self.has_tenants:
+        if not tenant and not len(catalog) and self.has_tenants:
             raise InputError("these records are kept apart by tenant, so the request must name one")
-        if tenant and not catalog.statistics.records and len(self) and not self.has_tenants:
+        if tenant and not len(catalog) and len(self) and not self.has_tenants:
             raise InputError(f"the request names the tenant {tenant!r}, but these records have no tenants")
         return catalog
+
+    def _row(self, key: RecordKey) -> int:
+        if (row := self._catalog(key.tenant).records.row(key)) is None:
+            raise InputError(f"no record has the id {name_of(key)}")
+        return row
 
     def _key(self, record: Record, source: str | None, tenant: str | None) -> RecordKey | None:
         mapping = self.mappings.of(source)
@@ -261,19 +291,18 @@ class Engine:
     ) -> Lookup:
         rulebook, fields = self.rulebook, self._fields(record, source)
         tenant = self._one_tenant(tenant, fields)
-        catalog, own_row = self._catalog(tenant), None
+        catalog, settled = self._catalog(tenant), set()
         checked = [self._filter(*item) for item in filters.items()] if filters else []
         if profile == "duplicate" and (key or "id" in fields or "partner_id" in fields):
             is_whole, key = key is not None, key or self._key(record, source, tenant)
             own_row = row_meant(record, key, catalog, self.mappings) if key else None
-            if catalog.partner_kinds and (partner := partner_meant(record, key, catalog, self.mappings)):
-                checked.append(Filter(PARTNER, [partner], keep=False))
+            settled = rows_settled(record, key, own_row, catalog, self.mappings)
             if key and own_row is not None and not is_whole:
                 stored = catalog.records.record(own_row)
                 record, fields = with_changes(rulebook, self.mappings.of(key.source), stored, record, fields)
         values = rulebook.cleaning.record(record, fields)[0]
         lookup = Lookup(
-            rulebook, rulebook.profiles[profile], catalog, tenant, record, fields, values, checked, own_row
+            rulebook, rulebook.profiles[profile], catalog, tenant, record, fields, values, checked, settled
         )
         lookup.read_filter = self._filter
         return lookup

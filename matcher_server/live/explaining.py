@@ -19,6 +19,10 @@ def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
     )
     if lookup.profile.name == "search" and _is_found(lookup, right_row):  # perhaps by its words alone
         lost_at = None
+    elif right_row in catalog.partners.members(left_row):
+        lost_at = "they are one partner already"
+    elif right_row in lookup.settled:
+        lost_at = "a decision: they are different partners"
     else:
         lost_at = _lost_before_scoring(lookup, right_row, shared) or _lost_after(
             lookup, right_row, comparison
@@ -56,7 +60,7 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
     model = lookup.model
     scorer, least = QueryScorer(model, lookup.values, lookup.catalog.statistics), model.rules.suspect_at
     if not lookup.pick(query, [[row]], 0)[0] and query.cap != 0:
-        return "they are one partner already"
+        return "an exit's filter"
     is_a_match = scorer.against(lookup.catalog.values(row)).probability >= least
     if is_a_match and row not in lookup.pick(query, windows, least)[0]:
         return "the cap"
@@ -87,7 +91,7 @@ def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
     if _is_found(lookup, row):
         return None
     if comparison.outcome != "fail":
-        return "another address of the partner is the better hit, or an exit dropped this one"
+        return "another record of the partner is the better hit, or an exit dropped this one"
     return (
         f'the matcher: pattern "{comparison.pattern}" fails it'
         if comparison.pattern

@@ -1,7 +1,9 @@
 """Which rows have a given value in a field or column, or belong to a given partner."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from matcher_server.live.records import Records
 from matcher_server.model.column_names import column_key
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.rules.models import FieldDefinition
-from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.arrays import Column, Flags, Ints, sort_digests
 from matcher_server.runtime.digests import digest, digests
 from matcher_server.values.several import may_hold_several, singles, values_in_cell
 
@@ -34,8 +36,6 @@ class Filter(NamedTuple):
     aspect: Aspect
     values: Sequence[str]
     """Any of them will do, in any case. "" is blank."""
-    keep: bool = True
-    """Whether the records with one of the values stay, or the others."""
 
 
 class _Labels:
@@ -69,25 +69,44 @@ class _Labels:
         return text.rpartition(": ")[2] if self._has_schemes else text
 
 
+class _RowsByLabel:
+    def __init__(self, of_rows: "array[int]") -> None:
+        ordered, order = sort_digests(np.array(of_rows, np.uint64))
+        self._labels, self._rows = ordered.data, order.astype(np.int32).data
+        self._of_rows, self._known = of_rows, len(of_rows)
+        self._later: dict[int, list[int]] = {}
+
+    def rows(self, label: int) -> Iterator[int]:
+        for row in range(self._known, len(self._of_rows)):
+            self._later.setdefault(self._of_rows[row], []).append(row)
+        self._known = len(self._of_rows)
+        start = bisect_left(self._labels, label)
+        return chain(self._rows[start : bisect_right(self._labels, label, start)], self._later.get(label, ()))
+
+
 class RowLabels:
     """Labels are made when an aspect is first asked for, and follow the writes from then on."""
 
     def __init__(self, records: Records, mappings: SourceMappings) -> None:
         self._records, self._mappings = records, mappings
         self._labels: dict[Aspect, _Labels] = {}
-
-    def having(self, rows: Ints | slice, aspect: Aspect, values: Sequence[str]) -> Flags:
-        labels = self._of(aspect)
-        return np.isin(np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64))
+        self._by_partner: _RowsByLabel | None = None
 
     def passing(self, rows: Ints, filters: Sequence[Filter]) -> Flags:
         passing = np.ones(len(rows), bool)
-        for aspect, values, keep in filters:
-            passing &= self.having(rows, aspect, values) == keep
+        for aspect, values in filters:
+            labels = self._of(aspect)
+            passing &= np.isin(np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64))
         return passing
 
-    def any_has(self, aspect: Aspect, value: str) -> bool:
-        return bool(self.having(slice(None), aspect, [value]).any())
+    def rows_of_partner(self, label: int) -> Iterator[int]:
+        labels = self._of(PARTNER)
+        self._by_partner = self._by_partner or _RowsByLabel(labels.of_rows)
+        return filter(self._records.is_present, self._by_partner.rows(label))
+
+    def row_of_partner(self, name: str) -> int | None:
+        """Any row of the partner that has this `partner_name`."""
+        return next(self.rows_of_partner(self._of(PARTNER).holding([name])[0]), None)
 
     def partner(self, row: int) -> int | None:
         """A number that only one partner's addresses have in common."""

@@ -8,12 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import Remembered, SourceMappings
-from matcher_server.live.catalog import Prepared
+from matcher_server.live.drafts import drafting
 from matcher_server.live.engine import Engine
 from matcher_server.live.keys import check_keys, with_sources
 from matcher_server.live.turns import in_turns
@@ -27,8 +26,6 @@ MAX_STALE_SECONDS = 30
 """How long a server goes on answering after it last knew that it had all of a remote store's changes."""
 _FEW_CHANGES = 50
 """As many as a search can apply on its way without keeping other clients waiting."""
-LARGE_PACKAGE = 100
-"""Searches do not wait for more records than this to enter the engine, and so may see some of them first."""
 _MANY_CHANGES = 50_000
 """More than this are quicker to read afresh."""
 
@@ -149,10 +146,11 @@ class Follower:
         contents = self._store.read(partial(with_sources, rulebook.mapping))
         mappings = SourceMappings(rulebook.mapping, contents.readings)
         check_keys(contents.samples, mappings)
-        engine = Engine(rulebook, MappedTable(contents.table, contents.keys, mappings.of), mappings)
+        records = MappedTable(contents.table, contents.keys, mappings.of)
+        engine = Engine(rulebook, records, mappings, contents.decisions)
         snapshot = _Snapshot(engine, contents.readings, contents.is_old)
         moment = Moment(contents.position, contents.stamp)
-        del contents
+        del contents, records
         # The first round takes what piled up during the build, so that the second holds nobody up.
         unshared = threading.RLock()
         reached = self._advance(snapshot, moment, _MANY_CHANGES, unshared)
@@ -198,7 +196,7 @@ class Follower:
             # Asked afterwards, since these changes may be the first to come from another copy.
             or not self._store.holds(moment)
             or not self._reads_alike(snapshot)
-            or not _apply([each for each in changes if not isinstance(each, Decided)], snapshot.engine, lock)
+            or not _apply(changes, snapshot.engine, lock)
         ):
             return None
         return Moment(changes[-1].position, changes[-1].stamp)
@@ -208,31 +206,24 @@ class Follower:
         return self._store.readings() == snapshot.readings
 
 
-def _apply(changes: list[Change], engine: Engine, lock: threading.RLock) -> bool:
-    written: dict[int, Prepared] = {}
+def _apply(changes: list[Change | Decided], engine: Engine, lock: threading.RLock) -> bool:
+    """No request sees some of the records without the others."""
+    written = [each for each in changes if isinstance(each, Change)]
+    with drafting(engine, lock) as draft:
 
-    def prepare(change: Change) -> None:
-        if change.record is not None:
-            written[change.position] = engine.prepare(change.record, change.key)
+        def enter(change: Change) -> None:
+            if change.record is None:
+                draft.delete(change.key)
+            else:
+                draft.upsert(engine.prepare(change.record, change.key))
 
-    def enter(change: Change) -> None:
-        if change.record is None:
-            engine.delete(change.key)
-        else:
-            engine.upsert(written[change.position])
-
-    try:
-        check_keys(changes, engine.mappings)
-        in_turns(lock, prepare, changes)
-    except MatcherError:
-        # Other rules may have accepted it. A fresh engine takes the record, or says why not.
-        return False
-    packages = groupby(changes, key=lambda change: change.stamp)
-    if any(len(list(package)) >= LARGE_PACKAGE for _, package in packages):
-        in_turns(lock, enter, changes)
-        return True
-    # In one go, so that no request sees half a package.
-    with lock:
-        for change in changes:
-            enter(change)
+        try:
+            check_keys(written, engine.mappings)
+            in_turns(lock, enter, written)
+        except MatcherError:
+            # Other rules may have accepted it. A fresh engine takes the record, or says why not.
+            return False
+        with lock:
+            draft.publish()
+        in_turns(lock, engine.decisions.put, (each.decision for each in changes if isinstance(each, Decided)))
     return True

@@ -18,11 +18,13 @@ from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.engine import Engine
 from matcher_server.live.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
 from matcher_server.model.column_names import column_key
+from matcher_server.model.decisions import Decision
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.model.records import NO_SOURCE, SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import is_store, open_store
+from matcher_server.store.decisions import to_decision
 from matcher_server.store.errors import NoStore
 from matcher_server.store.rows import Rows
 from matcher_server.tables import free_name, read_table
@@ -65,8 +67,20 @@ def copy_store(
     records, mappings = read_data(origin, rulebook)
     known = _remembered(location, rulebook)
     readings = {source: _merged(known.get(source, ()), own) for source, own in mappings.readings.items()}
-    changed = _store(records, known, readings, location, rulebook, progress)
+    changed = _store(
+        records, known, readings, location, rulebook, progress, _history_lacking(origin, location)
+    )
     return Loaded(len(records), changed, sources=list(readings))
+
+
+def _history_lacking(origin: str | Path, location: str | Path) -> list[Decision]:
+    """The origin's entries that an earlier copy has not brought. A reason may have been erased since."""
+    with open_store(origin) as store:
+        entries = store.history().drop("position")
+    with suppress(NoStore), open_store(location) as store:
+        known = store.history().drop("position", "reason")
+        entries = entries.join(known, known.columns, "anti", nulls_equal=True, maintain_order="left")
+    return [to_decision(*entry) for entry in entries.iter_rows()]
 
 
 def load_table(
@@ -200,6 +214,7 @@ def _store(
     location: str | Path,
     rulebook: Rulebook,
     progress: Progress,
+    history: Sequence[Decision] = (),
 ) -> int:
     mappings = SourceMappings(rulebook.mapping, {**known, **readings})
     records = replace(records, mapping_of=mappings.of)
@@ -217,6 +232,7 @@ def _store(
                 changed += writer.put(rows)
                 stored += len(rows.ids)
                 progress("Storing", stored, len(records))
+            writer.decide(history)
         store.erase()
     return changed
 

@@ -1,10 +1,9 @@
 """One query's way: keys, candidates, verdicts, hits, with the user exits between the steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
-from typing import TypeVar
 
 from matcher_server.live.candidates import Narrowing, pick_candidates, to_the_hopeful, to_the_outstanding
 from matcher_server.live.catalog import Catalog
@@ -22,7 +21,6 @@ from matcher_server.windows.words import ANYWHERE
 
 Scored = tuple[tuple[float, float, str, str], int, Values, Verdict]
 """A candidate that is good enough: its place in the order, its row, its values and the verdict."""
-Item = TypeVar("Item")
 Context = Mapping[str, str | list[str]]
 
 
@@ -38,8 +36,8 @@ class Lookup:
     fields: Fields
     values: list[str]
     filters: list[Filter]
-    own_row: int | None = None
-    """In a check, the stored record that the query is."""
+    settled: Set[int] = frozenset()
+    """In a check, the rows of the query's own partner, and of those that are known to be others."""
     text: str = ""
     context: Context | None = None
     read_filter: Callable[[str, str | Sequence[str]], Filter] | None = None
@@ -91,7 +89,7 @@ class Lookup:
         if query.keys != keys:
             ruled = [key for key in dict.fromkeys(query.keys) if not key.name.startswith(WORD_KEY)]
             windows = self.catalog.windows(ruled, only_rare)
-        if not windows and self.catalog.statistics.records:
+        if not windows and len(self.catalog):
             self.see_that_some_record_could_match(query.keys)
         return query, windows
 
@@ -131,7 +129,7 @@ class Lookup:
             narrow = None if self.is_partial() else to_the_outstanding
         elif not self.rulebook.plugins.before_matcher_call:  # which may change the values that are scored
             narrow = partial(to_the_hopeful, self.catalog, partial(self._hopeful, least))
-        return pick_candidates(self.catalog, windows, self.filters, self.own_row, self.cap(query), narrow)
+        return pick_candidates(self.catalog, windows, self.filters, self.settled, self.cap(query), narrow)
 
     def _hopeful(self, least: float, rows: Ints) -> Flags:
         catalog = self.catalog
@@ -173,15 +171,9 @@ class Lookup:
                 place = (-verdict.probability, -verdict.evidence, records.id(row), records.source(row))
                 scored.append((place, row, values, verdict))
         scored.sort(key=itemgetter(0))
-        if len(scored) < 2 or not self.catalog.partner_kinds:
+        if len(scored) < 2 or not self.catalog.partners:
             return scored
-        return self.one_per_partner(scored, [each[1] for each in scored])
-
-    def one_per_partner(self, ordered: list[Item], rows: list[int]) -> list[Item]:
-        best_of_partner: dict[object, Item] = {}
-        for each, row in zip(ordered, rows, strict=True):
-            best_of_partner.setdefault(self.catalog.labels.partner(row) or -row, each)
-        return list(best_of_partner.values())
+        return list(self.catalog.partners.first_of_each(scored, map(itemgetter(1), scored)))
 
     def _hit(self, scorer: QueryScorer, scored: Scored, explain: bool) -> Hit:
         place, row, values, verdict = scored

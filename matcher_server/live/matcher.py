@@ -1,23 +1,26 @@
 """The Python API: search, check and keep partners from a program. `docs/searching.md` is the guide."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, get_args
 
 from matcher_server.columns.mapped_table import records_of
 from matcher_server.columns.readings import Reading
 from matcher_server.live import MemoryService, Service, open_service
 from matcher_server.live.engine import LookupOptions
+from matcher_server.model.decisions import Choice, Decision, Despite, Member, Partner, Reference
 from matcher_server.model.errors import InputError, MatcherError, unknown
-from matcher_server.model.records import ProfileName, Record, RecordKey
-from matcher_server.model.results import Comparison, Explanation, Result
+from matcher_server.model.records import NO_SOURCE, ProfileName, Record, RecordKey
+from matcher_server.model.results import Comparison, Explanation, Hit, Result
 from matcher_server.pipeline.rulebook import load_rulebook
 from matcher_server.rules.models import PROFILES
 from matcher_server.tables import TableLike, as_table
 
 RecordLike = Mapping[str, Any]
 """Values by column name. Numbers and dates are spelt as text, and None is not given."""
+Named = str | Mapping[str, str] | Hit | Member | Reference
+"""A stored record: its id, `source:id`, a dict of both, or as a result gave it."""
 
 
 class Matcher:
@@ -84,14 +87,28 @@ class Matcher:
         """The record as it was given, or None."""
         return self._current().get(_named(id, tenant, source))
 
+    def partner(self, id: str, *, tenant: str | None = None, source: str | None = None) -> Partner:
+        """The records that are one partner with this one, their golden record, and their history."""
+        return self._current().partner(_named(id, tenant, source))
+
     def upsert(
-        self, *records: RecordLike, unless_duplicate: bool = False, source: str | None = None
+        self,
+        *records: RecordLike,
+        unless_duplicate: bool = False,
+        source: str | None = None,
+        despite: Sequence[Named] = (),
+        by: str | None = None,
+        reason: str | None = None,
     ) -> list[str]:
         """Add or replace all of the records or none, and give their ids. Each carries its own id and tenant.
 
         With `unless_duplicate`, raises DuplicateFound or IncompleteCheck unless a full check finds nothing.
+        `despite` names the records that a clerk was warned of: they do not stop the write, and the history
+        says `by` whom and for what `reason` it was saved.
         """
-        keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate, source)
+        others = [_meant(each, None) for each in ([despite] if isinstance(despite, str) else despite)]
+        overruled = Despite.if_any(others, by, reason)
+        keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate, source, overruled)
         self._tidy()
         return [key.id for key in keys]
 
@@ -100,6 +117,25 @@ class Matcher:
         removed = self._service.delete(_named(id, tenant, source))
         self._tidy()
         return removed
+
+    def decide(
+        self,
+        left: Named,
+        right: Named,
+        decision: Choice,
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+        tenant: str | None = None,
+    ) -> bool:
+        """Say that two records are the `same` partner or `different` ones, or take that back with `none`.
+
+        Gives False if it stood already. Raises Contradiction if it cannot stand beside earlier decisions.
+        """
+        if decision not in get_args(Choice):
+            raise InputError(unknown("decision", str(decision), get_args(Choice)))
+        made = Decision(_meant(left, tenant), _meant(right, tenant), decision, by, reason)
+        return bool(self._service.decide([made]))
 
     @property
     def other_columns(self) -> list[str]:
@@ -144,6 +180,16 @@ def _as_record(record: RecordLike) -> Record:
 
 def _named(id: str, tenant: str | None, source: str | None = None) -> RecordKey:
     return RecordKey(tenant or "", str(id).strip(), source or "")
+
+
+def _meant(named: Named, tenant: str | None) -> RecordKey:
+    if isinstance(named, Hit | Member | Reference):
+        return _named(named.id, tenant, named.source or NO_SOURCE)
+    if not isinstance(named, Mapping):
+        return _named(named, tenant)
+    if "id" not in named or not named.keys() <= set(RecordKey._fields):
+        raise InputError("a record is named by its id, or by a dict of its `id` and `source`")
+    return _named(named["id"], named.get("tenant", tenant), named.get("source"))
 
 
 def _checked(options: LookupOptions) -> LookupOptions:

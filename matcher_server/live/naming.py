@@ -4,7 +4,6 @@ from matcher_server.columns.mapped_table import partner_name
 from matcher_server.columns.replacing import are_other_kinds, other_kind, other_spelling
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog
-from matcher_server.live.filters import PARTNER
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import NO_SOURCE, Record, RecordKey
 
@@ -74,7 +73,20 @@ def _stored_spelling(record: Record, key: RecordKey, catalog: Catalog, mappings:
     return next((each for each in keys if catalog.records.row(each) is not None), key)
 
 
-def partner_meant(record: Record, key: RecordKey | None, catalog: Catalog, mappings: SourceMappings) -> str:
+def rows_settled(
+    record: Record, key: RecordKey | None, own_row: int | None, catalog: Catalog, mappings: SourceMappings
+) -> set[int]:
+    """The rows that a check passes over: the query's own partner, and those decided to be different."""
+    own = set() if own_row is None else {own_row}
+    name = _partner_meant(record, key, catalog, mappings) if catalog.partners.kinds else ""
+    named = catalog.labels.row_of_partner(name) if name else None
+    # An address that moves to another partner number leaves the old one's addresses and decisions behind.
+    if name and own_row is not None and catalog.labels.partner(own_row) is not None:
+        return own if named is None else own | catalog.partners.settled(named)
+    return own.union(*(catalog.partners.settled(row) for row in (own_row, named) if row is not None))
+
+
+def _partner_meant(record: Record, key: RecordKey | None, catalog: Catalog, mappings: SourceMappings) -> str:
     """The name of the partner whose addresses are not the query's duplicates; "" if that is not certain."""
     mapping = mappings.of(key.source if key else None)
     if not (found := mapping.partner(record, key)):
@@ -88,11 +100,11 @@ def partner_meant(record: Record, key: RecordKey | None, catalog: Catalog, mappi
         return partner_name(system, kind, number)
     names = [
         partner_name(its_system, its_kind, number)
-        for its_system, its_kind in catalog.partner_kinds
+        for its_system, its_kind in catalog.partners.kinds
         if system in ("", its_system) and kind in ("", its_kind)
     ]
     if len(names) > 1:
-        names = [name for name in names if catalog.labels.any_has(PARTNER, name)]
+        names = [name for name in names if catalog.labels.row_of_partner(name) is not None]
     return names[0] if len(names) == 1 else ""
 
 

@@ -1,7 +1,8 @@
 """One tenant's records as they were given, by row number and by key."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
+from collections.abc import MutableMapping
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -11,6 +12,17 @@ from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_value
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.runtime.arrays import Ints
+
+
+@dataclass(slots=True, eq=False)
+class View:
+    """Which rows are the records. A draft has a view of its own."""
+
+    moved: MutableMapping[str, dict[str, int]]
+    """The present rows of each id that a write has touched, by source."""
+    hidden: set[int]
+    """Rows that are in the indexes, but are no record's: not yet, or no longer."""
+    count: int
 
 
 class Records:
@@ -38,8 +50,8 @@ class Records:
         self._id_ranks = np.empty(self.loaded_rows, np.int32)
         self._id_ranks[self._by_id] = np.arange(self.loaded_rows)
         self.added: list[tuple[RecordKey, Record]] = []
-        self._moved: dict[str, dict[str, int]] = {}
-        """The present rows of each id that a write has touched, by source."""
+        self.view = View({}, set(), self.loaded_rows)
+        self._dropped: set[int] = set()
         self.writes = 0
 
     def loaded(self) -> MappedTable:
@@ -71,8 +83,8 @@ class Records:
 
     def rows(self, id: str) -> dict[str, int]:
         """The row of each source that has this id."""
-        if id in self._moved:
-            return self._moved[id]
+        if id in self.view.moved:
+            return self.view.moved[id]
         place = bisect_left(self._by_id.data, id, key=self._ids.__getitem__)
         near = self._by_id[place : place + len(self.sources)].tolist()
         return {self.source(row): row for row in near if self._ids[row] == id}
@@ -82,31 +94,34 @@ class Records:
 
     def add(self, key: RecordKey, record: Record) -> int:
         row = self.loaded_rows + len(self.added)
-        self._moved[key.id] = self.rows(key.id) | {key.source: row}
+        self.view.moved[key.id] = self.rows(key.id) | {key.source: row}
+        self.view.count += 1
         self.added.append((key, record))
         if key.source not in self.sources:
             self.sources.append(key.source)
         self.writes += 1
         return row
 
-    def remove(self, key: RecordKey, row: int) -> None:
-        self._moved[key.id] = {source: each for source, each in self.rows(key.id).items() if each != row}
-        if row >= self.loaded_rows:
-            self.added[row - self.loaded_rows] = (key, {})
+    def hide(self, key: RecordKey, row: int) -> None:
+        self.view.moved[key.id] = {source: each for source, each in self.rows(key.id).items() if each != row}
+        self.view.hidden.add(row)
+        self.view.count -= 1
         self.writes += 1
+
+    def drop(self, row: int) -> None:
+        self.view.hidden.remove(row)
+        self._dropped.add(row)
+        if row >= self.loaded_rows:
+            self.added[row - self.loaded_rows] = (self.key(row), {})
+
+    def is_present(self, row: int) -> bool:
+        return row not in self._dropped and row not in self.view.hidden
 
     def present(self) -> MappedTable:
         """The rows that are in use."""
-        loaded, kept = self.loaded(), ~self._ids.is_in(list(self._moved))
-        rows = [row for by_source in self._moved.values() for row in by_source.values()]
-        keys, records = list(map(self.key, rows)), list(map(self.record, rows))
-        names = dict.fromkeys(name for record in records for name in record)
-        written = pl.DataFrame(
-            [pl.Series(name, [each.get(name) for each in records], pl.String) for name in names]
-        )
-        their_keys = pl.DataFrame(
-            [pl.Series(name, [getattr(key, name) for key in keys], pl.String) for name in KEY]
-        )
+        loaded, kept = self.loaded(), ~self._ids.is_in(list(self.view.moved))
+        rows = [row for by_source in self.view.moved.values() for row in by_source.values()]
+        written, their_keys = table_of({self.key(row): self.record(row) for row in rows})
         return replace(
             loaded,
             table=pl.concat([loaded.table.filter(kept), written], how="diagonal", rechunk=True),
@@ -135,3 +150,11 @@ class Records:
         chosen = sorted(sure + self.first_by_id(rows[merits == least], count - len(sure)), key=self.key)
         places = rows.searchsorted(chosen)
         return places.take((-merits.take(places)).argsort(kind="stable"))
+
+
+def table_of(records: dict[RecordKey, Record]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Their cells, and their keys."""
+    names = dict.fromkeys(name for record in records.values() for name in record)
+    cells = [pl.Series(name, [each.get(name) for each in records.values()], pl.String) for name in names]
+    keys = [pl.Series(name, [getattr(key, name) for key in records], pl.String) for name in KEY]
+    return pl.DataFrame(cells), pl.DataFrame(keys)

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from matcher_server.live.box import Box, Identified
+from matcher_server.live.candidates import allowed
 from matcher_server.live.lookup import Lookup
 from matcher_server.live.word_ranking import Ranked, WordRanking
 from matcher_server.model.errors import InsufficientInput
@@ -94,8 +95,8 @@ class RoughSearch:
         least = lookup.least(threshold)
         scored = [each for each in judged if each[1].verdict.probability >= least]
         scored.sort(key=_improbability)
-        if len(scored) > 1 and catalog.partner_kinds:
-            scored = lookup.one_per_partner(scored, [row for row, _ in scored])
+        if len(scored) > 1 and catalog.partners:
+            scored = list(catalog.partners.first_of_each(scored, [row for row, _ in scored]))
         shown = scored if lookup.rulebook.plugins.after_matcher_call else _varied(scored, limit)
         hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
         # What was left out fits the words no better. That is all there is to know, unless other fields count.
@@ -150,13 +151,13 @@ class RoughSearch:
         ranking = WordRanking(catalog, self._allowed, limit, wanted, cap)
         as_whole = None if is_rough(lookup) or self._added_keys else ranking.rank_whole(self._words)
         ranked = as_whole or ranking.rank(self._words, identified, catalog.windows(sure, False), last_resort)
-        if not ranked.rows and catalog.statistics.records and not self._could_match():
+        if not ranked.rows and len(catalog) and not self._could_match():
             lookup.see_that_some_record_could_match(keys)
         return ranked
 
     def _allowed(self, rows: Ints) -> Ints:
-        filters = self._lookup.filters
-        return rows[self._catalog.labels.passing(rows, filters)] if filters else rows
+        passing = allowed(self._catalog, rows, self._lookup.filters)
+        return rows if passing is None else rows[passing]
 
     def _could_match(self) -> bool:
         """Whether any record has a field in which one of the words is sought."""
@@ -169,7 +170,7 @@ class RoughSearch:
     def _may_drop(self) -> bool:
         """Whether a good candidate may fail to become a hit."""
         plugins = self._lookup.rulebook.plugins
-        return bool(plugins.before_matcher_call or plugins.after_matcher_call or self._catalog.partner_kinds)
+        return bool(plugins.before_matcher_call or plugins.after_matcher_call or self._catalog.partners)
 
     def _has_only_words(self) -> bool:
         lookup = self._lookup

@@ -2,34 +2,30 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from collections.abc import Mapping as ByName
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
 
 from matcher_server.columns.mapping import Mapping
 from matcher_server.columns.readings import Reading
 from matcher_server.live.catalog import Prepared
-from matcher_server.live.duplicates import placed, refuse_duplicates
+from matcher_server.live.deciding import as_partner, between_stored
+from matcher_server.live.duplicates import located, placed
 from matcher_server.live.engine import Engine, LookupOptions
-from matcher_server.live.follower import LARGE_PACKAGE, Follower
-from matcher_server.live.keys import with_sources
-from matcher_server.live.loading import refuse_columns
 from matcher_server.live.turns import in_turns
-from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.model.decisions import Decision, Despite, Partner
+from matcher_server.model.errors import InputError
 from matcher_server.model.records import ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
-from matcher_server.runtime.bulk import bulk_work
-from matcher_server.store import Store, is_store, open_store
-from matcher_server.store.rows import Rows
-from matcher_server.store.writer import Writer
 from matcher_server.tables import read_table
 
 Columns = ByName[str, str] | None
 """What some of a file's columns hold, where that should not be guessed."""
+
+Place = Callable[[int], str]
+"""Says for an error's message where the decision of that index comes from."""
 
 _READ_ONLY = "a table file is read-only, since writes to it would be lost; `matcher load` makes a store of it"
 
@@ -93,6 +89,17 @@ class Service(ABC):
         with self._lock:
             return self.engine.get(self.engine.find(named))
 
+    def partner(self, named: RecordKey) -> Partner:
+        """It may wait for the store, which has the history."""
+        with self._lock:
+            engine = self.engine
+            keys = engine.partner(engine.require(named))
+        records: dict[RecordKey, Record | None] = {}
+        in_turns(self._lock, lambda key: records.update({key: engine.get(key)}), keys)
+        if not (present := {key: record for key, record in records.items() if record is not None}):
+            raise InputError(f"the record with the id {named.id!r} has just been deleted")
+        return as_partner(engine, present, self._history(present.keys()))
+
     def outline(self) -> Outline:
         with self._lock:
             engine = self.engine
@@ -124,13 +131,21 @@ class Service(ABC):
         return
 
     def upsert(
-        self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
+        self,
+        records: Sequence[Record],
+        unless_duplicate: bool = False,
+        source: str | None = None,
+        despite: Despite | None = None,
     ) -> list[RecordKey]:
         """Add or replace all of the records or none. They are durable and searchable on return."""
         raise ReadOnly(_READ_ONLY)
 
     def delete(self, named: RecordKey) -> bool:
         """Remove a record, and say whether there was one."""
+        raise ReadOnly(_READ_ONLY)
+
+    def decide(self, decisions: Sequence[Decision], place: Place | None = None) -> int:
+        """Write all of them or none, and count those that were no repeats. They are durable on return."""
         raise ReadOnly(_READ_ONLY)
 
     def reload(self, config: Path | None = None) -> None:
@@ -174,6 +189,23 @@ class Service(ABC):
         in_turns(self._lock, accept, range(len(records)))
         return package
 
+    def _between_stored(self, named: Sequence[Decision], place: Place | None) -> list[Decision]:
+        found: list[Decision] = []
+
+        def find(index: int) -> None:
+            with located(place(index) if place else ""):
+                found.append(between_stored(self.engine, named[index]))
+
+        in_turns(self._lock, find, range(len(named)))
+        return found
+
+    def _addresses(self, key: RecordKey) -> list[RecordKey]:
+        with self._lock:
+            return self.engine.addresses(key)
+
+    def _history(self, keys: Collection[RecordKey]) -> list[Decision]:
+        return []
+
     @abstractmethod
     def _rebuild(self, rulebook: Rulebook) -> None: ...
 
@@ -194,98 +226,3 @@ class FileService(Service):
         engine = Engine.of_table(rulebook, read_table(self._path), self._columns)
         with self._lock:
             self._engine = engine
-
-
-class StoreService(Service):
-    """Writes go to the store only. The engine gets them from its feed, like anybody else's."""
-
-    def __init__(self, store: Store, config: Path | None) -> None:
-        super().__init__(config)
-        self._store = store
-        self._follower = Follower(store, load_rulebook(config), self._lock)
-
-    @property
-    def engine(self) -> Engine:
-        return self._follower.engine
-
-    def ready(self) -> bool:
-        return self._follower.ready()
-
-    def catch_up(self) -> None:
-        self._follower.catch_up()
-
-    def upsert(
-        self, records: Sequence[Record], unless_duplicate: bool = False, source: str | None = None
-    ) -> list[RecordKey]:
-        # Nobody is served while the garbage collector walks through a large package's many small objects.
-        with bulk_work() if len(records) > LARGE_PACKAGE else nullcontext():
-            return self._upsert(records, unless_duplicate, source)
-
-    def _upsert(
-        self, records: Sequence[Record], unless_duplicate: bool, source: str | None
-    ) -> list[RecordKey]:
-        with self._lock:
-            has_sources = any(self.engine.sources)
-        if has_sources and not source:  # which record an id alone means depends on what is stored
-            self._try_to_catch_up()
-        package = self._accepted(records, source)
-        rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
-        if unless_duplicate:
-            # Whatever takes long is done before other writers have to wait.
-            self.catch_up()
-        with self._writing() as writer:
-            if unless_duplicate:
-                self._follower.catch_up_with(writer)
-                with self._lock:
-                    refuse_duplicates(
-                        self.engine, [self.engine.prepare(each.record, key) for key, each in package.items()]
-                    )
-            writer.put(rows)
-            self._follower.expect(writer, len(package))
-        return list(package)
-
-    def delete(self, named: RecordKey) -> bool:
-        self._try_to_catch_up()
-        with self._lock:
-            key = self.engine.find(named)
-        with self._writing() as writer:
-            removed = writer.remove(key)
-        # The delete stands even so. `tidy` tries again, and reports.
-        with suppress(MatcherError):
-            self._store.erase()
-        return removed
-
-    def tidy(self) -> None:
-        self._store.erase()
-        self._follower.compact_if_needed()
-
-    def abandon(self) -> None:
-        self._store.abandon()
-
-    def close(self) -> None:
-        self._store.close()
-
-    def _rebuild(self, rulebook: Rulebook) -> None:
-        self._follower.rebuild(rulebook)
-
-    def _try_to_catch_up(self) -> None:
-        """The record to be replaced or deleted may be what keeps the engine from catching up."""
-        with suppress(MatcherError):
-            self.catch_up()
-
-    @contextmanager
-    def _writing(self) -> Iterator[Writer]:
-        rekey = partial(with_sources, self.rulebook.mapping)
-        with self._follower.taking_in(), self._store.writing(rekey) as writer:
-            yield writer
-
-
-def open_service(data: str | Path, config: Path | None = None, columns: Columns = None) -> Service:
-    """Serve a table file (read-only), a SQLite store or a postgresql:// URL."""
-    if not is_store(data):
-        return FileService(Path(data), config, columns)
-    refuse_columns(columns)
-    with ExitStack() as on_failure:
-        service = StoreService(on_failure.enter_context(open_store(data)), config)
-        on_failure.pop_all()
-    return service

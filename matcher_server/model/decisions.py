@@ -1,7 +1,7 @@
 """A steward's decisions about pairs of records, and the partners that they make."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
@@ -27,6 +27,48 @@ class Decision(NamedTuple):
     """In UTC, as ISO 8601. It is set when the decision is written."""
 
 
+class Despite(NamedTuple):
+    """The records that a clerk was warned of, and who saved even so, and why."""
+
+    others: list[RecordKey]
+    by: str | None = None
+    reason: str | None = None
+
+    @classmethod
+    def if_any(cls, others: list[RecordKey], by: str | None, reason: str | None) -> Self | None:
+        if not others and (by or reason):
+            raise InputError("`by` and `reason` go with `despite`, the records that the clerk was warned of")
+        return cls(others, by, reason) if others else None
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """Names a record of the tenant at hand."""
+
+    id: str
+    source: str | None = None
+
+    @classmethod
+    def to(cls, key: RecordKey) -> Self:
+        return cls(key.id, key.source or None)
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEntry:
+    """A decision as replies show it."""
+
+    left: Reference
+    right: Reference
+    decision: Kind
+    by: str | None
+    reason: str | None
+    at: str | None
+
+    @classmethod
+    def of(cls, decision: Decision) -> Self:
+        return cls(Reference.to(decision.left), Reference.to(decision.right), *decision[2:])
+
+
 class Contradiction(InputError):
     """A decision cannot stand beside earlier ones. Nothing was written."""
 
@@ -34,7 +76,7 @@ class Contradiction(InputError):
 
     def __init__(self, message: str, decisions: list[Decision]) -> None:
         super().__init__(message)
-        self.decisions = decisions
+        self.decisions = list(map(HistoryEntry.of, decisions))
 
 
 @dataclass(slots=True)
@@ -51,6 +93,8 @@ class Partner:
     """The records that are one partner."""
 
     records: list[Member]
+    survivor: Reference
+    """The record that the golden record starts from."""
     golden: Record
-    history: list[Decision]
+    history: list[HistoryEntry]
     """All that was ever decided about any of the records, oldest first."""

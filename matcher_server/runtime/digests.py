@@ -16,6 +16,7 @@ Digests = NDArray[np.uint64]
 MIXER = 0x9E3779B97F4A7C15
 """Several digests are folded into one by this odd number, in 64 bits."""
 _MASK = (1 << 64) - 1
+_BETWEEN_CELLS = "\x1f"
 
 
 def digest(texts: Iterable[str]) -> int:
@@ -30,7 +31,14 @@ def digests(texts: Iterable[str]) -> Digests:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64)
 
 
+def row_digest(cells: Iterable[str]) -> int:
+    """What `row_digests` gives for one row."""
+    return xxh3_64_intdigest(_BETWEEN_CELLS.join(cells).encode())
+
+
 def row_digests(table: pl.DataFrame) -> Digests:
     """A null and an empty cell count alike."""
-    texts = table.select(pl.concat_str(pl.all().fill_null(""), separator="\x1f").cast(pl.Binary)).to_series()
+    texts = table.select(
+        pl.concat_str(pl.all().fill_null(""), separator=_BETWEEN_CELLS).cast(pl.Binary)
+    ).to_series()
     return np.fromiter(map(xxh3_64_intdigest, texts.to_list()), np.uint64, len(texts))

@@ -51,6 +51,7 @@ HTTP_STATUS = {
     "not_found": 404,
     "wrong_method": 405,
     "duplicate": 409,
+    "contradiction": 409,
     "incomplete_check": 409,
     "too_large": 413,
     "wrong_content_type": 415,

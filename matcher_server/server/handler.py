@@ -47,7 +47,8 @@ class Handler:
         self._reloader = reloader
         self._log_requests = log_requests
         # A thread for each kind of wait, so that none of them holds up another kind.
-        self._late_reads, self._writes, self._reloads = (ThreadPoolExecutor(1) for _ in range(3))
+        self._threads = [ThreadPoolExecutor(1) for _ in range(4)]
+        self._late_reads, self._slow_reads, self._writes, self._reloads = self._threads
 
     def answer(self, body: bytes, caller: Caller, op: str | None = None) -> Answer:
         """Exactly one reply, whatever `body` holds. `op` is for transports that name it elsewhere."""
@@ -66,6 +67,8 @@ class Handler:
                 return self._later(self._writes, self._write, call, request)
             if call.op == "reload":
                 return self._later(self._reloads, self._reload, call, request)
+            if call.op in operations.SLOW_READS:
+                return self._later(self._slow_reads, self._read_slowly, call, request)
             if not self.service.ready():
                 return self._later(self._late_reads, self._catch_up_and_read, call, request)
             return self._succeeded(call, self._read(call, request))
@@ -81,7 +84,7 @@ class Handler:
 
     def close(self) -> None:
         """Finish what has begun. What is still queued has no client left to hear of it."""
-        for thread in (self._late_reads, self._writes, self._reloads):
+        for thread in self._threads:
             thread.shutdown(cancel_futures=True)
 
     def _read(self, call: _Call, request: Request) -> Any:
@@ -90,6 +93,10 @@ class Handler:
     def _catch_up_and_read(self, call: _Call, request: Request) -> Any:
         self.service.catch_up()
         return self._read(call, request)
+
+    def _read_slowly(self, call: _Call, request: Request) -> Any:
+        self.service.catch_up()
+        return operations.SLOW_READS[call.op](self.service, request)
 
     def _parse_and_write(self, call: _Call, given: tuple[parsing.Envelope, bytes]) -> Any:
         return self._write(call, parsing.parse(call.op, *given, self.service.mapping()))

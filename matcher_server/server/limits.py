@@ -8,7 +8,7 @@ REF_BYTES = 1024
 NAME_LENGTH = 255
 RECORD_COLUMNS = 500
 PACKAGE_RECORDS = 10_000
-# The engine serves nobody else while it checks a package.
+# Other writes wait while a package is checked.
 CHECKED_PACKAGE_RECORDS = 1_000
 MATCHES = 1_000
 FILTER_VALUES = 1_000

@@ -1,15 +1,17 @@
 """What each op does, and the content of its reply."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from matcher_server.columns.lists import with_lists
 from matcher_server.columns.readings import IGNORE, OTHER_KINDS
 from matcher_server.live import Service
+from matcher_server.model.decisions import Decision, Despite, Partner
+from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.model.results import Comparison, Result
-from matcher_server.server.requests import Check, Compare, Delete, Get, Request, Search, Upsert
+from matcher_server.server.requests import Check, Compare, Decide, Delete, Get, Request, Search, Upsert
 
 
 @dataclass(slots=True)
@@ -26,6 +28,12 @@ class Written:
 class Deleted:
     deleted: bool
     """False if there was no such record."""
+
+
+@dataclass(slots=True)
+class Decided:
+    changed: bool
+    """False if it stood already."""
 
 
 @dataclass(slots=True)
@@ -65,6 +73,15 @@ def get(service: Service, request: Get) -> Fetched:
     return Fetched(record and with_lists(record))
 
 
+def partner(service: Service, request: Get) -> Partner:
+    return with_real_lists(service.partner(RecordKey(request.tenant, request.id, request.source)))
+
+
+def with_real_lists(partner: Partner) -> Partner:
+    members = [replace(member, record=with_lists(member.record)) for member in partner.records]
+    return replace(partner, records=members, golden=with_lists(partner.golden))
+
+
 def status(service: Service, _request: Request) -> State:
     data, rulebook = service.outline(), service.rulebook
     columns = {each.column: IGNORE if each.kind in OTHER_KINDS else each.kind for each in data.columns}
@@ -73,8 +90,19 @@ def status(service: Service, _request: Request) -> State:
 
 def upsert(service: Service, request: Upsert) -> Written:
     records = service.with_tenant(request.records, request.tenant) if request.tenant else request.records
-    return Written(
-        [key.id for key in service.upsert(records, request.unless_duplicate, request.source or None)]
+    despite = Despite.if_any([each.key("") for each in request.despite], request.by, request.reason)
+    keys = service.upsert(records, request.unless_duplicate, request.source or None, despite)
+    return Written([key.id for key in keys])
+
+
+def decide(service: Service, request: Decide) -> Decided:
+    left, right = request.left.key(request.tenant), request.right.key(request.tenant)
+    if request.tenant and (
+        other := next((key.tenant for key in (left, right) if key.tenant != request.tenant), "")
+    ):
+        raise InputError(f"a decision is within one tenant, not across {request.tenant!r} and {other!r}")
+    return Decided(
+        bool(service.decide([Decision(left, right, request.decision, request.by, request.reason)]))
     )
 
 
@@ -89,4 +117,6 @@ READS: dict[str, Callable[[Service, Any], Any]] = {
     "get": get,
     "status": status,
 }
-WRITES: dict[str, Callable[[Service, Any], Any]] = {"upsert": upsert, "delete": delete}
+SLOW_READS: dict[str, Callable[[Service, Any], Any]] = {"partner": partner}
+"""Those that ask the store."""
+WRITES: dict[str, Callable[[Service, Any], Any]] = {"upsert": upsert, "delete": delete, "decide": decide}

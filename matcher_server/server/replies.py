@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from matcher_server.live import DuplicateFound
+from matcher_server.model.decisions import Contradiction
 from matcher_server.model.errors import InsufficientInput, MatcherError
 from matcher_server.server import limits
 from matcher_server.server.errors import TooLarge
@@ -35,6 +36,8 @@ def failure(error: MatcherError, ref: Any = None) -> Reply:
     content: dict[str, Any] = {"error": {"code": error.code, "message": message}}
     if isinstance(error, DuplicateFound):
         content["matches"] = error.matches
+    if isinstance(error, Contradiction):
+        content["decisions"] = error.decisions[: limits.MATCHES]
     status = error.code if isinstance(error, InsufficientInput) else "error"
     line = _line(status, content, ref)
     if len(line) > limits.REPLY_BYTES and isinstance(error, DuplicateFound):

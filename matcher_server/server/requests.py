@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from matcher_server.model.records import ProfileName
+from matcher_server.model.decisions import Choice
+from matcher_server.model.records import ProfileName, RecordKey
 from matcher_server.server import limits
 from matcher_server.server.access import Right
 from matcher_server.server.errors import TooLarge
@@ -115,6 +116,35 @@ Threshold = Annotated[
 Flag = Annotated[bool, BeforeValidator(lambda flag: True if flag == "X" else flag)]
 
 
+class Reference(BaseModel):
+    """A stored record."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: Key
+    source: Source = ""
+    tenant: Key = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_abap_writes_it(cls, given: Any) -> Any:
+        entries = given.items() if type(given) is dict else [("id", given)]
+        return {
+            name.lower(): value.strip() if type(value) is str else value
+            for name, value in entries
+            if value is not None
+        }
+
+    def key(self, tenant: str) -> RecordKey:
+        return RecordKey(self.tenant or tenant, self.id, self.source)
+
+
+_REFERENCE = {"anyOf": [{"type": ["string", "number"]}, Reference.model_json_schema()]}
+Named = Annotated[Reference, WithJsonSchema(_REFERENCE)]
+By = Annotated[Key | None, Field(description="Who decided, for the history.")]
+Reason = Annotated[Text | None, Field(description="Why, for the history.")]
+
+
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -171,6 +201,11 @@ class Upsert(Request):
     record: Values = {}
     records: list[Values] = []
     unless_duplicate: Flag = Field(False, description="Write only if a complete check finds nothing.")
+    despite: list[Named] = Field(
+        [], max_length=limits.MATCHES, description="The records that the clerk was warned of."
+    )
+    by: By = None
+    reason: Reason = None
 
     @model_validator(mode="before")
     @classmethod
@@ -206,6 +241,22 @@ class Delete(Get):
     needs = Right.WRITE
 
 
+class Decide(Request):
+    """Say that two records are one partner or two, or take that back. The reply comes once it is durable."""
+
+    needs = Right.WRITE
+
+    left: Named
+    right: Named
+    decision: Annotated[Choice, BeforeValidator(lambda choice: str(choice).lower())]
+    by: By = None
+    reason: Reason = None
+
+
+class Partner(Get):
+    """The records that are one partner with this one, their golden record, and their history."""
+
+
 class Status(Request):
     """Count the records, and name the rules and exits in use."""
 
@@ -217,5 +268,6 @@ class Reload(Request):
 
 
 REQUESTS: dict[str, type[Request]] = {
-    kind.__name__.lower(): kind for kind in (Search, Check, Compare, Upsert, Get, Delete, Status, Reload)
+    kind.__name__.lower(): kind
+    for kind in (Search, Check, Compare, Upsert, Get, Delete, Decide, Partner, Status, Reload)
 }

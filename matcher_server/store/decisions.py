@@ -1,6 +1,7 @@
 """The table of decisions: a history to which entries are only added, and of which some still stand."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
@@ -34,6 +35,12 @@ _PER_STATEMENT = 400  # rows or ids, well within both databases' limits on param
 _MOST_NAMED = 10
 
 _Pair = tuple[RecordKey, RecordKey]
+Addresses = Callable[[RecordKey], Iterable[RecordKey]]
+"""Gives other records with a record's partner number, which are one partner with it without any decision."""
+
+
+def no_addresses(_key: RecordKey) -> list[RecordKey]:
+    return []
 
 
 def standing(ask: Ask | None) -> pl.DataFrame:
@@ -72,13 +79,14 @@ def to_decision(
 class DecisionLog:
     """Adds to the history during one writer's turn. `draw` gives the numbers of so many changes."""
 
-    def __init__(self, session: Session, draw: Callable[[int], range]) -> None:
+    def __init__(self, session: Session, draw: Callable[[int], range], addresses: Addresses) -> None:
+        self._addresses = addresses
         self._session, self._ask, self._draw = session, asking(session), draw
         self._now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         self._stored: dict[RecordKey, dict[RecordKey, bool]] = {}
         self._has_all = False
         self._standing: dict[_Pair, tuple[int, Decision]] = {}
-        self._partners = Partners(self._fetch)
+        self._partners = Partners(lambda key: dict.fromkeys(addresses(key), True) | self._fetch(key))
 
     def add(self, decisions: Sequence[Decision]) -> list[Decision]:
         """Each is held against those before it. Gives the ones that were written, which a repeat is not."""
@@ -102,24 +110,25 @@ class DecisionLog:
         self._session.execute(
             f"UPDATE matcher_decisions SET reason = NULL WHERE reason IS NOT NULL AND {_ABOUT}", _about(key)
         )
-        decided = sorted(self._partners.decided(key).items())
-        heir = next((other for other, same in decided if same), None)
-        entries = [Decision(key, other, "deleted") for other, _ in decided]
-        for other, _ in decided:
-            if heir and other != heir and other not in self._partners.decided(heir):
-                _, old = self._standing[_pair(key, other)]
-                entries.append(Decision(heir, other, old.decision, old.by, _CARRIED_OVER))
-        return self.add(entries)
+        decided = sorted(self._fetch(key).items())
+        olds = [self._standing[_pair(key, other)][1] for other, _ in decided]
+        written = self.add([Decision(key, other, "deleted") for other, _ in decided])
+        if heir := next(chain(self._addresses(key), (other for other, same in decided if same)), None):
+            for (other, _), old in zip(decided, olds, strict=True):
+                if other != heir and other not in self._partners.decided(heir):
+                    with suppress(Contradiction):  # since a write has given the two one partner number
+                        written += self.add([Decision(heir, other, old.decision, old.by, _CARRIED_OVER)])
+        return written
 
     def _is_news(self, new: Decision) -> bool:
         """Raises if it contradicts what stands."""
         left, right, kind = new[:3]
         if kind in ("saved", "deleted"):
             return True
-        if right in self._partners.decided(left):
-            _, old = self._standing[_pair(left, right)]
+        if right in self._partners.decided(left) and (entry := self._standing.get(_pair(left, right))):
+            old = entry[1]
             if kind in ("none", old.decision):
-                return (kind, new.by, new.reason) != (old.decision, old.by, old.reason)
+                return bool(new.at) or (kind, new.by, new.reason) != (old.decision, old.by, old.reason)
         if kind != "same" and (pairs := self._partners.joining(left, right)):
             raise self._contradiction(new, "one partner", pairs)
         if kind != "different" and (pairs := self._partners.parting(left, right)):
@@ -160,13 +169,20 @@ class DecisionLog:
             self._session.execute("UPDATE matcher_decisions SET stands = 0 WHERE seq = ?", (number,))
 
     def _contradiction(self, new: Decision, verdict: str, pairs: list[_Pair]) -> Contradiction:
-        decisions = [each for _, each in sorted(self._standing[_pair(*pair)] for pair in pairs)]
-        named = "; ".join(map(_in_words, decisions[:_MOST_NAMED]))
-        more = f"; and {len(decisions) - _MOST_NAMED} more" if len(decisions) > _MOST_NAMED else ""
+        entries = [self._standing.get(_pair(*pair)) for pair in pairs]
+        decisions = [each for _, each in sorted(filter(None, entries))]
+        reasons = list(map(_in_words, decisions)) + [
+            f"{name_of(left)} and {name_of(right)} have one partner number"
+            for (left, right), entry in zip(pairs, entries, strict=True)
+            if not entry
+        ]
+        if (more := len(reasons) - _MOST_NAMED) > 0:
+            reasons[_MOST_NAMED:] = [f"and {more} more"]
+        if decisions:
+            reasons.append("first take one of those decisions back with `none`")
+        names = f"{name_of(new.left)} and {name_of(new.right)}"
         return Contradiction(
-            f"nothing was written: {name_of(new.left)} and {name_of(new.right)} are {verdict}, "
-            f"since {named}{more}; first take one of those back with the decision `none`",
-            decisions,
+            f"nothing was written: {names} are {verdict}, since {'; '.join(reasons)}", decisions
         )
 
     def _fetch(self, key: RecordKey) -> dict[RecordKey, bool]:

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import orjson
@@ -13,7 +12,7 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
 from matcher_server.store import queries
 from matcher_server.store.contents import Change, Moment, Session, asking
-from matcher_server.store.decisions import DecisionLog
+from matcher_server.store.decisions import Addresses, DecisionLog, no_addresses
 from matcher_server.store.queries import OLD_POSITION, POSITION
 from matcher_server.store.rows import Rows, columns_in_use
 
@@ -46,19 +45,19 @@ class Writer:
         self._add_columns(rows.columns)
         return self._store._put(self._session, rows, self._draw(len(rows.ids)))
 
-    def remove(self, key: RecordKey) -> bool:
+    def remove(self, key: RecordKey, addresses: Addresses = no_addresses) -> bool:
         # No stored key has a NUL, and PostgreSQL cannot even be asked for one.
         if "\0" in "".join(key) or not self._store._remove(self._session, key, self._draw(1)[0]):
             return False
-        self._decisions.end_with(key)
+        DecisionLog(self._session, self._draw, addresses).end_with(key)
         return True
 
-    def decide(self, decisions: Sequence[Decision]) -> list[Decision]:
+    def decide(self, decisions: Sequence[Decision], addresses: Addresses = no_addresses) -> list[Decision]:
         """Add them to the history in turn, or raise Contradiction. Gives those that were no repeats.
 
         Whether their records exist is for the caller to see: they may be in a file.
         """
-        return self._decisions.add(decisions)
+        return DecisionLog(self._session, self._draw, addresses).add(decisions)
 
     def remember(self, readings: Remembered) -> None:
         """Keep how these sources' columns are read."""
@@ -82,10 +81,6 @@ class Writer:
     def holds(self, moment: Moment) -> bool:
         """As `Store.holds`, for this connection, which in a failover may lead to another machine."""
         return queries.holds(self._ask, moment)
-
-    @cached_property
-    def _decisions(self) -> DecisionLog:
-        return DecisionLog(self._session, self._draw)
 
     def _leave_stamp(self) -> None:
         self._session.execute(

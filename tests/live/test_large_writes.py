@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from matcher_server.live import IncompleteCheck, open_service
-from matcher_server.live.engine import Engine
+from matcher_server.live import DuplicateFound, IncompleteCheck, open_service
+from matcher_server.live.drafts import Draft
 from matcher_server.model.records import RecordKey
 from tests.live.partners import JOHN, load, partner
 
@@ -15,27 +15,58 @@ from tests.live.partners import JOHN, load, partner
 @pytest.fixture
 def slow_entry(monkeypatch):
     """Set once the first record has entered an engine. Each then takes a while."""
-    upsert, began = Engine.upsert, threading.Event()
+    upsert, began = Draft.upsert, threading.Event()
 
-    def slowly(engine, prepared):
-        upsert(engine, prepared)
+    def slowly(draft, prepared):
+        upsert(draft, prepared)
         began.set()
         time.sleep(0.003)
 
-    monkeypatch.setattr(Engine, "upsert", slowly)
+    monkeypatch.setattr(Draft, "upsert", slowly)
     return began
 
 
-@pytest.mark.parametrize(("size", "is_seen_in_part"), [(100, False), (300, True)])
-def test_searches_go_on_while_a_large_package_enters(location, slow_entry, size, is_seen_in_part):
+def seen(service):
+    """By every way that there is to find a record."""
+    query = partner(10)
+    results = [service.look_up(profile, {**query, "id": "new"}) for profile in ("duplicate", "search")]
+    results.append(service.look_up("search", {}, text=f"{query['company']} {query['city']}"))
+    ids = [[hit.id for hit in result.matches] for result in results]
+    return ids, service.count(), service.get(RecordKey("", "10")), service.get(RecordKey("", JOHN["id"]))
+
+
+def test_searches_go_on_while_a_large_package_enters_and_see_none_of_it(location, slow_entry):
     load(location, JOHN)
     with open_service(location) as service, ThreadPoolExecutor(1) as pool:
-        written = pool.submit(service.upsert, list(map(partner, range(10, 10 + size))))
+        before = seen(service)
+        written = pool.submit(service.upsert, [partner(10), partner(1), *map(partner, range(11, 600))])
         slow_entry.wait()
         assert service.ready()
-        assert (service.count() < 1 + size) == is_seen_in_part
+        assert seen(service) == before
+        assert not written.done()
         written.result()
-        assert service.count() == 1 + size
+        assert service.count() == 591
+        assert all("10" in ids for ids in seen(service)[0])
+
+
+def test_so_they_do_while_a_package_is_checked_and_refused(location, slow_entry):
+    load(location, JOHN)
+    package = [
+        partner(10),
+        partner(1),
+        *map(partner, range(11, 300)),
+        partner(10) | {"id": "0"},
+    ]
+    with open_service(location) as service, ThreadPoolExecutor(1) as pool:
+        before, statistics = seen(service), repr(service.engine.catalog_to_write("").statistics)
+        refused = pool.submit(service.upsert, package, unless_duplicate=True)
+        slow_entry.wait()
+        assert seen(service) == before
+        assert not refused.done()
+        with pytest.raises(DuplicateFound):
+            refused.result()
+        assert seen(service) == before
+        assert repr(service.engine.catalog_to_write("").statistics) == statistics
 
 
 def test_meanwhile_a_search_still_waits_for_what_others_have_been_promised(tmp_path, slow_entry):

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from matcher_server import Matcher
+from matcher_server.live import MemoryService
 from matcher_server.live.engine import Engine
 from matcher_server.model.records import RecordKey
 from matcher_server.tables import as_table
@@ -41,16 +42,16 @@ def some_partner(id, chance):
 def test_any_sequence_of_writes_answers_like_a_fresh_load(shipped, seed, loaded):
     chance = random.Random(seed)
     present = {str(id): partner(id, chance) for id in range(loaded)}
-    engine = Engine.of_table(shipped, as_table(list(present.values())))
+    service = MemoryService(shipped, list(present.values()))
     for _ in range(2):
         for _ in range(500):
             id = str(chance.randrange(400))
             if chance.random() < 0.25:
-                assert engine.delete(RecordKey("", id)) == (present.pop(id, None) is not None)
+                assert service.delete(RecordKey("", id)) == (present.pop(id, None) is not None)
             else:
                 present[id] = some_partner(id, chance)
-                engine.upsert(engine.prepare(present[id], RecordKey("", id)))
-        assert answers(engine) == answers(Engine.of_table(shipped, as_table(list(present.values()))))
+                service.upsert([present[id]])
+        assert answers(service.engine) == answers(Engine.of_table(shipped, as_table(list(present.values()))))
 
 
 def test_so_it_does_when_the_index_folds_its_changes_in_all_the_time(shipped, monkeypatch):

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_type_hints
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
+from matcher_server.model.decisions import HistoryEntry
 from matcher_server.model.results import Hit
 from matcher_server.server import operations
 from matcher_server.server.errors import HTTP_STATUS
@@ -25,6 +26,8 @@ class Failure(BaseModel):
     error: Problem
     matches: list[Hit] = []
     """The duplicates, when they are why a write was refused."""
+    decisions: list[HistoryEntry] = []
+    """Those that a refused decision contradicts."""
 
 
 class Success(BaseModel):
@@ -33,7 +36,12 @@ class Success(BaseModel):
 
 
 def describe() -> dict[str, Any]:
-    functions = {**operations.READS, **operations.WRITES, "reload": operations.status}
+    functions = {
+        **operations.READS,
+        **operations.SLOW_READS,
+        **operations.WRITES,
+        "reload": operations.status,
+    }
     contents = {op: get_type_hints(function)["return"] for op, function in functions.items()}
     mode: JsonSchemaMode = "validation"
     kinds = dict.fromkeys([*REQUESTS.values(), *contents.values(), Success, Failure])

@@ -1,0 +1,73 @@
+"""Which of a tenant's rows are one partner, by their partner numbers and by decisions."""
+
+from collections.abc import Iterable, Iterator, Set
+from typing import TypeVar
+
+from matcher_server.clustering.partners import Partners
+from matcher_server.live.decisions import StandingDecisions
+from matcher_server.live.filters import RowLabels
+from matcher_server.live.records import Records
+
+Item = TypeVar("Item")
+
+
+class RowPartners:
+    def __init__(
+        self, records: Records, labels: RowLabels, decisions: StandingDecisions, kinds: set[tuple[str, str]]
+    ) -> None:
+        self._records, self._labels, self._decisions = records, labels, decisions
+        self.kinds = kinds
+        """The systems and kinds that the records' partner numbers may be of."""
+        self._joined, self._as_of = Partners(self._neighbours), self._state()
+
+    def __bool__(self) -> bool:
+        """False if each row is sure to be a partner by itself."""
+        return bool(self.kinds or self._decisions)
+
+    def members(self, row: int) -> Set[int]:
+        """The rows that are one partner with this one, itself included."""
+        if not self._decisions:
+            return set(self._addresses(row))
+        if self._as_of != (state := self._state()):
+            self._joined, self._as_of = Partners(self._neighbours), state
+        return self._joined.members(row)
+
+    def settled(self, row: int) -> set[int]:
+        """The rows that cannot be this one's duplicates: its partner's, and those of different partners."""
+        settled = set(own := self.members(row))
+        for member in own if self._decisions else ():
+            for other in self._decided(member, same=False):
+                if other not in settled:
+                    settled.update(self.members(other))
+        return settled
+
+    def by_number(self, row: int) -> list[int]:
+        """A partner number's first row gives the others, and they give the first: all pairs would be many."""
+        rows = self._addresses(row)
+        return list(rows) if (first := next(rows)) == row else [first]
+
+    def first_of_each(self, ordered: Iterable[Item], rows: Iterable[int]) -> Iterator[Item]:
+        """Of items that stand for these rows, the first of each partner."""
+        seen: set[int] = set()
+        for item, row in zip(ordered, rows, strict=True):
+            if not self._decisions:  # so a partner's other rows need not be found
+                if (label := self._labels.partner(row) or -row) not in seen:
+                    seen.add(label)
+                    yield item
+            elif row not in seen:
+                seen.update(self.members(row))
+                yield item
+
+    def _addresses(self, row: int) -> Iterator[int]:
+        label = self._labels.partner(row) if self.kinds else None
+        return iter([row]) if label is None else self._labels.rows_of_partner(label)
+
+    def _neighbours(self, row: int) -> dict[int, bool]:
+        return dict.fromkeys([*self._decided(row, same=True), *self.by_number(row)], True)
+
+    def _decided(self, row: int, same: bool) -> Iterator[int]:
+        rows = map(self._records.row, self._decisions.about(self._records.key(row), same))
+        return (each for each in rows if each is not None)
+
+    def _state(self) -> object:
+        return self._records.view, self._records.writes, self._decisions.writes
