@@ -91,7 +91,7 @@ def _lost_after(lookup: Lookup, row: int, comparison: Comparison) -> str | None:
     if _is_found(lookup, row):
         return None
     if comparison.outcome != "fail":
-        return "another record of the partner is the better hit, or an exit dropped this one"
+        return "another address of the partner is the better hit, or an exit dropped this one"
     return (
         f'the matcher: pattern "{comparison.pattern}" fails it'
         if comparison.pattern
