@@ -1,14 +1,15 @@
 """The records of a batch run, from one table or two, with the rules that fit their columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
+from matcher_server.batch.decisions import as_labels, for_whole_partners
 from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import locate, read_labels
+from matcher_server.batch.labels import SIDES, locate, qualified_ids, read_labels
 from matcher_server.columns.files import as_read, recognise
 from matcher_server.columns.mapped_table import MappedTable, always, distinct_values
 from matcher_server.columns.mapping import Mapping as ColumnMapping
@@ -16,7 +17,6 @@ from matcher_server.columns.readings import BLANK, OTHER_KINDS, Reading, correct
 from matcher_server.columns.sampling import sample_rows
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.errors import InputError
-from matcher_server.model.records import NO_SOURCE
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table
@@ -70,7 +70,7 @@ class BatchInput:
     layout: Layout
     rulebook: Rulebook
     labels: pl.DataFrame | None = None
-    """The rows `left` and `right`, and whether they are the `same`."""
+    """The rows `left` and `right`, and whether they are the `same`. Some may follow from the `given` ones."""
     labels_given: int = 0
     """With those whose records are not there."""
     joined_rows: tuple[tuple[pl.DataFrame, Ints] | None, ...] = (None, None)
@@ -103,9 +103,7 @@ def has_sources(keys: pl.DataFrame) -> bool:
 
 def shown_ids(keys: pl.DataFrame, has_sources: bool) -> pl.Series:
     """As `source:id` where a table has several sources."""
-    return (
-        (keys["source"].replace("", NO_SOURCE) + ":" + keys["id"]).alias("id") if has_sources else keys["id"]
-    )
+    return qualified_ids(keys) if has_sources else keys["id"]
 
 
 def open_input(
@@ -126,22 +124,30 @@ def open_input(
     keys = pl.concat(sides).with_row_index("row")
     if tenant := only_tenant(keys):
         keys = keys.with_columns(tenant=pl.lit(tenant))
-    records, given = pl.concat([file.records.table for file in files], how="diagonal"), None
-    if labels is not None:
-        given = read_labels(labels := as_table(labels))
-        check_label_values(labels, records, keys, layout.matched_columns())
-    return BatchInput(
-        records,
-        keys,
-        layout,
-        rulebook,
-        None if given is None else locate(given, keys.filter(side=0), keys.filter(side=len(tables) - 1)),
-        0 if given is None else given.height,
-        tuple(
-            None if file.record_of_row is None else (table, file.record_of_row)
-            for table, file in zip(tables, files, strict=True)
-        ),
+    records = pl.concat([file.records.table for file in files], how="diagonal")
+    joined_rows = tuple(
+        None if file.record_of_row is None else (table, file.record_of_row)
+        for table, file in zip(tables, files, strict=True)
     )
+    return with_labels(BatchInput(records, keys, layout, rulebook, joined_rows=joined_rows), labels)
+
+
+def with_labels(batch_input: BatchInput, labels: TableLike | None) -> BatchInput:
+    """These come after any decisions that it has already, and so overrule them on the same pair."""
+    keys, decided, given = batch_input.keys, batch_input.labels, batch_input.labels_given
+    sides = len(batch_input.layout.readings)
+    if labels is not None:
+        named = read_labels(labels := as_labels(labels, batch_input.rulebook.vocabulary))
+        check_label_values(labels, batch_input.table, keys, batch_input.layout.matched_columns())
+        found = locate(named, keys.filter(side=0), keys.filter(side=sides - 1)).select(*SIDES, "same")
+        decided, given = found if decided is None else pl.concat([decided, found]), given + named.height
+    if decided is None:
+        return batch_input
+    if sides == 1:
+        given -= decided.height
+        decided = for_whole_partners(decided, keys.with_columns(batch_input.ids()))
+        given += int(decided["given"].sum())
+    return replace(batch_input, labels=decided, labels_given=given)
 
 
 def input_of(records: MappedTable, mappings: SourceMappings, rulebook: Rulebook) -> BatchInput:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from matcher_server.batch.labels import SIDES, decided_rows, locate, read_labels
+from matcher_server.batch.labels import SIDES, locate, read_entries, standing
 from matcher_server.model.errors import InputError
 from matcher_server.values.folding import words
 from matcher_server.values.spelling import spelling
@@ -21,7 +21,7 @@ def check_label_values(
     if not any(shown.values()):
         return
     sides = keys.filter(side=0), keys.filter(side=keys["side"].max() or 0)
-    found = locate(read_labels(labels).with_columns(place=decided_rows(labels)), *sides)
+    found = locate(standing(read_entries(labels)), *sides)
     for side, own in zip(SIDES, sides, strict=True):
         if not (names := shown[side]):
             continue

@@ -9,24 +9,37 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.records import NO_SOURCE
 from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table, find_column
+from matcher_server.tables.formulas import as_typed
 from matcher_server.windows.pairs import pack
 
-_SAME = ["same", "yes", "y", "true", "1", "match", "ja"]
-_DIFFERENT = ["different", "no", "n", "false", "0", "distinct", "nein"]
+_DECISIONS = {
+    **dict.fromkeys(["same", "yes", "y", "true", "1", "match", "ja"], "same"),
+    **dict.fromkeys(["different", "no", "n", "false", "0", "distinct", "nein"], "different"),
+    **dict.fromkeys(["none", "deleted"], "none"),
+    **dict.fromkeys(["", "skip", "saved"], ""),
+}
+"""By the words of a labels file, and of a store's exported history. Blank decides nothing."""
 SIDES = ("left", "right")
+NO_LABELS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "same": pl.Boolean})
+_ENDS = ("left_tenant", "left_id", "right_tenant", "right_id")
 
 
 def read_labels(labels: TableLike) -> pl.DataFrame:
-    """The decided pairs: `left_tenant`, `left_id`, `right_tenant`, `right_id` and `same`.
+    """The decided pairs: `left_tenant`, `left_id`, `right_tenant`, `right_id` and `same`."""
+    return standing(read_entries(as_table(labels))).select(*_ENDS, "same")
+
+
+def read_entries(table: pl.DataFrame) -> pl.DataFrame:
+    """Each row's tenants and ids, `decision`, `by`, `reason` and `at`, and its `place` in the table.
 
     An id that comes with its source is given as `source:id`.
     A row with a blank label is skipped, so a review file can be handed back half done.
     """
-    table = as_table(labels)
+    present = set(map(column_key, table.columns))
 
     def text(name: str) -> pl.Series:
         try:
-            return table[find_column(table.columns, name)].str.strip_chars().fill_null("")
+            return as_typed(table[find_column(table.columns, name)]).str.strip_chars().fill_null("")
         except InputError as error:
             raise InputError(f"labels need the columns left_id, right_id and label: {error}") from None
 
@@ -36,19 +49,28 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
         columns[f"{side}_tenant"] = text(tenant) if tenant else pl.repeat("", table.height, eager=True)
         ids = text(f"{side}_id")
         columns[f"{side}_id"] = (text(source).replace("", None) + ":" + ids).fill_null(ids) if source else ids
-    label = text("label").str.to_lowercase()
-    if (strange := ~label.is_in(["", "skip", *_SAME, *_DIFFERENT])).any():
-        row = strange.arg_true()[0]
+    label = text(
+        "decision" if "decision" in present and "label" not in present else "label"
+    ).str.to_lowercase()
+    columns["decision"] = label.replace_strict(_DECISIONS, default=None, return_dtype=pl.String)
+    if columns["decision"].has_nulls():
+        row = columns["decision"].is_null().arg_true()[0]
         raise InputError(
             f'labels, data row {row + 1}: the label {label[row]!r} is neither "same" nor "different"'
         )
-    return pl.DataFrame(columns).with_columns(same=label.is_in(_SAME)).filter(label.is_in(_SAME + _DIFFERENT))
+    for name in ("by", "reason", "at"):
+        columns[name] = text(name).replace("", None) if name in present else label.clear(table.height)
+    return pl.DataFrame(columns).with_row_index("place").filter(pl.col("decision") != "")
 
 
-def decided_rows(labels: pl.DataFrame) -> pl.Series:
-    """The places of the rows that `read_labels` gives."""
-    label = labels[find_column(labels.columns, "label")].str.strip_chars().str.to_lowercase()
-    return label.is_in(_SAME + _DIFFERENT).arg_true()
+def standing(entries: pl.DataFrame) -> pl.DataFrame:
+    """Those that no later `none` takes back, with whether they say `same`."""
+    is_taken_back = pl.col("decision") == "none"
+    if entries.select(is_taken_back.any()).item():
+        ends = [pl.format("{}:{}", f"{side}_tenant", f"{side}_id") for side in SIDES]
+        pair = pl.struct(low=pl.min_horizontal(ends), high=pl.max_horizontal(ends))
+        entries = entries.filter(~is_taken_back.cum_max(reverse=True).over(pair))
+    return entries.with_columns(same=pl.col("decision") == "same")
 
 
 def key_column(columns: list[str], side: str, name: str) -> str | None:
@@ -73,6 +95,16 @@ def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFra
     return found.filter(pl.col("left") != pl.col("right"))
 
 
+def qualified_ids(keys: pl.DataFrame) -> pl.Series:
+    """As `source:id`."""
+    return (keys["source"].replace("", NO_SOURCE) + ":" + keys["id"]).alias("id")
+
+
+def unpadded(ids: pl.Series) -> pl.Series:
+    """As a spreadsheet leaves them."""
+    return ids.str.replace(r"(^|:)0+(\d+)$", "${1}${2}")
+
+
 def find_rows(named: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
     """The `row` of the key that each row names by `id`, and perhaps by `tenant`, or null.
 
@@ -81,11 +113,13 @@ def find_rows(named: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
     if "tenant" in named and len(tenants := distinct_values(keys["tenant"])) == 1:
         named = named.with_columns(named["tenant"].replace("", tenants[0]))
     on, rows = named.columns, pl.repeat(None, named.height, dtype=keys["row"].dtype, eager=True)
-    qualified = keys.with_columns(id=pl.col("source").replace("", NO_SOURCE) + ":" + pl.col("id"))
-    for spelling in (pl.col(on), pl.col(on).str.replace(r"(^|:)0+(\d+)$", "${1}${2}")):
-        wanted = named.select(spelling).with_row_index("place").filter(rows.is_null())
+    qualified = keys.with_columns(qualified_ids(keys))
+    for spelt in (pl.Series.clone, unpadded):
+        wanted = (
+            pl.DataFrame([spelt(column) for column in named]).with_row_index("place").filter(rows.is_null())
+        )
         for known in (keys, qualified) if wanted.height else ():
-            found = wanted.join(known.select(spelling, "source", "row"), on=on)
+            found = wanted.join(known.select(*(spelt(known[name]) for name in on), "source", "row"), on=on)
             _refuse_ambiguous(found)
             found = found.unique("place", keep="none")
             rows = rows.fill_null(rows.clear(len(rows)).scatter(found["place"], found["row"]))

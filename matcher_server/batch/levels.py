@@ -34,7 +34,7 @@ def join_organisations(
     distinct, members = run.distinct, run.distinct.member_of_row
     found = Organisations.among(rulebook, distinct)
     judged = organisation_links(found, run.scorer)
-    judged = judged[~np.isin(pack(judged.left, judged.right), run.constraints.different)]
+    judged = judged[run.constraints.decided(judged.left, judged.right) >= 0]
     judged = judged[np.argsort(-judged.probability, kind="stable")]
     links = judged[judged.probability >= ALIKE_AT]
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.inputs import BatchInput, open_input
-from matcher_server.batch.labels import SIDES, decided_pairs
+from matcher_server.batch.labels import NO_LABELS, SIDES, decided_pairs
 from matcher_server.batch.summary import Summary
 from matcher_server.batch.tenant_pool import pooled_tenants
 from matcher_server.clustering.clusters import Constraints
@@ -147,7 +147,8 @@ class Matching:
     def _tenant_run(self, rows: slice | pl.Series, fold: bool) -> TenantRun:
         self._progress("Cleaning", 0, 1)
         distinct, constraints = self._distinct_records(rows, fold)
-        self.summary.labels_used += len(self._labels_among(self.batch_input.keys["row"][rows])[2])
+        labels = self._labels_among(self.batch_input.keys["row"][rows])
+        self.summary.labels_used += int(labels["given"].sum()) if "given" in labels else labels.height
         self._progress("Cleaning", 1, 1)
         tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, distinct)
         with graders_meanwhile(self.rulebook, distinct) as finished_graders:
@@ -181,7 +182,8 @@ class Matching:
         records = self._records[rows]
         keys = records.keys
         partners = _shared_partners(keys["partner"])
-        left, right, same = self._labels_among(keys["row"])
+        labels = self._labels_among(keys["row"])
+        left, right = (keys["row"].search_sorted(labels[side]).to_numpy() for side in SIDES)
         # Rows that something is known of, beyond their values, are not folded into their copies.
         special = np.full(len(keys), not fold) | (partners > 0)
         special[left] = special[right] = True
@@ -189,16 +191,13 @@ class Matching:
         members = distinct.member_of_row
         partner_of_member = np.zeros(len(distinct), np.int32)
         partner_of_member[members] = partners
-        decided = decided_pairs(members[left], members[right], same)
+        decided = decided_pairs(members[left], members[right], labels["same"])
         return distinct, Constraints(*decided, partner_of_member if partners.any() else None)
 
-    def _labels_among(self, rows: pl.Series) -> tuple[Ints, Ints, pl.Series]:
-        """Each labelled pair's two places among these rows, and whether it is the same partner."""
+    def _labels_among(self, rows: pl.Series) -> pl.DataFrame:
         if self.batch_input.labels is None:
-            return np.empty(0, np.intp), np.empty(0, np.intp), pl.Series(dtype=pl.Boolean)
-        labels = self.batch_input.labels.filter(pl.all_horizontal(pl.col(SIDES).is_in(rows.implode())))
-        left, right = (rows.search_sorted(labels[side]).to_numpy() for side in SIDES)
-        return left, right, labels["same"]
+            return NO_LABELS
+        return self.batch_input.labels.filter(pl.all_horizontal(pl.col(SIDES).is_in(rows.implode())))
 
 
 def _shared_partners(names: pl.Series) -> Ints:

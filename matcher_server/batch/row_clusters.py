@@ -11,7 +11,6 @@ from matcher_server.clustering.clusters import best_links, make_clusters, with_d
 from matcher_server.pipeline.all_pairs import score_copies
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.scoring.batch_scorer import Verdicts
-from matcher_server.windows.pairs import pack
 
 
 class RowClusters(NamedTuple):
@@ -42,7 +41,7 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
         .unique("left", keep="first")
     )
     apart = clusters[judged.left] != clusters[judged.right]
-    undecided = ~np.isin(pack(judged.left, judged.right), constraints.different)
+    undecided = constraints.decided(judged.left, judged.right) == 0
     # Rows without a window key hold too little to be worth a look, as a check on them would say.
     is_doubtful = (scattered & run.candidates.has_key)[with_itself.left]
     suspect_copies = with_itself[is_doubtful & (with_itself.probability >= rules.suspect_at)]

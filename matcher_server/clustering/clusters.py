@@ -41,6 +41,16 @@ class Constraints:
         one: Flags = (self.partners[left] == self.partners[right]) & (self.partners[left] > 0)
         return one
 
+    def decided(self, left: Ints, right: Ints) -> Ints:
+        """1 where the decisions make two members one partner, -1 where they part their partners, else 0."""
+        if not len(self.same) + len(self.different):
+            return np.zeros(len(left), np.int64)
+        ends = np.concatenate([left, right, *unpack(self.same), *unpack(self.different)])
+        partner = join(int(ends.max()) + 1, *unpack(self.same))
+        apart = pack(*(partner[members] for members in unpack(self.different)))
+        are_same = (partner[left] == partner[right]) & (left != right)
+        return np.where(are_same, 1, -np.isin(pack(partner[left], partner[right]), apart).astype(np.int64))
+
 
 def make_clusters(
     scorer: BatchScorer, distinct: DistinctRecords, judged: Verdicts, constraints: Constraints

@@ -18,6 +18,8 @@ from matcher_server.runtime.arrays import Ints
 
 EVIDENCE = ("cluster", "cluster_size", "probability", "pattern", "matched_id")
 """The columns that `dedupe` adds."""
+HISTORY = ("survivor_id", "previous_cluster", "change")
+"""Those that it adds after them when it follows an earlier run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,9 @@ def recognise(
 ) -> list[list[Reading]]:
     """Each table's readings. With `guess`, unknown columns are guessed even if the rules do not say so."""
     is_a_result = set(EVIDENCE) <= set(tables[0].columns)
-    ours = [Reading.of(column, IGNORE, "`dedupe` added it") for column in EVIDENCE if is_a_result]
+    ours = [
+        Reading.of(column, IGNORE, "`dedupe` added it") for column in (*EVIDENCE, *HISTORY) if is_a_result
+    ]
     return read_tables(tables, base, stated or {}, [*ours, *remembered], guess)
 
 

@@ -39,7 +39,7 @@ class Sample:
     stands_for: Floats
     """How many candidate pairs each one stands for."""
     labels: Ints
-    """1 if a steward said same, -1 if different, else 0."""
+    """1 if a steward said same, -1 if different, else 0. That holds for whole partners."""
 
 
 def draw_sample(
@@ -68,8 +68,8 @@ def draw_sample(
     sizes = list(map(len, drawn))
     # A label is worth as much as a sampled pair: else on a large file no steward could make a difference.
     stands_for = np.repeat([*steps, 1, 1], sizes) * float(thinning)
-    labels = np.repeat([0] * len(kinds) + [1, -1], sizes)
-    return Sample(graders.grade(*unpack(np.concatenate(drawn))), stands_for, labels)
+    left, right = unpack(np.concatenate(drawn))
+    return Sample(graders.grade(left, right), stands_for, constraints.decided(left, right))
 
 
 def estimate(
