@@ -18,10 +18,12 @@ from benchmarks import (
     accuracy,
     batch,
     commands,
+    companies,
     file_jobs,
     formats,
     live,
     load_test,
+    postgres_store,
     protocol,
     rough,
     scaling,
@@ -35,10 +37,12 @@ PARTS = {
     "rough": rough,
     "protocol": protocol,
     "load": load_test,
+    "postgres": postgres_store,
     "commands": commands,
     "formats": formats,
     "batch": batch,
     "accuracy": accuracy,
+    "companies": companies,
     "jobs": file_jobs,
     "scaling": scaling,
 }
@@ -101,7 +105,10 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--seed", type=int, default=1, help=f"for the invented partners, which are kept in {CACHE}")
     add("--data", type=Path, metavar="FOLDER", help=f"instead of invented partners. {Dataset.__doc__}")
     add(
-        "--labelled", type=Path, metavar="FOLDER", help="data with truth, as benchmarks/accuracy.py describes"
+        "--labelled",
+        type=Path,
+        metavar="FOLDER",
+        help="data with truth, as accuracy.py and companies.py describe it",
     )
     options = parser.parse_args(arguments)
     if unknown := [name for name in options.parts if name not in PARTS]:

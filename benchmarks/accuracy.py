@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import batch
 from benchmarks.bench import Bench
+from benchmarks.companies import company_lists
 from benchmarks.datasets import Accuracy, Dataset, Record, invented, read_text
 from benchmarks.report import Findings, Table, Target
 from matcher_server import Matcher
@@ -22,10 +23,11 @@ def run(bench: Bench) -> Findings:
     if not bench.labelled:
         yield "Left out: it needs `--labelled FOLDER`."
         return
-    sets = [Dataset(path.parent) for path in sorted(bench.labelled.rglob("truth.csv"))]
+    folders = {path.parent for path in bench.labelled.rglob("truth.csv")}
+    sets = [Dataset(folder) for folder in sorted(folders - company_lists(bench.labelled).keys())]
     pairs = sorted(bench.labelled.rglob("pairs.csv"))
     if not sets and not pairs:
-        raise RuntimeError(f"{bench.labelled} holds no truth.csv and no pairs.csv")
+        yield f"Left out: {bench.labelled} holds no truth.csv of partners, and no pairs.csv."
     if sets:
         yield from _clusters(sets, bench.scratch)
     for path in pairs:

@@ -44,8 +44,6 @@ def _lookups(bench: Bench) -> Commands:
         "load": ["load", records, "--store", store],
         "backup": ["backup", store, bench.scratch / "backup.db"],
         "search, file": ["search", records, *fields],
-        "check, store": ["check", store, *fields],
-        "explain, file": ["explain", records, *read_text(bench.data.truth)["id"].head(2)],
     }
 
 

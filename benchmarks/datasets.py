@@ -31,6 +31,16 @@ class Accuracy(NamedTuple):
     def of(cls, right: int, found: int, true: int) -> "Accuracy":
         return cls(right / max(found, 1), right / max(true, 1), 2 * right / max(found + true, 1))
 
+    @classmethod
+    def of_clusters(cls, labels: pl.DataFrame) -> "Accuracy":
+        """Over pairs of records, each of which has its `cluster` and its true `entity`."""
+
+        def pairs(*columns: str) -> int:
+            sizes = labels.group_by(columns).len()["len"].cast(pl.Int64)
+            return int((sizes * (sizes - 1) // 2).sum())
+
+        return cls.of(pairs("cluster", "entity"), pairs("cluster"), pairs("entity"))
+
 
 @dataclass
 class Dataset:
@@ -61,16 +71,11 @@ class Dataset:
         return sum(right) / len(queries)
 
     def accuracy(self, clusters: Path) -> Accuracy:
-        """Over pairs of records. The file has `id` and `cluster` for every record."""
+        """The file has `id` and `cluster` for every record."""
         labels = read_text(self.truth).join(read_text(clusters).select("id", "cluster"), on="id")
         if len(labels) != self.rows:
             raise RuntimeError(f"{clusters} has {len(labels):,} of the {self.rows:,} records")
-
-        def pairs(*columns: str) -> int:
-            sizes = labels.group_by(columns).len()["len"].cast(pl.Int64)
-            return int((sizes * (sizes - 1) // 2).sum())
-
-        return Accuracy.of(pairs("cluster", "entity"), pairs("cluster"), pairs("entity"))
+        return Accuracy.of_clusters(labels)
 
 
 def invented(rows: int, seed: int) -> Dataset:

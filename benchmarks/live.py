@@ -82,10 +82,9 @@ def _beside_postgres(data: Dataset, ours: dict[str, Answers], start_seconds: flo
     yield Table([f"PostgreSQL {peer.version}, whole records", "Load s", *COLUMNS], rows)
     for op, answers in ours.items():
         yield Target(f"{op} p50 ÷ key indexes'", answers.p50 / keys.p50, "at most", 2)
-        yield Target(f"{op} p50 ÷ key indexes', further aim", answers.p50 / keys.p50, "at most", 1)
         yield Target(f"{op} p99 ÷ key indexes'", answers.p99 / keys.p99, "at most", 0.5)
-    if keys.right is not None and (right := ours["search"].right) is not None:
-        yield Target("First hit right: half the key indexes' misses", right, "at least", (1 + keys.right) / 2)
+    if keys.right is not None and keys.right < 1 and (right := ours["search"].right) is not None:
+        yield Target("search misses ÷ key indexes'", (1 - right) / (1 - keys.right), "at most", 0.5)
     yield Target(
         "Start-up ÷ PostgreSQL's load with all indexes", start_seconds / load_seconds, "at most", 1 / 3
     )

@@ -93,7 +93,7 @@ class Crowd:
 
 
 def run(bench: Bench) -> Findings:
-    seconds = min(8, bench.rows / 2_000)
+    seconds = seconds_for(bench)
     rows, errors = [], 0
     for workers in WORKERS:
         with serving(bench.new_store(f"load-{workers}"), workers=workers) as server:
@@ -104,6 +104,10 @@ def run(bench: Bench) -> Findings:
     yield f"{seconds:g} s each, on a SQLite store. The clients run on the server's cores."
     yield Table(COLUMNS, rows)
     yield Target("Errors under load", errors, "at most", 0)
+
+
+def seconds_for(bench: Bench) -> float:
+    return min(6, bench.rows / 2_000)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Every op on every transport and in the Python API, on a SQLite store."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
@@ -14,24 +15,27 @@ from matcher_server import InsufficientInput, Matcher
 TRANSPORTS = ["stdio", "unix", "socket", "http"]
 REQUESTS = 300
 PACKAGE = 100
+FREEING_SECONDS = 3
+"""The replaced engine is freed in the background."""
 
 
 def run(bench: Bench) -> Findings:
-    requests = _requests([query.record for query in bench.data.queries[:REQUESTS]])
+    requests = every_op([query.record for query in bench.data.queries[:REQUESTS]])
     store, columns = bench.new_store("protocol"), {}
     with serving(store, "--stdio", "--unix", bench.scratch / "socket", "--http", ANY_PORT) as server:
         resident, peak = server.resident_mb(), server.peak_mb()
         for transport in TRANSPORTS:
             with server.client(transport) as client:
-                columns[transport] = _time_all(client, requests)
+                columns[transport] = time_all(client, requests)
         with server.client() as client:
             reload_seconds = time_work(lambda: client({"op": "reload"}))
+        time.sleep(min(FREEING_SECONDS, 4 * reload_seconds))
         reloaded = ("`reload`", reload_seconds, server.resident_mb(), server.peak_mb())
 
     opened: list[Matcher] = []
     open_seconds = time_work(lambda: opened.append(Matcher(store)))
     with opened[0] as matcher:
-        columns["Python API"] = _time_all(lambda request: _call(matcher, request), requests)
+        columns["Python API"] = time_all(lambda request: _call(matcher, request), requests)
 
     yield "p50 / p99 in milliseconds. Each request has been sent once before, so no column warms another."
     rows = [
@@ -42,7 +46,7 @@ def run(bench: Bench) -> Findings:
     yield Table(["On a store", "Seconds", "Resident MB", "Peak MB"], [*starts, reloaded])
 
 
-def _requests(records: list[Record]) -> dict[str, list[Message]]:
+def every_op(records: list[Record]) -> dict[str, list[Message]]:
     """In this order they leave the store as it was."""
     stored = [{**record, "id": f"benchmark-{number}"} for number, record in enumerate(records)]
     packages = [stored[start : start + PACKAGE] for start in range(0, len(stored), PACKAGE)]
@@ -64,7 +68,7 @@ def _requests(records: list[Record]) -> dict[str, list[Message]]:
     }
 
 
-def _time_all(ask: Callable[[Message], object], requests: dict[str, list[Message]]) -> dict[str, Latency]:
+def time_all(ask: Callable[[Message], object], requests: dict[str, list[Message]]) -> dict[str, Latency]:
     for series in requests.values():
         time_each(ask, series)
     return {name: time_each(ask, series)[0] for name, series in requests.items()}

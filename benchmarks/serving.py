@@ -61,7 +61,7 @@ class Server:
         return sum(int(line.split()[1]) for line in lines if line.startswith(label)) // 1024
 
 
-def serving(data: Path, *options: str | Path, workers: int = 1) -> AbstractContextManager[Server]:
+def serving(data: Path | str, *options: str | Path, workers: int = 1) -> AbstractContextManager[Server]:
     """It always listens on a socket; `options` may add other transports."""
     return running("serve", data, "--socket", ANY_PORT, "--workers", str(workers), *options, workers=workers)
 

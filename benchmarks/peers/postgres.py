@@ -73,7 +73,8 @@ BY_TRIGRAMS = "SELECT id FROM partner WHERE text %% %(text)s ORDER BY text <-> %
 
 
 class Postgres:
-    def __init__(self, connection: "Connection[Any]") -> None:
+    def __init__(self, connection: "Connection[Any]", url: str) -> None:
+        self.url = url
         self._connection = connection
         self.version = connection.execute("SHOW server_version").fetchall()[0][0].split()[0]
 
@@ -146,7 +147,7 @@ def scratch_server(programs: Path) -> Iterator[Postgres]:
         try:
             url = f"postgresql://peer:{password}@{HOST}:{port}/postgres"
             with psycopg.connect(url, autocommit=True) as connection:
-                yield Postgres(connection)
+                yield Postgres(connection, url)
         finally:
             run("pg_ctl", "stop", "-w", "-m", "immediate")
 
