@@ -76,9 +76,9 @@ class FeedFinder:
         }
         self._date_orders = {column_key(column): order for column, order in settings.date_orders.items()}
         self._either = set(map(column_key, record.numbers_or_names))
-
-    def id_widths(self) -> list[int]:
-        return sorted({self._widths.get(column_key(column), 0) for column in self._listed["id"]})
+        self.id_widths = sorted(
+            {self._widths.get(column_key(each), 0) for each in self._listed.get("id", ())}
+        )
 
     def feeds(self, columns: tuple[str, ...]) -> list[Feed]:
         headings = _Headings(columns, self._ignored)

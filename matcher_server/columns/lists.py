@@ -37,8 +37,11 @@ def versions(record: Record) -> Iterator[Record]:
 
 def with_lists(record: Record) -> dict[str, Any]:
     """For a JSON reply, in which a list is a list again."""
-    if "[" not in "".join(map(str, record.values())):
-        return record
+    try:
+        if "[" not in "".join(record.values()):
+            return record
+    except TypeError:  # an exit may have put a number in
+        pass
     return {
         column: cell if (items := listed(str(cell))) is None else items for column, cell in record.items()
     }

@@ -150,7 +150,7 @@ class Mapping:
 
     def possible_ids(self, id: str) -> list[str]:
         """The id as it is given, then with the leading zeros that an id column's numbers have."""
-        widths = self._finder.id_widths() if id.isdecimal() else []
+        widths = self._finder.id_widths if id.isdecimal() else []
         return list(dict.fromkeys(id.zfill(width) for width in (0, *widths)))
 
     def _are_linked(self, *numbers: tuple[str, str]) -> bool:

@@ -13,6 +13,9 @@ from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.runtime.arrays import Ints
 
+_STRIDE = 32
+"""Every so many ids are kept as Python's strings, which are much quicker to bisect than Polars'."""
+
 
 @dataclass(slots=True, eq=False)
 class View:
@@ -47,6 +50,7 @@ class Records:
         self.loaded_rows = len(loaded)
         order = ["id", "source"] if len(self.sources) > 1 else ["id"]
         self._by_id = loaded.keys.select(pl.arg_sort_by(order)).to_series().to_numpy()
+        self._signposts = self._ids.gather(self._by_id[::_STRIDE]).to_list()
         self._id_ranks = np.empty(self.loaded_rows, np.int32)
         self._id_ranks[self._by_id] = np.arange(self.loaded_rows)
         self.added: list[tuple[RecordKey, Record]] = []
@@ -85,7 +89,9 @@ class Records:
         """The row of each source that has this id."""
         if id in self.view.moved:
             return self.view.moved[id]
-        place = bisect_left(self._by_id.data, id, key=self._ids.__getitem__)
+        end = bisect_left(self._signposts, id) * _STRIDE
+        start, end = max(end - _STRIDE, 0), min(end, self.loaded_rows)
+        place = bisect_left(self._by_id.data, id, start, end, key=self._ids.__getitem__)
         near = self._by_id[place : place + len(self.sources)].tolist()
         return {self.source(row): row for row in near if self._ids[row] == id}
 

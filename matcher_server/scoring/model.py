@@ -55,7 +55,9 @@ class Model:
         self.patterns = Patterns(patterns.pattern, self.names)
         self.weights = patterns.weights
         self.terms = weights.terms(self.weights, self.names) if self.weights else []
-        self.term_of_slot = [[term for term in self.terms if term.slot == slot] for slot in slots.values()]
+        self.term_of_slot = [
+            [(*term,) for term in self.terms if term.slot == slot] for slot in slots.values()
+        ]
         weighed = self.weights.fields if self.weights else {}
         self.usual_shares = [weighed[name].usual_share if name in weighed else None for name in self.names]
         self._sort_fields()

@@ -1,7 +1,8 @@
 """Patterns compiled into bit masks: bit `n` stands for pattern `n`, and the lowest bit left decides."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import and_, getitem
 
 from matcher_server.model.grades import LETTERS
 from matcher_server.rules.models import Pattern
@@ -26,6 +27,7 @@ class Patterns:
         ]
         """For each field and grade, the patterns that allow it."""
         self.lifting = lru_cache(maxsize=16)(self._lifting)
+        self.fitting = lru_cache(maxsize=4096)(self._fitting)
 
     def _lifting(self, least: float) -> int:
         """The patterns that give at least this probability, whatever the weights say."""
@@ -33,5 +35,10 @@ class Patterns:
             1 << at for at, each in enumerate(self.patterns) if each.probability >= least and not each.at_most
         )
 
-    def first(self, fitting: int) -> Pattern | None:
+    def _fitting(self, grades: bytes) -> tuple[Pattern | None, Pattern | None]:
+        """The first pattern that decides for these grades, and the first that sets them a floor."""
+        fitting = reduce(and_, map(getitem, self.masks, grades))
+        return self._first(fitting & self.deciding), self._first(fitting & self.floors)
+
+    def _first(self, fitting: int) -> Pattern | None:
         return self.patterns[(fitting & -fitting).bit_length() - 1] if fitting else None

@@ -1,9 +1,8 @@
 """Judges a pair of records: a pure function of the rules, the statistics and their cleaned values."""
 
-from functools import reduce
+from collections.abc import Sequence
 from math import log2
-from operator import and_, getitem
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matcher_server.model.grades import BOTH_BLANK, LETTERS, ONE_BLANK, A, C, F
 from matcher_server.model.records import SEVERAL
@@ -42,7 +41,7 @@ class QueryScorer:
         self._given: list[tuple[int, str, Field, bool]] = []
         """With whether the value is a single one, of a field that has only one kind of value."""
         self._absent: list[tuple[int, int]] = []
-        self._terms: list[weights.Term] = []
+        self._terms: list[tuple[int, int, Any]] = []
         for field in model.plain_fields:
             if value := values[field.position]:
                 is_plain = SEVERAL not in value and not field.can_conflict
@@ -190,20 +189,16 @@ class QueryScorer:
 
 def decide(patterns: Patterns, grades: list[int], weighed: float) -> tuple[float, Pattern | None]:
     """The probability of some grades, given that of their weights, and the pattern that decided, if any."""
-    fitting = reduce(and_, map(getitem, patterns.masks, grades))
-    if not fitting:
-        return weighed, None
-    pattern = patterns.first(fitting & patterns.deciding)
+    pattern, floor = patterns.fitting(bytes(grades))
     if not pattern or (pattern.at_most and weighed < pattern.probability):
         probability, pattern = weighed, None
     else:
         probability = pattern.probability
-    floor = patterns.first(fitting & patterns.floors) if fitting & patterns.floors else None
     return (floor.probability, floor) if floor and floor.probability > probability else (probability, pattern)
 
 
 def range_of_evidence(
-    terms: list[weights.Term], ideal: list[int], rarities: list[float]
+    terms: Sequence[tuple[int, int, Any]], ideal: list[int], rarities: list[float]
 ) -> tuple[float, float]:
     """If all that was typed differed, and if it all agreed."""
     best, _ = weights.weigh(terms, ideal, rarities)

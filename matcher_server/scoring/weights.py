@@ -20,14 +20,11 @@ DECIMALS = 4
 _MOST_BITS = 900  # 2 ** 1024 overflows
 
 
-class Cell(NamedTuple):
-    """The evidence of one grade."""
+Cell = tuple[float, float, float, float]
+"""The evidence of one grade: for the same partner, for neighbours, and 1 for each that rarity adds to.
 
-    same: float = 0.0
-    neighbours: float = 0.0
-    same_rarity: float = 0.0
-    """1 if the value's rarity adds to `same`, else 0."""
-    neighbours_rarity: float = 0.0
+It is a plain tuple because Python unpacks those twice as fast as named ones.
+"""
 
 
 class Term(NamedTuple):
@@ -65,12 +62,12 @@ def terms(weights: Weights, fields: Sequence[str]) -> list[Term]:
 
 def _cell(weights: FieldWeights, leader_grade: int, grade: int) -> Cell:
     if counts_for_nothing(weights, leader_grade, grade):
-        return Cell()
+        return 0.0, 0.0, 0.0, 0.0
     letter: Any = LETTERS[grade]
     neighbours = weights.neighbours.get(letter, 0.0)
     rarity_counts = weights.usual_share is not None and grade in AGREEING
     # What neighbours have in common, they have however rare it is. Where they agree by chance, it is no sign.
-    return Cell(
+    return (
         weights.same.get(letter, 0.0),
         neighbours,
         float(rarity_counts),
@@ -86,7 +83,7 @@ def times_rarer(count: Number, records: int, usual_share: float) -> Number:
     return (usual_share * records + 1) / (count + 1)
 
 
-def weigh(terms: Iterable[Term], grades: Any, rarities: Any) -> tuple[Any, Any]:
+def weigh(terms: Iterable[tuple[int, int, Any]], grades: Any, rarities: Any) -> tuple[Any, Any]:
     """The evidence for the same partner, and for neighbours."""
     same = neighbours = 0.0
     for slot, leader, cells in terms:
