@@ -18,7 +18,7 @@ from matcher_server.batch.summary import Summary
 from matcher_server.columns.files import EVIDENCE
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.runtime.arrays import Ints
-from matcher_server.runtime.bulk import bulk_work
+from matcher_server.runtime.bulk import bulk_work, side_by_side
 from matcher_server.tables import TableLike, free_name
 
 
@@ -74,8 +74,10 @@ def deduplicate(
     name_ranks = ranks(names)
     leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress, level)
     sizes = np.bincount(leaders, minlength=len(leaders))
-    evidence = _evidence(matching, names[leaders], sizes[leaders], reasons)
-    review = pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True)
+    evidence, review = side_by_side(
+        lambda: _evidence(matching, names[leaders], sizes[leaders], reasons),
+        lambda: pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True),
+    )
     matching.summary.count_clusters(
         int(np.count_nonzero(sizes)),
         int(np.count_nonzero(sizes > 1)),
@@ -115,14 +117,14 @@ def cluster_tenants(
 def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:
     """The columns of EVIDENCE, under names that the table does not have."""
     batch_input = matching.batch_input
-    rows = pl.DataFrame({"left": pl.int_range(len(clusters), eager=True)})
-    why = rows.join(reasons, on="left", how="left", maintain_order="left")
+    places = pl.repeat(None, len(clusters), dtype=pl.UInt32, eager=True)
+    places.scatter(reasons["left"], pl.int_range(reasons.height, eager=True))
     columns = [
         clusters,
         pl.Series(sizes),
-        why["probability"],
-        pattern_ids(matching.rulebook, why["pattern"]),
-        batch_input.ids().gather(why["right"]),
+        reasons["probability"].gather(places),
+        pattern_ids(matching.rulebook, reasons["pattern"]).gather(places),
+        batch_input.ids().gather(reasons["right"]).gather(places),
     ]
     names = (free_name(name, batch_input.table.columns) for name in EVIDENCE)
     return list(map(pl.Series.alias, columns, names))

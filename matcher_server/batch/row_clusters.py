@@ -10,6 +10,7 @@ from matcher_server.batch.results import DECIDED, first_rows, verdict_rows
 from matcher_server.clustering.clusters import best_links, make_clusters, with_decisions
 from matcher_server.pipeline.all_pairs import score_copies
 from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.runtime.bulk import side_by_side
 from matcher_server.scoring.batch_scorer import Verdicts
 
 
@@ -25,7 +26,10 @@ class RowClusters(NamedTuple):
 def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClusters:
     distinct, constraints, rules = run.distinct, run.constraints, run.scorer.model.rules
     clusters = make_clusters(run.scorer, distinct, judged, constraints)
-    links = best_links(with_decisions(judged, constraints, DECIDED), clusters)
+    links, rows = side_by_side(
+        lambda: best_links(with_decisions(judged, constraints, DECIDED), clusters),
+        lambda: MemberRows(run, name_ranks),
+    )
     with_itself = score_copies(run.scorer, distinct, np.flatnonzero(distinct.copies > 1))
 
     # Identical rows stay together if they match each other, or if they match some other record.
@@ -33,13 +37,12 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     scattered[with_itself.left[with_itself.probability < rules.pass_at]] = True
     scattered[links.left] = False
 
-    rows = MemberRows(run, name_ranks)
-    among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
-    reasons = (
-        pl.concat([rows.for_every_copy(links), among_copies])
-        .sort("probability", descending=True, maintain_order=True)
-        .unique("left", keep="first")
-    )
+    def reasons() -> pl.DataFrame:
+        among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
+        both = pl.concat([rows.for_every_copy(links), among_copies])
+        return both.sort("probability", descending=True, maintain_order=True).unique("left", keep="first")
+
+    leaders, best_verdicts = side_by_side(lambda: rows.leaders(clusters, scattered), reasons)
     apart = clusters[judged.left] != clusters[judged.right]
     undecided = constraints.decided(judged.left, judged.right) == 0
     # Rows without a window key hold too little to be worth a look, as a check on them would say.
@@ -49,7 +52,7 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
         rows.between_representatives(judged[apart & undecided]),
         rows.copies_to_representatives(suspect_copies),
     ]
-    return RowClusters(rows.leaders(clusters, scattered), reasons, pl.concat(doubts))
+    return RowClusters(leaders, best_verdicts, pl.concat(doubts))
 
 
 class MemberRows:

@@ -41,6 +41,15 @@ def in_threads(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[
         yield from pool.map(work, items)
 
 
+def side_by_side(one: Callable[[], Done], other: Callable[[], Item]) -> tuple[Done, Item]:
+    """Two steps that are mostly numpy or Polars, and need nothing from each other."""
+    if _is_tiny.get():
+        return one(), other()
+    with ThreadPoolExecutor(1) as pool:
+        second = pool.submit(other)
+        return one(), second.result()
+
+
 def on_all_cores(work: Callable[[Item], Done], items: Sequence[Item], may_fork: bool) -> Iterator[Done]:
     """`map` for work that holds the GIL: in forked processes where that is safe, else on threads.
 
