@@ -35,7 +35,7 @@ from matcher_server.tables import TableLike
 from matcher_server.tuning.estimation import draw_sample
 from matcher_server.tuning.evidence import matched_fields
 from matcher_server.tuning.saving import saving_rules
-from matcher_server.tuning.tuner import Notes, tune_keys, tune_weights
+from matcher_server.tuning.tuner import Notes, Tuner
 from matcher_server.windows.pairs import unpack
 
 
@@ -135,9 +135,10 @@ class Matching:
             within: Ints = pairs[of_member[left] == of_member[right]]
             return within
 
-        self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.layout.columns)
+        tuner = self._with_tuned_keys(distinct)
         candidates = find_candidates(self.rulebook, distinct, self._progress)
         self._fit(
+            tuner,
             distinct,
             graders_for(self.rulebook, distinct),
             replace(candidates, pairs=within_tenants(candidates.pairs)),
@@ -152,26 +153,33 @@ class Matching:
         self._progress("Cleaning", 1, 1)
         tuning_now = self._tune and not self.tuning and matched_fields(self.rulebook, distinct)
         with graders_meanwhile(self.rulebook, distinct) as finished_graders:
-            if tuning_now:
-                self.rulebook = tune_keys(self.rulebook, distinct, self.batch_input.layout.columns)
+            tuner = self._with_tuned_keys(distinct) if tuning_now else None
             candidates = find_candidates(self.rulebook, distinct, self._progress)
             graders = finished_graders()
-        if tuning_now:
-            self._fit(distinct, graders, candidates, constraints)
+        if tuner:
+            self._fit(tuner, distinct, graders, candidates, constraints)
         self.summary.add(distinct, candidates)
         scorer = BatchScorer(self.rulebook.profiles["duplicate"].model, graders)
         return TenantRun(
             self.batch_input.keys["row"][rows].to_numpy(), distinct, candidates, scorer, constraints
         )
 
+    def _with_tuned_keys(self, distinct: DistinctRecords) -> Tuner:
+        tuner = Tuner(self.rulebook, distinct, self.batch_input.layout.columns)
+        self.rulebook = tuner.with_keys
+        return tuner
+
     def _fit(
-        self, distinct: DistinctRecords, graders: Graders, candidates: Candidates, constraints: Constraints
+        self,
+        tuner: Tuner,
+        distinct: DistinctRecords,
+        graders: Graders,
+        candidates: Candidates,
+        constraints: Constraints,
     ) -> None:
         self._progress("Fitting weights", 0, 1)
         sample = draw_sample(graders, distinct, candidates.pairs, constraints)
-        self.rulebook, notes = tune_weights(
-            self.rulebook, distinct, self.batch_input.layout.columns, graders, sample, self._own_patterns
-        )
+        self.rulebook, notes = tuner.with_weights(graders, sample, self._own_patterns)
         self.summary.tuning = notes
         self.tuning = Tuning(self.rulebook, self.batch_input.layout.shown, notes, self.summary)
         self._progress("Fitting weights", 1, 1)

@@ -85,6 +85,16 @@ class DistinctRecords:
             pairs[1] = np.argsort(self.tenants, kind="stable")[places]
         return pairs
 
+    def head(self, count: int) -> Self:
+        """The first members, which are as good as a random sample, as if there were no others."""
+        some = slice(count)
+        columns, copies = [column.take(some) for column in self.columns], self.copies[some]
+        counts = [np.bincount(each.codes, copies, len(each.values)).astype(np.int64) for each in columns]
+        rows = np.repeat(np.arange(len(copies)), copies)
+        return type(self)(
+            columns, self.searchable[some], self.fingerprints[some], copies, rows, counts, len(rows)
+        )
+
     def values(self, member: int) -> list[str]:
         return [column.values[column.codes[member]] for column in self.columns]
 

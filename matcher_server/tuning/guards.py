@@ -18,6 +18,7 @@ from matcher_server.scoring.pattern_masks import PatternMasks
 from matcher_server.scoring.patterns import Patterns
 from matcher_server.tuning.estimation import Sample
 from matcher_server.tuning.roles import Traits
+from matcher_server.tuning.vouchers import goes_with_the_partner, names_differ_by_degrees
 
 _LEAST_PAIRS = 10
 # The shares of the likely pairs that must break a guard and agree in another field:
@@ -44,16 +45,21 @@ def with_exceptions(
     patterns: Sequence[Pattern],
     names: Sequence[str],
     fields: Mapping[str, Traits],
+    places: Sequence[str],
     weights: Weights,
     sample: Sample,
     fitted: Floats,
     records: int,
 ) -> tuple[list[Pattern], list[GuardException]]:
-    """`names` are the graded fields, `fitted` the probabilities that the weights alone give the sample."""
-    is_likely = np.flatnonzero(np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0))
-    graded, likely = sample.graded[is_likely], sample.stands_for[is_likely]
+    """`names` are the graded fields, and `places` those of the address.
+
+    `fitted` are the probabilities that the weights alone give the sample.
+    """
+    is_likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0)
+    graded, likely = sample.graded[np.flatnonzero(is_likely)], sample.stands_for[is_likely]
     total = float(likely.sum())
     grades = dict(zip(names, graded.grades, strict=True))
+    all_grades = dict(zip(names, sample.graded.grades, strict=True))
     patterns = list(patterns)
     made: list[GuardException] = []
     garbled: set[str] = set()
@@ -67,6 +73,14 @@ def with_exceptions(
         stopped: Floats = likely * (first_fit(len(made)) == at)
         return stopped
 
+    @cache
+    def may_go_with_the_house(name: str) -> bool:
+        if not any(each.is_name or each.is_given_name for each in fields.values()):
+            return False  # the records are of things, which have no relatives
+        if fields[name].is_contact:
+            return not names_differ_by_degrees(name, fields, grades, likely)
+        return fields[name].vouches == "if_shown" and not goes_with_the_partner(name, fields, all_grades)
+
     def needed(guard: Pattern, name: str, voucher: Traits) -> float:
         """How many of the guard's pairs must agree in this field."""
         against = [fields.get(other, Traits()) for other in conflicts(guard)]
@@ -74,6 +88,8 @@ def with_exceptions(
             # A town that often differs where the street agrees is a district on one side, or misspelt.
             alone = np.all([grades[name] <= B, *(grades[other] == F for other in conflicts(guard))], axis=0)
             return 1 if likely[alone].sum() >= max(_WHOLESALE_PAIRS, _WHOLESALE_SHARE * total) else np.inf
+        if not _is_about_the_place(guard, places) and may_go_with_the_house(name):
+            return np.inf
         least = _least_pairs(guard, voucher, weights.fields[name], against, total, records)
         has_vouched = least < np.inf and not voucher.is_contact and any(one.field == name for one in made)
         if has_vouched and (not guard.veto or conflicts(guard) <= garbled):
@@ -111,6 +127,16 @@ def for_names_alone(file: PatternFile, names: Sequence[str], copies: Graded) -> 
     return file.model_copy(update={"pattern": kept})
 
 
+def for_organisations(file: PatternFile, of_unknown_kind: Sequence[str]) -> PatternFile:
+    """Without the guards that doubt an equal name of unknown kind, only because it may be a person's."""
+
+    def doubts_the_kind(guard: Pattern) -> bool:
+        is_equal = any(set(guard.grades.get(name, "")) == set("AB") for name in of_unknown_kind)
+        return is_guard(guard) and is_equal and not conflicts(guard)
+
+    return file.model_copy(update={"pattern": [each for each in file.pattern if not doubts_the_kind(each)]})
+
+
 def conflicts(guard: Pattern) -> set[str]:
     """The fields that must differ for the guard to apply. It has none if it only asks for more evidence."""
     return {name for name, letters in guard.grades.items() if set(letters) <= set("CDEF")}
@@ -143,6 +169,11 @@ def _least_pairs(
     pairs, share = (_LEAST_PAIRS, _LEAST_SHARE) if is_personal else (_WHOLESALE_PAIRS, _WHOLESALE_SHARE)
     share = max(share, _GARBLED_SHARE * guard.veto)
     return max(pairs, share * likely, _KIN * records * may_be_kin)
+
+
+def _is_about_the_place(guard: Pattern, places: Sequence[str]) -> bool:
+    """Whether it holds a pair back for an address that differs or is missing, and not for who is named."""
+    return any("A" not in guard.grades.get(name, "A") for name in places)
 
 
 def is_guard(pattern: Pattern) -> bool:

@@ -22,8 +22,8 @@ class Traits:
     is_date: bool = False
     is_contact: bool = False
     """Whether it is a phone or the like, which goes with a house."""
-    vouches: Literal["always", "wholesale"] | None = None
-    """Whether its agreement can justify an exception to a guard: always, or only in a badly garbled file."""
+    vouches: Literal["always", "if_shown"] | None = None
+    """Whether its agreement can justify an exception to a guard: always, or if shown to be no address."""
     partly_alike: bool = False
     """Whether neighbours' values are alike, as sister companies' names and relatives' mailboxes are."""
     most_unlike: float = 1
@@ -56,10 +56,10 @@ TRAITS: dict[Role, Traits] = {
     "country": Traits((1, 1), moves=True, is_fitted=False),
     "mailbox": Traits((0, 0), partly_alike=True, most_unlike=0.25, vouches="always"),
     "own": Traits((0, 0), vouches="always"),
-    "shared": Traits((0, 0.4), vouches="wholesale"),
+    "shared": Traits((0, 0.4), vouches="if_shown"),
     "date": Traits((0, 0.1), vouches="always"),
     "qualifier": Traits(is_fitted=False),
-    "other": Traits(vouches="wholesale"),
+    "other": Traits(vouches="if_shown"),
 }
 
 

@@ -70,7 +70,7 @@ def describe(notes: Notes) -> list[str]:
         change = f"does not apply where {each.field} agrees" if each.field else "sends its pairs to review"
         lines.append(f"Pattern {_quoted(each.pattern)} {change}: about {each.pairs:,} likely pairs break it.")
     if notes.dropped_patterns:
-        lines.append(f"Patterns that the file contradicts, left out: {', '.join(notes.dropped_patterns)}.")
+        lines.append(f"Patterns that do not suit the file, left out: {', '.join(notes.dropped_patterns)}.")
     return lines + list(map(_describe_proposal, notes.proposals))
 
 

@@ -57,7 +57,7 @@ def with_alike_links(
     lefts, rights = (np.flatnonzero(is_right[found.members] == side) for side in (False, True))
     if min(len(lefts), len(rights)) < _LEAST_ROWS:
         return known
-    shared = [each for each in found.others if each.codes[lefts].any() and each.codes[rights].any()]
+    shared = [each for each in found.others.values() if each.codes[lefts].any() and each.codes[rights].any()]
     parts = [vectors(column.texts()) for column in (found.names, *shared)]
     ours, theirs = [part[lefts] for part in parts], [part[rights] for part in parts]
     their_names = found.names.codes[rights]

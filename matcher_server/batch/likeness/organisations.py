@@ -43,7 +43,7 @@ def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
     cut = min(_LEAST_CUT + _RISE * log(max(len(names) / _FEW_NAMES, 1)), _MOST_CUT)
     near = (left != right) & (alike[once] > cut - 3 * _SUPPORT)
     left, right, margin = left[near], right[near], alike[once][near] - cut
-    margin += _SUPPORT * _share_a_rare_value(found.others, numbers, left, right)
+    margin += _SUPPORT * _share_a_rare_value(list(found.others.values()), numbers, left, right)
     margin = _without_chains(names, left, right, margin)
 
     # With two links each, the members of one name stay together even if a veto keeps the first one out.

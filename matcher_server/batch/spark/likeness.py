@@ -8,12 +8,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.likeness.links import with_alike_links
-from matcher_server.batch.likeness.names import naming_fields
 from matcher_server.batch.spark.frames import on_groups, settled
 from matcher_server.batch.spark.members import distinct_records_of
 from matcher_server.batch.spark.scoring import VERDICTS, scorer_for, verdict_table, verdicts_among
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.tuning.people import naming_fields
 
 
 def with_likeness(

@@ -28,7 +28,6 @@ from matcher_server.model.progress import Progress
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.tables import TableLike
 from matcher_server.tuning.evidence import matched_fields
-from matcher_server.tuning.tuner import tune_keys
 
 
 class SparkMatching:
@@ -68,16 +67,14 @@ class SparkMatching:
             self.rulebook, self.summary.tuning = pooled.rulebook, pooled.notes
             self.tuning = replace(pooled, summary=self.summary)
         if sample := self._sample() if tune and not self.tuning else None:
-            self.rulebook = tune_keys(self.rulebook, sample.distinct, batch_input.layout.columns)
+            self.rulebook = sample.tuner.with_keys
         pairs = find_candidates(self.members, self.rulebook, self.summary)
         self.summary.check_some_key()
         progress("Building window keys", 1, 1)
 
         if sample:
             progress("Fitting weights", 0, 1)
-            self.rulebook, notes = sample.fit_weights(
-                self.rulebook, batch_input.layout.columns, pairs, self.decisions
-            )
+            self.rulebook, notes = sample.fit_weights(pairs, self.decisions)
             self.tuning, self.summary.tuning = Tuning(self.rulebook, readings, notes, self.summary), notes
             progress("Fitting weights", 1, 1)
 
@@ -113,7 +110,9 @@ class SparkMatching:
         """Of the largest scope that has anything to match."""
         scopes = self.members.groupBy("scope", "records").agg(sql.min("member"), sql.count("*"))
         for *_, first, count in scopes.orderBy(sql.desc("records"), "scope").toLocalIterator():
-            sample = ScopeSample(self.members, first, count, self.rulebook, self.tokens)
+            sample = ScopeSample(
+                self.members, first, count, self.rulebook, self.tokens, self.batch_input.layout.columns
+            )
             if matched_fields(self.rulebook, sample.distinct):
                 return sample
         return None

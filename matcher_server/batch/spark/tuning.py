@@ -7,6 +7,7 @@ input, for the weights. Both carry the overall counts, and the priors are stated
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,7 @@ from matcher_server.pipeline.all_pairs import graders_for
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import sorted_distinct
 from matcher_server.tuning.estimation import draw_sample
-from matcher_server.tuning.tuner import Notes, tune_weights
+from matcher_server.tuning.tuner import Notes, Tuner
 from matcher_server.windows.pairs import pack
 
 SAMPLED_MEMBERS = 50_000
@@ -54,9 +55,15 @@ class ScopeSample:
     """The first members of one scope. The order of their fingerprints is as good as random."""
 
     def __init__(
-        self, members: DataFrame, first: int, count: int, rulebook: Rulebook, tokens: pl.DataFrame
+        self,
+        members: DataFrame,
+        first: int,
+        count: int,
+        rulebook: Rulebook,
+        tokens: pl.DataFrame,
+        tables: Sequence[Sequence[str]],
     ) -> None:
-        self._tokens = tokens
+        self._rulebook, self._tokens, self._tables = rulebook, tokens, tables
         self._range = first, first + count - 1
         self._members = members.where(sql.col("member").between(*self._range))
         self._head = fetched(self._members.where(sql.col("member") < first + SAMPLED_MEMBERS)).sort("member")
@@ -64,9 +71,12 @@ class ScopeSample:
             distinct_records_of(self._head, rulebook, tokens), elsewhere=count - self._head.height
         )
 
-    def fit_weights(
-        self, rulebook: Rulebook, tables: Sequence[Sequence[str]], pairs: DataFrame, decisions: pl.DataFrame
-    ) -> tuple[Rulebook, Notes]:
+    @cached_property
+    def tuner(self) -> Tuner:
+        return Tuner(self._rulebook, self.distinct, self._tables)
+
+    def fit_weights(self, pairs: DataFrame, decisions: pl.DataFrame) -> tuple[Rulebook, Notes]:
+        rulebook = self.tuner.with_keys
         drawn, step = self._draw(pairs)
         decisions = decisions.filter(pl.col("left").is_between(*self._range))
         wanted = both_ends(pl.concat([drawn, decisions.select(SIDES)]))
@@ -79,7 +89,7 @@ class ScopeSample:
         without_copies = replace(distinct, copies=np.ones(len(distinct), np.int64))  # they are drawn already
         sample = draw_sample(graders, without_copies, packed, constraints_among(members, decisions))
         sample = replace(sample, stands_for=sample.stands_for * step)
-        return tune_weights(rulebook, self.distinct, tables, graders, sample, own_patterns=False)
+        return self.tuner.with_weights(graders, sample, own_patterns=False)
 
     def _draw(self, pairs: DataFrame) -> tuple[pl.DataFrame, int]:
         """One in so many of the candidates, identical rows among them."""

@@ -1,0 +1,75 @@
+"""What goes with a house lifts no guard, and a name that may be a person's is not taken for a firm's."""
+
+import random
+
+import polars as pl
+import pytest
+
+from matcher_server import dedupe, link
+from tests.company_lists import firms
+from tests.invented import GIVEN_NAMES, pairs_sharing, partners, word
+
+PARTNERS = partners(4000).with_columns(
+    name=pl.concat_str("company", "first_name", "last_name", separator=" ", ignore_nulls=True),
+    whereabouts=pl.col("street").str.replace(r" (Street|Road|Avenue)$", ""),
+)
+TRUE = pairs_sharing(PARTNERS, "entity")
+
+
+@pytest.mark.parametrize("columns", [["whereabouts", "city"], ["phone", "street", "city"]])
+def test_sister_companies_stay_apart_though_many_share_an_unknown_address_line_or_a_phone(columns):
+    found = pairs_sharing(dedupe(PARTNERS.select("id", "name", *columns)).table, "cluster")
+    assert not found - TRUE
+    assert len(found) > 0.95 * len(TRUE)
+
+
+@pytest.mark.parametrize(("column", "lifts"), [("whereabouts", False), ("badge", True)])
+def test_an_unknown_column_lifts_the_guard_on_given_names_only_if_relatives_do_not_share_it(column, lifts):
+    dice = random.Random(1)
+    is_repeat = ~PARTNERS["entity"].is_first_distinct()
+    names = [
+        dice.choice(GIVEN_NAMES.split()) if name and repeats and dice.random() < 0.4 else name
+        for name, repeats in zip(PARTNERS["first_name"], is_repeat, strict=True)
+    ]
+    badges = {entity: f"{word(dice)} {word(dice)}" for entity in PARTNERS["entity"]}
+    table = PARTNERS.with_columns(first_name=pl.Series(names), badge=pl.col("entity").replace_strict(badges))
+    tuning = dedupe(table.select("id", "company", "first_name", "last_name", "birth_date", column)).tuning
+    assert (("050", column) in {(each.pattern, each.field) for each in tuning.notes.exceptions}) == lifts
+
+
+def in_towns(names):
+    """The last ten rows repeat the first ten."""
+    dice = random.Random(2)
+    towns = [word(dice) for _ in range(20)]
+    table = pl.DataFrame({"name": names, "city": dice.choices(towns, k=len(names))})
+    return pl.concat([table, table.head(10)])
+
+
+def unlisted_people(count):
+    dice = random.Random(3)
+    return [f"{word(dice)} {word(dice)}" for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        unlisted_people(40)[10:],
+        unlisted_people(400)[10:],
+        firms(200, 1) + [f"{given} {name[:6]}" for given in GIVEN_NAMES.split() for name in firms(4, 2)],
+    ],
+    ids=["few", "many", "among firms and known people"],
+)
+def test_namesakes_with_unlisted_given_names_in_one_town_go_to_review(others):
+    result = dedupe(in_towns(unlisted_people(10) + others))
+    assert result.table["cluster_size"].max() == 1
+    assert result.review.height >= 10
+
+
+def test_such_namesakes_are_not_linked_by_likeness_either():
+    people = in_towns(unlisted_people(300)).head(300)
+    assert link(people.head(100), people).table.height == 0
+
+
+def test_in_a_list_of_firms_an_equal_name_in_one_town_is_one_firm():
+    result = dedupe(in_towns(unlisted_people(10) + firms(400, 4)))
+    assert (result.table["cluster_size"] == 2).sum() == 20
