@@ -18,7 +18,7 @@ from matcher_server.batch.summary import Summary
 from matcher_server.columns.files import EVIDENCE
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.runtime.arrays import Ints
-from matcher_server.runtime.bulk import bulk_work, side_by_side
+from matcher_server.runtime.bulk import bulk_work, side_by_side, sized_for
 from matcher_server.tables import TableLike, free_name
 
 
@@ -74,10 +74,11 @@ def deduplicate(
     name_ranks = ranks(names)
     leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress, level)
     sizes = np.bincount(leaders, minlength=len(leaders))
-    evidence, review = side_by_side(
-        lambda: _evidence(matching, names[leaders], sizes[leaders], reasons),
-        lambda: pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True),
-    )
+    with sized_for(len(leaders)):
+        evidence, review = side_by_side(
+            lambda: _evidence(matching, names[leaders], sizes[leaders], reasons),
+            lambda: pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True),
+        )
     matching.summary.count_clusters(
         int(np.count_nonzero(sizes)),
         int(np.count_nonzero(sizes > 1)),
