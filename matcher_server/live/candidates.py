@@ -7,7 +7,7 @@ import numpy as np
 
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import Filter
-from matcher_server.runtime.arrays import Flags, Ints, runs
+from matcher_server.runtime.arrays import Flags, Ints, run_starts
 from matcher_server.windows.index import Window
 
 _CROWD = 32
@@ -85,9 +85,9 @@ def _best(catalog: Catalog, rows: Ints, merits: Ints, count: int) -> list[int]:
 def _merits(windows: Sequence[Window], records: int) -> tuple[Ints, Ints]:
     """Each row once, with a merit that grows with the number and the rarity of the keys that it shares."""
     worths = [round(16 * log2(1 + records / len(window))) for window in windows]
-    packed = np.concatenate([np.asarray(window) for window in windows]).astype(np.int64) << 16
-    packed |= np.repeat(worths, [len(window) for window in windows])
+    packed = np.frombuffer(b"".join(windows), np.int32).astype(np.int64) << 16  # type: ignore[arg-type]
+    packed |= np.array(worths).repeat(list(map(len, windows)))
     packed.sort(kind="stable")  # merges the windows, which are sorted already
     rows = packed >> 16
-    starts, _ = runs(rows)
-    return rows[starts], np.add.reduceat(packed & 0xFFFF, starts)
+    starts = run_starts(rows)
+    return rows.take(starts), np.add.reduceat(packed & 0xFFFF, starts)

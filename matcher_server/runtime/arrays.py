@@ -158,8 +158,14 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
 
 def runs(ordered: Ints) -> tuple[Ints, Ints]:
     """The start and the size of each run of equal numbers."""
-    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)])
+    starts = run_starts(ordered)
     return starts, np.diff(starts, append=len(ordered))
+
+
+def run_starts(ordered: Ints) -> Ints:
+    is_first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return is_first.nonzero()[0]
 
 
 def count_pairs(groups: Ints) -> int:
@@ -171,7 +177,7 @@ def count_pairs(groups: Ints) -> int:
 def sorted_distinct(numbers: Ints) -> Ints:
     """The distinct numbers in order. Sorting is several times quicker than `np.unique`'s hash table."""
     ordered = np.sort(numbers)
-    return ordered[runs(ordered)[0]]
+    return ordered.take(run_starts(ordered))
 
 
 def sort_digests(keys: Digests) -> tuple[Digests, Ints]:

@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 
-from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, C
+from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.scoring.fields import Field
@@ -19,6 +20,7 @@ from matcher_server.values.spelling import no_clues
 
 _SCORES = 101  # from 0 to 100
 _IS_BLANK = np.isin(np.arange(STATES), (ONE_BLANK, BOTH_BLANK))
+_BY_PRESENCE = np.array([BOTH_BLANK, ONE_BLANK], np.uint8)
 _WORTH_SETTLING = 8  # rows; fewer are quicker to score whole
 
 
@@ -35,7 +37,7 @@ class StoredSketches:
         self._starts = np.cumsum([1, *(len(each.lengths) for each in sketches)])
         for sketch in sketches:
             self._append(sketch)
-        self._positions, self._codes = list(columns), codes
+        self._positions, self._codes = np.array(list(columns), np.intp), codes
 
     def add(self, values: Values) -> None:
         """Take in the next row."""
@@ -48,15 +50,17 @@ class StoredSketches:
         self.texts[first : first + len(self.clues)] = [""] * len(self.clues)
 
     def of(self, rows: Ints) -> tuple[Sketch, Ints]:
-        """All the sketches, and where each field of each of these rows has its own."""
-        width, is_added = len(self.clues), rows >= len(self._codes)
+        """All the sketches, and where each field of each of these sorted rows has its own; 0 if blank."""
+        sketch, width = Sketch(*map(np.asarray, self._buffers)), len(self.clues)
         places = np.zeros((width, len(rows)), np.intp)
-        if self._positions:
-            places[self._positions] = (self._codes.take(rows, axis=0, mode="clip") + self._starts[:-1]).T
-        if is_added.any():
-            firsts = self._starts[-1] + (rows[is_added] - len(self._codes)) * width
-            places[:, is_added] = firsts + np.arange(width)[:, None]
-        return Sketch(*map(np.asarray, self._buffers)), places
+        if len(self._positions):
+            codes = self._codes.take(rows, axis=0, mode="clip")
+            places[self._positions] = ((codes + self._starts[:-1]) * codes.astype(bool)).T
+        if len(rows) and rows[-1] >= len(self._codes):
+            first = rows.searchsorted(len(self._codes))
+            own = self._starts[-1] + (rows[first:] - len(self._codes)) * width + np.arange(width)[:, None]
+            places[:, first:] = own * sketch.lengths.take(own).astype(bool)
+        return sketch, places
 
     def _append(self, sketch: Sketch) -> None:
         for buffer, numbers in zip(
@@ -75,7 +79,12 @@ class CrowdBounds:
             states_by_best_score(each, each.is_identifier or bool(each.can_conflict)) for each in model.fields
         ]
         self._states = np.array(states, np.uint8).ravel()
-        self._narrowing = Narrowing(model, range(len(model.fields)))
+        self._narrowing = lru_cache(maxsize=256)(Narrowing(model, range(len(model.fields))).only)
+        """By the slots of the fields that a query has."""
+        self._may_settle = np.zeros((len(model.fields), STATES), bool)
+        for field in model.plain_fields:
+            self._may_settle[field.slot, OPEN : OPEN + F] = field.swap is None and not field.can_conflict
+        self._offsets = np.arange(len(model.fields))[:, None] * STATES
 
     def hopeful(
         self,
@@ -90,23 +99,23 @@ class CrowdBounds:
         given = [field for field in model.plain_fields if query[field.position]]
         grades, places = self._bound(query, given, stored, rows)
         for field in model.stand_ins:
-            is_needed = _IS_BLANK.take(grades[field.stands_in_for]).all(axis=0)
-            grades[field.slot] = np.where(is_needed, OPEN + A, BOTH_BLANK)
+            is_needed = np.logical_and.reduce(_IS_BLANK.take(grades.take(field.stands_in_for, 0)))
+            grades[field.slot] = BOTH_BLANK
+            grades[field.slot, is_needed] = OPEN + A
         # The query's own value is never commoner than the commoner of the two.
-        counts = np.array(
-            [statistics.counts[each.position].get(query[each.position], 1) for each in model.fields]
-        )
+        counts = np.ones((len(model.fields), 1))
+        for field in given:
+            counts[field.slot] = statistics.counts[field.position].get(query[field.position], 1)
+        narrowing = self._narrowing(frozenset([field.slot for field in (*given, *model.stand_ins)]))
 
         def could_reach(grades: Grades) -> Flags:
             numbers = rows[: grades.shape[1]]
-            graded = Graded(numbers, numbers, grades, counts[:, None], statistics.records)
-            return self._narrowing.hopeful(graded, least)
+            return narrowing.hopeful(Graded(numbers, numbers, grades, counts, statistics.records), least)
 
         hopeful = could_reach(grades)
-        if len(left := np.flatnonzero(hopeful)) > _WORTH_SETTLING:
-            grades, places = grades[:, left], places[:, left]
-            for field in (field for field in given if field.swap is None and not field.can_conflict):
-                _settle(field, query[field.position], grades[field.slot], places[field.slot], stored.texts)
+        if len(left := hopeful.nonzero()[0]) > _WORTH_SETTLING:
+            grades = grades.take(left, 1)
+            self._settle(model, query, grades, places.take(left, 1), stored.texts)
             hopeful[left] = could_reach(grades)
         return hopeful
 
@@ -116,31 +125,30 @@ class CrowdBounds:
         """For each field and row: the grade or open grade, and the value's place among the stored ones."""
         slots = np.array([field.slot for field in given], np.intp)
         theirs, places = stored.of(rows)
-        places = places[self._positions]
-        has_value = theirs.lengths.take(places) != 0
-        grades = np.where(has_value, np.uint8(ONE_BLANK), np.uint8(BOTH_BLANK))
+        places = places.take(self._positions, 0)
+        grades = _BY_PRESENCE.take(places, mode="clip")
         ours = Sketch.of_record(
             [query[each.position] for each in given], [stored.clues[each.position] for each in given]
         )
-        best = ours.best_scores(np.arange(len(given))[:, None], theirs, places[slots])
-        grades[slots] = np.where(
-            has_value[slots], self._states.take(best + slots[:, None] * _SCORES), ONE_BLANK
-        )
+        compared = places.take(slots, 0)
+        best = ours.best_scores(np.arange(len(given))[:, None], theirs, compared)
+        states = self._states.take(best + slots[:, None] * _SCORES)
+        states[compared == 0] = ONE_BLANK
+        grades[slots] = states
         return grades, places
 
-
-def _settle(field: Field, ours: str, states: Grades, places: Ints, texts: Sequence[str]) -> None:
-    """Replace the bounds that speak for a match with the routine's grades, once per distinct value."""
-    open_ = np.flatnonzero((states >= OPEN) & (states <= OPEN + C))
-    if SEVERAL in ours or not len(open_):
-        return
-    opening = OPEN * field.is_identifier
-
-    def state(theirs: str) -> int:
-        if theirs == ours or SEVERAL in theirs:
-            return OPEN + A
-        return opening + field.grade_at[int(field.routine.score(ours, theirs))]
-
-    own = places[open_].tolist()
-    found = {place: state(texts[place]) for place in set(own)}
-    states[open_] = list(map(found.__getitem__, own))
+    def _settle(
+        self, model: Model, query: Values, states: Grades, places: Ints, texts: Sequence[str]
+    ) -> None:
+        """Replace the bounds that speak for a match with the routines' grades, once per distinct value."""
+        is_open = self._may_settle.take(states + self._offsets)
+        own = places[is_open].tolist()
+        settled = {}
+        for place, slot in dict(zip(own, is_open.nonzero()[0].tolist(), strict=True)).items():
+            field, theirs = model.fields[slot], texts[place]
+            if (ours := query[field.position]) == theirs or SEVERAL in ours or SEVERAL in theirs:
+                settled[place] = OPEN + A
+            else:
+                grade = field.grade_at[int(field.routine.score(ours, theirs))]
+                settled[place] = OPEN + grade if field.is_identifier else grade
+        states[is_open] = list(map(settled.__getitem__, own))

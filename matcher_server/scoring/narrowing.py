@@ -4,29 +4,45 @@ It goes by upper bounds on the grades, so it never drops a pair that scoring wou
 """
 
 from collections.abc import Collection
+from copy import copy
 from math import log2
+from typing import Self
 
 import numpy as np
 
 from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.runtime.arrays import Flags
-from matcher_server.scoring.graders import Graded
+from matcher_server.scoring.graders import STATES, Graded
 from matcher_server.scoring.grading import OPEN
 from matcher_server.scoring.model import Model
-from matcher_server.scoring.pattern_masks import PatternMasks
+from matcher_server.scoring.pattern_masks import FEW_PAIRS, PatternMasks
 from matcher_server.scoring.weight_table import WeightTable
 from matcher_server.scoring.weights import DECIMALS
 
-_FEW = 1000  # pairs
+_any = np.logical_or.reduce  # of the rows
+_MAY_BE_A = np.isin(np.arange(STATES), (A, OPEN + A))
 
 
 class Narrowing:
     def __init__(self, model: Model, filled: Collection[int]) -> None:
         """`filled` are the slots of the fields that any of the records has."""
         self._model = model
-        self._identifiers = [field for field in model.namesakes.identifiers if field.slot in filled]
+        identifiers = [field for field in model.namesakes.identifiers if field.slot in filled]
+        self._identifiers = np.array([field.slot for field in identifiers], np.intp)
+        self._most_shared = np.array([field.max_shared for field in identifiers], np.int64)[:, None]
+        slots = np.arange(len(model.fields))
+        self._names = np.array([np.isin(slots, each) for each in model.namesakes.names], bool).reshape(
+            -1, len(slots)
+        )
+        """For each way to give a whole name, which fields it needs."""
         self.masks = PatternMasks(model.patterns)
         self.weight_table = WeightTable(model.weights, model.names, filled)
+
+    def only(self, slots: Collection[int]) -> Self:
+        """For pairs whose other grades are blank."""
+        some = copy(self)
+        some.weight_table = self.weight_table.only(slots)
+        return some
 
     def hopeful(self, graded: Graded, least: float) -> Flags:
         """Which pairs a pattern could lift to the probability, or the weights could."""
@@ -36,7 +52,7 @@ class Narrowing:
             hopeful |= may_be_copies(graded) | self.may_be_namesakes(graded)
         if rules := model.weights:
             table = self.weight_table
-            best_case = table.best_case if len(hopeful) > _FEW else table.best_case_of_few
+            best_case = table.best_case if len(hopeful) > FEW_PAIRS else table.best_case_of_few
             over_strangers, over_neighbours = best_case(graded)
             if rules.neighbour_prior is not None:
                 over_strangers = np.minimum(over_strangers, over_neighbours - rules.neighbour_prior)
@@ -46,18 +62,14 @@ class Narrowing:
 
     def may_be_namesakes(self, graded: Graded) -> Flags:
         """Which pairs could have one name, and an identifier that too many records share."""
-        crowded, named = np.zeros((2, len(graded.left)), bool)
-        for field in self._identifiers:
-            grades = graded.grades[field.slot]
-            crowded |= grades == OPEN + A
-            crowded |= (grades == BOTH_BLANK) & (graded.counts[field.slot] > field.max_shared)
-        for slots in self._model.namesakes.names if crowded.any() else ():
-            grades = graded.grades[slots]
-            named |= ((grades == A) | (grades == OPEN + A)).all(axis=0)
-        both: Flags = crowded & named
-        return both
+        grades, counts = graded.grades.take(self._identifiers, 0), graded.counts.take(self._identifiers, 0)
+        may_be: Flags = _any((grades == OPEN + A) | (grades == BOTH_BLANK) & (counts > self._most_shared))
+        if len(crowded := may_be.nonzero()[0]):
+            are_equal = _MAY_BE_A.take(graded.grades.take(crowded, 1))
+            may_be[crowded] = _any(~(self._names @ ~are_equal))
+        return may_be
 
 
 def may_be_copies(graded: Graded) -> Flags:
-    differing: Flags = ((graded.grades == F) | (graded.grades == ONE_BLANK)).any(axis=0)
+    differing: Flags = _any((graded.grades == F) | (graded.grades == ONE_BLANK))
     return ~differing

@@ -18,7 +18,7 @@ _UNKNOWN_LENGTH = -1
 """Marks a value that may score anything, as a list of several does."""
 _ONE = np.uint64(1)
 _scatter = np.random.default_rng(0).integers(64, size=(128, 128), dtype=np.uint8)
-_BIGRAM_BIT = (np.triu(_scatter) + np.triu(_scatter, 1).T).ravel()
+_BIGRAM_BITS = (_ONE << np.pad(np.triu(_scatter) + np.triu(_scatter, 1).T, ((0, 0), (0, 128)))).ravel()
 """The same for "ab" and "ba", so that no slip, not even a swap, removes more than two of a value's bits."""
 
 
@@ -45,32 +45,36 @@ class Sketch:
     @classmethod
     def of_record(cls, values: Sequence[str], clues: Sequence[Clues | None]) -> Self:
         """Of one record's values, each with its routine's clues. Without them nothing is known of it."""
-        lengths = np.array([len(value) for value in values], np.int32)
-        bigrams, bits = _bigrams(values, lengths), [0] * len(values)
+        lengths, bits = list(map(len, values)), [0] * len(values)
+        bigrams = _bigrams(values, np.array(lengths, np.int32))
         for at, (value, of_value) in enumerate(zip(values, clues, strict=True)):
             if value and (not of_value or SEVERAL in value):
                 lengths[at] = _UNKNOWN_LENGTH
             elif value and of_value:
-                bits[at] = sum({1 << (digest((clue,)) & 63) for clue in of_value(value)})
-        return cls(lengths, bigrams, np.array(bits, np.uint64))
+                for clue in of_value(value):
+                    bits[at] |= 1 << (digest((clue,)) & 63)
+        return cls(np.array(lengths, np.int32), bigrams, np.array(bits, np.uint64))
 
     def best_scores(self, codes: Ints, other: "Sketch", other_codes: Ints) -> Ints:
         """No lower than the routine's score for each pair of codes, rounded down."""
-        ours, theirs = self.bigrams[codes], other.bigrams[other_codes]
-        unshared = np.maximum(np.bitwise_count(ours & ~theirs), np.bitwise_count(theirs & ~ours))
-        our_lengths, their_lengths = self.lengths[codes], other.lengths[other_codes]
-        least_edits = np.maximum((unshared + 1) >> 1, np.abs(our_lengths - their_lengths))
-        longest = np.maximum(np.maximum(our_lengths, their_lengths), 1)
-        scores: Ints = np.maximum(100 * (longest - least_edits) // longest, 0)
-        shares_a_clue = self.clues[codes] & other.clues[other_codes] != 0
-        scores[shares_a_clue | (np.minimum(our_lengths, their_lengths) == _UNKNOWN_LENGTH)] = 100
+        ours, theirs = self.bigrams.take(codes), other.bigrams.take(other_codes)
+        unshared = np.maximum(np.bitwise_count(ours), np.bitwise_count(theirs)) - np.bitwise_count(
+            ours & theirs
+        )
+        our_lengths, their_lengths = self.lengths.take(codes), other.lengths.take(other_codes)
+        shortest, longest = np.minimum(our_lengths, their_lengths), np.maximum(our_lengths, their_lengths)
+        most_kept = np.minimum(longest - ((unshared + 1) >> 1), shortest)
+        scores: Ints = np.maximum(100 * most_kept // np.maximum(longest, 1), 0)
+        shares_a_clue = self.clues.take(codes) & other.clues.take(other_codes) != 0
+        scores[shares_a_clue | (shortest == _UNKNOWN_LENGTH)] = 100
         return scores
 
 
 def _bigrams(values: Sequence[str], lengths: Ints) -> Digests:
-    characters = np.frombuffer("\0".join(["", *values, ""]).encode("ascii", "replace"), np.uint8)
-    bits = _ONE << _BIGRAM_BIT[characters[:-1].astype(np.uint16) << 7 | characters[1:]]
-    return np.bitwise_or.reduceat(bits, np.cumsum(lengths + 1) - lengths - 1)
+    characters = "\0".join(["", *values, ""]).encode("ascii", "replace")
+    pairs = np.ndarray(len(characters) - 1, "<u2", characters, strides=(1,))  # each overlaps the next
+    sizes = lengths + 1
+    return np.bitwise_or.reduceat(_BIGRAM_BITS.take(pairs), sizes.cumsum() - sizes)
 
 
 def _clue_bits(values: list[str], clues: Clues) -> Digests:

@@ -1,8 +1,9 @@
 """Weighs the grades of many pairs at once, and bounds the evidence while some grades are open."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,6 +37,14 @@ class WeightTable:
             term.slot: rules.fields[names[term.slot]].usual_share for term in self._lists if rules
         }
 
+    def only(self, slots: Collection[int]) -> Self:
+        """For pairs whose other grades are blank."""
+        some, kept = copy(self), [at for at, term in enumerate(self._terms) if term.slot in slots]
+        some._lists, some._terms, some._ceilings = (
+            [each[at] for at in kept] for each in (self._lists, self._terms, self._ceilings)
+        )
+        return some
+
     def weigh(self, graded: Graded) -> tuple[Floats, Floats]:
         """The evidence for the same partner, and for neighbours."""
         rarities = {slot: self._rarities(graded, slot) for slot in self._shares}
@@ -57,12 +66,13 @@ class WeightTable:
     def best_case_of_few(self, graded: Graded) -> tuple[Floats, Floats]:
         """`best_case` in a few calls to numpy, whose cost outweighs that of the work on a query's crowd."""
         slots, leaders, offsets, shares, ceilings = self._stacked
-        cells = ceilings.take(
-            graded.grades[leaders] * np.uint8(STATES) + graded.grades[slots] + offsets, axis=1
+        grades = graded.grades
+        cells = ceilings.take(grades.take(leaders, 0) * np.uint8(STATES) + grades.take(slots, 0) + offsets, 1)
+        rarities = np.log2(
+            weights.times_rarer(graded.counts.take(slots, 0), graded.records, shares), dtype="f"
         )
-        rarities = np.log2(weights.times_rarer(graded.counts[slots].astype(float), graded.records, shares))
-        best = np.maximum(cells[:2], cells[2:] + rarities).sum(axis=1)
-        return best[0] + _ROUNDING, best[1] + _ROUNDING
+        best = np.add.reduce(np.maximum(cells[:2], cells[2:] + rarities), 1, initial=_ROUNDING)
+        return best[0], best[1]
 
     @cached_property
     def _stacked(self) -> tuple[Ints, Ints, Ints, Any, Floats]:
