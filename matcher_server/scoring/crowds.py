@@ -103,7 +103,7 @@ class CrowdBounds:
             grades[field.slot] = BOTH_BLANK
             grades[field.slot, is_needed] = OPEN + A
         # The query's own value is never commoner than the commoner of the two.
-        counts = np.ones((len(model.fields), 1))
+        counts = np.ones((len(model.fields), 1), np.int64)
         for field in given:
             counts[field.slot] = statistics.counts[field.position].get(query[field.position], 1)
         narrowing = self._narrowing(frozenset([field.slot for field in (*given, *model.stand_ins)]))

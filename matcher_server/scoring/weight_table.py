@@ -40,9 +40,8 @@ class WeightTable:
     def only(self, slots: Collection[int]) -> Self:
         """For pairs whose other grades are blank."""
         some, kept = copy(self), [at for at, term in enumerate(self._terms) if term.slot in slots]
-        some._lists, some._terms, some._ceilings = (
-            [each[at] for at in kept] for each in (self._lists, self._terms, self._ceilings)
-        )
+        some._terms = [self._terms[at] for at in kept]
+        some._ceilings = [self._ceilings[at] for at in kept]
         return some
 
     def weigh(self, graded: Graded) -> tuple[Floats, Floats]:
@@ -68,9 +67,7 @@ class WeightTable:
         slots, leaders, offsets, shares, ceilings = self._stacked
         grades = graded.grades
         cells = ceilings.take(grades.take(leaders, 0) * np.uint8(STATES) + grades.take(slots, 0) + offsets, 1)
-        rarities = np.log2(
-            weights.times_rarer(graded.counts.take(slots, 0), graded.records, shares), dtype="f"
-        )
+        rarities = np.log2(weights.times_rarer(graded.counts[slots] * 1.0, graded.records, shares), dtype="f")
         best = np.add.reduce(np.maximum(cells[:2], cells[2:] + rarities), 1, initial=_ROUNDING)
         return best[0], best[1]
 
