@@ -208,8 +208,8 @@ def rows_by_tenant(keys: pl.DataFrame) -> dict[str, slice | pl.Series]:
     """What to index a table with for each tenant's rows. A lone tenant's is a slice, which copies nothing."""
     if len(tenants := distinct_values(keys["tenant"])) <= 1:
         return dict.fromkeys(tenants, slice(None))
-    groups = keys.select("tenant").with_row_index().partition_by("tenant", as_dict=True)
-    return {str(tenant): own["index"] for (tenant,), own in sorted(groups.items())}
+    groups = keys.select("tenant").with_row_index().group_by("tenant").agg("index").sort("tenant")
+    return dict(zip(groups["tenant"], groups["index"], strict=True))
 
 
 def data_rows(marked: pl.Series) -> str:

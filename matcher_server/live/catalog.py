@@ -14,6 +14,7 @@ from matcher_server.live.filters import RowLabels
 from matcher_server.live.partners import RowPartners
 from matcher_server.live.records import Records
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey, WindowKey
+from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import release_memory, sized_for
@@ -51,6 +52,7 @@ class Catalog:
         mappings: SourceMappings,
         tenant: str,
         decisions: StandingDecisions,
+        clean: CleanTable | None = None,
     ) -> None:
         self._rulebook, self._mappings = rulebook, mappings
         self.records = Records(loaded, mappings, tenant)
@@ -64,7 +66,7 @@ class Catalog:
         self.partners = RowPartners(self.records, self.labels, decisions, kinds)
         if kinds and len(loaded) > _MANY_LOADED:
             self.partners.by_number(0)  # or the first request would wait for their index
-        clean = rulebook.cleaning.table(loaded)
+        clean = rulebook.cleaning.table(loaded) if clean is None else clean
         release_memory(len(loaded))
         if len(loaded) > _MANY_LOADED and rulebook.wording.serves_forms:  # first, while there is most room
             self.words = self._index_words(loaded, clean.columns.__getitem__, clean.searchable)

@@ -35,7 +35,7 @@ class Draft:
     @contextmanager
     def shown(self, tenant: str) -> Iterator[Catalog]:
         """Meanwhile the engine answers about this tenant as if the draft were published."""
-        catalog = self._engine.catalog_to_write(tenant)
+        catalog = self._engine.catalogs.to_write(tenant)
         if catalog not in self._views:
             public = catalog.records.view
             self._views[catalog] = public, View(ChainMap({}, public.moved), set(), public.count)

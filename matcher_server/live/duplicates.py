@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from time import thread_time
 
 from matcher_server.live.catalog import Prepared
@@ -34,18 +34,14 @@ class IncompleteCheck(MatcherError):
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
-    """Say in an error what it is about."""
+def placed(index: int, package: Sequence[object]) -> Iterator[None]:
+    """Say in an error which record of a package it is about."""
     try:
         yield
     except MatcherError as error:
-        if place:
-            error.args = (f"{place}: {error}",)
+        if len(package) > 1:
+            error.args = (f"record {index + 1} of {len(package)}: {error}",)
         raise
-
-
-def placed(index: int, package: Sequence[object]) -> AbstractContextManager[None]:
-    return located(f"record {index + 1} of {len(package)}" if len(package) > 1 else "")
 
 
 def refuse_duplicates(

@@ -8,24 +8,23 @@ from typing import Self, TypedDict
 import polars as pl
 
 from matcher_server.columns.files import read_partners
-from matcher_server.columns.mapped_table import MappedTable, rows_by_tenant
+from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.readings import Reading, by_names
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.catalog import Catalog, Prepared
+from matcher_server.live.catalogs import Catalogs
 from matcher_server.live.changes import with_changes
 from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.explaining import explain
 from matcher_server.live.filters import Aspect, Filter
 from matcher_server.live.lookup import Context, Lookup
 from matcher_server.live.naming import check_writable, key_meant, key_of_record, row_meant, rows_settled
-from matcher_server.live.records import table_of
 from matcher_server.live.rough import answer
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
 from matcher_server.scoring.query_scorer import QueryScorer
 from matcher_server.store.decisions import name_of, standing
 from matcher_server.values.several import singles
@@ -78,13 +77,7 @@ class Engine:
             for name in mapping.unmapped(tuple(self._columns))
             if mappings.any_source.unmapped((name,))
         }
-        self._nobody = self._new_catalog("")
-        self._catalogs: dict[str, Catalog] = {}
-        with bulk_work():
-            for tenant, rows in rows_by_tenant(records.keys).items():
-                with sized_for(len(own := records[rows])):
-                    self._catalogs[tenant] = self._catalog_of(own, tenant)
-        release_memory()
+        self.catalogs = Catalogs(rulebook, records, mappings, self.decisions)
 
     @classmethod
     def of_table(
@@ -96,19 +89,11 @@ class Engine:
         return cls(rulebook, replace(file.records, mapping_of=mappings.of), mappings)
 
     def __len__(self) -> int:
-        return sum(map(len, self._catalogs.values()))
-
-    @property
-    def has_tenants(self) -> bool:
-        return any(tenant and len(catalog) for tenant, catalog in self._catalogs.items())
-
-    @property
-    def tenants(self) -> list[str]:
-        return sorted(name for name, catalog in self._catalogs.items() if name and len(catalog))
+        return self.catalogs.records
 
     @property
     def sources(self) -> list[str]:
-        return sorted({source for catalog in self._catalogs.values() for source in catalog.records.sources})
+        return sorted(self.catalogs.sources)
 
     @property
     def columns(self) -> list[Reading]:
@@ -128,21 +113,11 @@ class Engine:
     @property
     def needs_compaction(self) -> bool:
         """Whether writes have left so many unused rows behind that a fresh engine should take over."""
-        writes = sum(catalog.records.writes for catalog in self._catalogs.values())
-        return writes > max(_LEAST_WRITES_TO_COMPACT, len(self) // 5)
-
-    def compact(self) -> None:
-        """Drop the unused rows in place, for records that no store could give to a fresh engine."""
-        with bulk_work():
-            for tenant, catalog in self._catalogs.items():
-                if catalog.records.writes:
-                    self._catalogs[tenant] = self._catalog_of(catalog.records.present(), tenant)
+        writes = self.catalogs.writes
+        return writes > _LEAST_WRITES_TO_COMPACT and writes > len(self) // 5
 
     def tenant(self, name: str | None) -> str:
-        """The tenant as the records spell it. As a number, 001 arrives without its zeros."""
-        if not name or not name.isdecimal() or len(self._catalogs.get(name, self._nobody)):
-            return name or ""
-        return next((own for own in self.tenants if own.lstrip("0") == name.lstrip("0")), name)
+        return self.catalogs.spelling(name) if name else ""
 
     def look_up(
         self,
@@ -231,7 +206,7 @@ class Engine:
             raise InputError("the record has no id")
         if (known := self.tenant(key.tenant)) != key.tenant:
             raise InputError(f"the record's tenant {key.tenant!r} is spelt {known!r} in the stored records")
-        check_writable(record, key, self._catalogs.get(key.tenant, self._nobody), self.mappings)
+        check_writable(record, key, self.catalogs[key.tenant], self.mappings)
         return key
 
     def prepare(self, record: Record, key: RecordKey) -> Prepared:
@@ -243,27 +218,18 @@ class Engine:
         partner_kind = (mapping.system(key.source), partner[0]) if partner else None
         return Prepared(key, dict(record), values, searchable, window_keys, partner_kind)
 
-    def catalog_to_write(self, tenant: str) -> Catalog:
-        if tenant not in self._catalogs:
-            self._catalogs[tenant] = self._new_catalog(tenant)
-        return self._catalogs[tenant]
-
     def note_columns(self, written: Iterable[Prepared]) -> None:
         for source, names in dict.fromkeys((each.key.source, tuple(each.record)) for each in written):
+            self.catalogs.sources.add(source)
             self._columns.update(dict.fromkeys(names))
             self._other_columns.update(map(column_key, self.mappings.of(source).unmapped(names)))
 
-    def _new_catalog(self, tenant: str) -> Catalog:
-        return self._catalog_of(MappedTable(*table_of({}), self.mappings.of), tenant)
-
-    def _catalog_of(self, records: MappedTable, tenant: str) -> Catalog:
-        return Catalog(self.rulebook, records, self.mappings, tenant, self.decisions)
-
     def _catalog(self, tenant: str) -> Catalog:
-        catalog = self._catalogs.get(tenant, self._nobody)
-        if not tenant and not len(catalog) and self.has_tenants:
+        if len(catalog := self.catalogs[tenant]):
+            return catalog
+        if not tenant and self.catalogs.has_tenants:
             raise InputError("these records are kept apart by tenant, so the request must name one")
-        if tenant and not len(catalog) and len(self) and not self.has_tenants:
+        if tenant and not self.catalogs.has_tenants and len(self):
             raise InputError(f"the request names the tenant {tenant!r}, but these records have no tenants")
         return catalog
 
@@ -277,7 +243,7 @@ class Engine:
         if not (read := mapping.key_if_any(record, source)):
             return None
         read = read if tenant is None else read._replace(tenant=tenant)
-        catalog = self._catalogs.get(read.tenant, self._nobody)
+        catalog = self.catalogs[read.tenant]
         return key_of_record(record, read, bool(source or mapping.own_source(record)), catalog, self.mappings)
 
     def _lookup(

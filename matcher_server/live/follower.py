@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -15,11 +15,12 @@ from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.drafts import drafting
 from matcher_server.live.engine import Engine
 from matcher_server.live.keys import check_keys, with_sources
+from matcher_server.live.odd_records import without_rare_columns
 from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
-from matcher_server.store.contents import Change, Decided, Moment
+from matcher_server.store.contents import Change, Contents, Decided, Moment
 from matcher_server.store.writer import Writer
 
 MAX_STALE_SECONDS = 30
@@ -146,11 +147,9 @@ class Follower:
         contents = self._store.read(partial(with_sources, rulebook.mapping))
         mappings = SourceMappings(rulebook.mapping, contents.readings)
         check_keys(contents.samples, mappings)
-        records = MappedTable(contents.table, contents.keys, mappings.of)
-        engine = Engine(rulebook, records, mappings, contents.decisions)
-        snapshot = _Snapshot(engine, contents.readings, contents.is_old)
+        snapshot = _Snapshot(_engine_of(contents, rulebook, mappings), contents.readings, contents.is_old)
         moment = Moment(contents.position, contents.stamp)
-        del contents, records
+        del contents
         # The first round takes what piled up during the build, so that the second holds nobody up.
         unshared = threading.RLock()
         reached = self._advance(snapshot, moment, _MANY_CHANGES, unshared)
@@ -206,7 +205,16 @@ class Follower:
         return self._store.readings() == snapshot.readings
 
 
-def _apply(changes: list[Change | Decided], engine: Engine, lock: threading.RLock) -> bool:
+def _engine_of(contents: Contents, rulebook: Rulebook, mappings: SourceMappings) -> Engine:
+    def holding(held: Contents) -> Engine:
+        return Engine(rulebook, MappedTable(held.table, held.keys, mappings.of), mappings, held.decisions)
+
+    usual, changes = without_rare_columns(contents)
+    engine = holding(usual)
+    return engine if _apply(changes, engine, threading.RLock()) else holding(contents)
+
+
+def _apply(changes: Sequence[Change | Decided], engine: Engine, lock: threading.RLock) -> bool:
     """No request sees some of the records without the others."""
     written = [each for each in changes if isinstance(each, Change)]
     with drafting(engine, lock) as draft:

@@ -7,7 +7,7 @@ from matcher_server.live.deciding import saved_despite
 from matcher_server.live.drafts import drafting
 from matcher_server.live.duplicates import placed, refuse_duplicates
 from matcher_server.live.engine import Engine
-from matcher_server.live.service import Columns, Place, Service
+from matcher_server.live.service import Columns, Service
 from matcher_server.live.turns import in_turns
 from matcher_server.model.decisions import Decision, Despite
 from matcher_server.model.errors import InputError
@@ -61,9 +61,9 @@ class MemoryService(Service):
                     draft.publish()
             return list(package)
 
-    def decide(self, decisions: Sequence[Decision], place: Place | None = None) -> int:
+    def decide(self, decisions: Sequence[Decision]) -> int:
         with self._engine.writing:
-            written = self._log().add(self._between_stored(decisions, place))
+            written = self._log().add(self._between_stored(decisions))
             in_turns(self._lock, self._engine.decisions.put, written)
             return len(written)
 
@@ -80,7 +80,7 @@ class MemoryService(Service):
     def tidy(self) -> None:
         with self._engine.writing, self._lock:
             if self._engine.needs_compaction:
-                self._engine.compact()
+                self._engine.catalogs.compact()
 
     def _log(self) -> DecisionLog:
         return DecisionLog(self._decisions, self._draw, self._addresses)

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from collections.abc import Mapping as ByName
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
@@ -11,7 +11,7 @@ from matcher_server.columns.mapping import Mapping
 from matcher_server.columns.readings import Reading
 from matcher_server.live.catalog import Prepared
 from matcher_server.live.deciding import as_partner, between_stored
-from matcher_server.live.duplicates import located, placed
+from matcher_server.live.duplicates import placed
 from matcher_server.live.engine import Engine, LookupOptions
 from matcher_server.live.turns import in_turns
 from matcher_server.model.decisions import Decision, Despite, Partner
@@ -23,9 +23,6 @@ from matcher_server.tables import read_table
 
 Columns = ByName[str, str] | None
 """What some of a file's columns hold, where that should not be guessed."""
-
-Place = Callable[[int], str]
-"""Says for an error's message where the decision of that index comes from."""
 
 _READ_ONLY = "a table file is read-only, since writes to it would be lost; `matcher load` makes a store of it"
 
@@ -103,7 +100,9 @@ class Service(ABC):
     def outline(self) -> Outline:
         with self._lock:
             engine = self.engine
-            return Outline(len(engine), engine.tenants, engine.sources, engine.columns, engine.other_columns)
+            return Outline(
+                len(engine), engine.catalogs.tenants, engine.sources, engine.columns, engine.other_columns
+            )
 
     def count(self) -> int:
         with self._lock:
@@ -144,7 +143,7 @@ class Service(ABC):
         """Remove a record, and say whether there was one."""
         raise ReadOnly(_READ_ONLY)
 
-    def decide(self, decisions: Sequence[Decision], place: Place | None = None) -> int:
+    def decide(self, decisions: Sequence[Decision]) -> int:
         """Write all of them or none, and count those that were no repeats. They are durable on return."""
         raise ReadOnly(_READ_ONLY)
 
@@ -189,14 +188,9 @@ class Service(ABC):
         in_turns(self._lock, accept, range(len(records)))
         return package
 
-    def _between_stored(self, named: Sequence[Decision], place: Place | None) -> list[Decision]:
+    def _between_stored(self, named: Sequence[Decision]) -> list[Decision]:
         found: list[Decision] = []
-
-        def find(index: int) -> None:
-            with located(place(index) if place else ""):
-                found.append(between_stored(self.engine, named[index]))
-
-        in_turns(self._lock, find, range(len(named)))
+        in_turns(self._lock, lambda each: found.append(between_stored(self.engine, each)), named)
         return found
 
     def _addresses(self, key: RecordKey) -> list[RecordKey]:

@@ -11,7 +11,7 @@ from matcher_server.live.engine import Engine
 from matcher_server.live.follower import Follower
 from matcher_server.live.keys import with_sources
 from matcher_server.live.loading import refuse_columns
-from matcher_server.live.service import Columns, FileService, Place, Service
+from matcher_server.live.service import Columns, FileService, Service
 from matcher_server.model.decisions import Decision, Despite
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import Record, RecordKey
@@ -69,9 +69,9 @@ class StoreService(Service):
                 self._follower.expect(writer, len(package))
             return list(package)
 
-    def decide(self, decisions: Sequence[Decision], place: Place | None = None) -> int:
+    def decide(self, decisions: Sequence[Decision]) -> int:
         with self._writing(must_be_current=True) as writer:
-            written = len(writer.decide(self._between_stored(decisions, place), self._addresses))
+            written = len(writer.decide(self._between_stored(decisions), self._addresses))
             self._follower.expect(writer, written)
         return written
 

@@ -19,6 +19,7 @@ Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 
 _CACHED = 200_000  # texts; a hash table of more no longer fits the processor's cache
+_FEW_ROWS = 20  # values per row taken, from which on sorting the rows is quicker than marking the values
 _HARDLY_REPEATING = 0.97  # distinct texts, as a share of the first ones
 
 
@@ -99,6 +100,11 @@ class Column:
     def take(self, rows: Ints | Flags | slice) -> "Column":
         """Those rows, with only the values that they use."""
         codes = self.codes[rows]
+        if len(codes) * _FEW_ROWS < len(self.values):
+            kept = sorted_distinct(np.r_[0, codes])
+            return Column(
+                [self.values[code] for code in kept.tolist()], kept.searchsorted(codes).astype(np.int32)
+            )
         used = np.bincount(codes, minlength=1) > 0
         used[0] = True
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))

@@ -58,7 +58,7 @@ def test_so_they_do_while_a_package_is_checked_and_refused(location, slow_entry)
         partner(10) | {"id": "0"},
     ]
     with open_service(location) as service, ThreadPoolExecutor(1) as pool:
-        before, statistics = seen(service), repr(service.engine.catalog_to_write("").statistics)
+        before, statistics = seen(service), repr(service.engine.catalogs[""].statistics)
         refused = pool.submit(service.upsert, package, unless_duplicate=True)
         slow_entry.wait()
         assert seen(service) == before
@@ -66,7 +66,7 @@ def test_so_they_do_while_a_package_is_checked_and_refused(location, slow_entry)
         with pytest.raises(DuplicateFound):
             refused.result()
         assert seen(service) == before
-        assert repr(service.engine.catalog_to_write("").statistics) == statistics
+        assert repr(service.engine.catalogs[""].statistics) == statistics
 
 
 def test_meanwhile_a_search_still_waits_for_what_others_have_been_promised(tmp_path, slow_entry):
