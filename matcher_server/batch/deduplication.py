@@ -8,14 +8,26 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import open_input
+from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.levels import Level, check_level, join_organisations
 from matcher_server.batch.matching import Matching, Tuning
-from matcher_server.batch.merges import Merges, checked_rules
-from matcher_server.batch.results import pair_table, pattern_ids, ranks, row_names, verdict_rows
+from matcher_server.batch.merges import Merges, checked_rules, chooses_survivors, shown_keys
+from matcher_server.batch.previous import Previous, read_previous
+from matcher_server.batch.results import (
+    id_ranks,
+    leading_rows,
+    pair_table,
+    pattern_ids,
+    ranks,
+    row_names,
+    verdict_rows,
+)
+from matcher_server.batch.review import for_people
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
+from matcher_server.batch.sources import Data, check_origins_meet, open_data
 from matcher_server.batch.summary import Summary
-from matcher_server.columns.files import EVIDENCE
+from matcher_server.columns.files import EVIDENCE, HISTORY
+from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.runtime.arrays import Ints
 from matcher_server.runtime.bulk import bulk_work, side_by_side, sized_for
@@ -25,7 +37,7 @@ from matcher_server.tables import TableLike, free_name
 @dataclass(frozen=True)
 class Deduplication:
     table: pl.DataFrame
-    """Every input row, unchanged and in order, with the columns in EVIDENCE."""
+    """Every input row, unchanged and in order, with the columns in EVIDENCE, and perhaps those in HISTORY."""
     review: pl.DataFrame
     """The pairs that pass or are suspect but are not in one cluster, with a blank `label` to fill in."""
     survivors: pl.DataFrame | None
@@ -42,58 +54,78 @@ class Deduplication:
 
 
 def dedupe(
-    data: TableLike,
+    data: Data,
     *,
     level: Level = "partner",
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
     survivors: Mapping[str, str] | None = None,
+    previous: TableLike | None = None,
     across_tenants: bool = False,
     progress: Progress = quietly,
 ) -> Deduplication:
     """Cluster the rows that are the same partner. Without a `config`, the rules are tuned on the rows first.
 
+    `data` is a table, a store with its decisions, a list of them, or a dict of tables by their sources.
     `columns` corrects the kinds that tuning would guess. `survivors` asks for golden records, and gives
-    the rule for any column that should not keep its survivor's value. At the `level` "organisation", a
-    company's records are joined whatever their addresses.
+    the rule for any column that should not keep its survivor's value. `previous` is an earlier run's table
+    or mapping, whose cluster names and survivors are kept. At the `level` "organisation", a company's
+    records are joined whatever their addresses.
     """
     check_level(level)
     with bulk_work():
-        batch_input = open_input([data], config, config is None, columns, labels)
+        batch_input = open_data(data, config, config is None, columns, labels)
+        if not across_tenants:
+            check_origins_meet(batch_input)
+        earlier = None if previous is None else read_previous(previous, batch_input, columns)
         matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
-        return deduplicate(matching, survivors, progress, level)
+        return deduplicate(matching, survivors, progress, level, earlier)
 
 
 def deduplicate(
-    matching: Matching, survivors: Mapping[str, str] | None, progress: Progress, level: Level = "partner"
+    matching: Matching,
+    survivors: Mapping[str, str] | None,
+    progress: Progress,
+    level: Level = "partner",
+    previous: Previous | None = None,
 ) -> Deduplication:
-    batch_input = matching.batch_input
+    batch_input, summary = matching.batch_input, matching.summary
     rules = None if survivors is None else checked_rules(batch_input, survivors)
     names = row_names(batch_input)
     name_ranks = ranks(names)
     leaders, reasons, doubts = cluster_tenants(matching, name_ranks, progress, level)
+    if (order := id_ranks(names, name_ranks)) is not name_ranks:
+        leaders = leading_rows(leaders, order)
     sizes = np.bincount(leaders, minlength=len(leaders))
+    merges = Merges(batch_input, rules, leaders, order, previous.incumbents if previous else None)
+    clusters = previous.names(leaders, merges.survivors, names) if previous else names[leaders]
     with sized_for(len(leaders)):
-        evidence, review = side_by_side(
-            lambda: _evidence(matching, names[leaders], sizes[leaders], reasons),
-            lambda: pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True),
+        added, review = side_by_side(
+            lambda: _evidence(matching, clusters, sizes[leaders], reasons),
+            lambda: for_people(
+                pair_table(batch_input, matching.rulebook, doubts, name_ranks, for_review=True)
+            ),
         )
-    matching.summary.count_clusters(
-        int(np.count_nonzero(sizes)),
-        int(np.count_nonzero(sizes > 1)),
-        int(sizes.max(initial=0)),
-        review.height,
-    )
-    merges = Merges(batch_input, rules, leaders, name_ranks)
-    golden, mapping = None, partial(merges.mapping, evidence[0])
+    shared, largest = int(np.count_nonzero(sizes > 1)), int(sizes.max(initial=0))
+    summary.count_clusters(int(np.count_nonzero(sizes)), shared, largest, review.height)
+
+    # The next run could not tell such survivors from the rows alone.
+    if previous or chooses_survivors(rules):
+        added.append(batch_input.ids()[merges.survivors])
+    if previous:
+        changes, summary.changes = previous.changes(leaders, merges.survivors)
+        added += changes
+    headings = (free_name(name, batch_input.table.columns) for name in (*EVIDENCE, *HISTORY))
+    added = list(map(pl.Series.alias, added, headings))
+
+    golden = None
     if rules is not None:
         rows = merges.survivors[np.flatnonzero(sizes)]
-        golden = merges.golden[1][rows].hstack([column[rows] for column in evidence[:2]])
-    table = batch_input.table
-    if joined := batch_input.joined_rows[0]:
-        table, evidence = joined[0], [column.gather(joined[1]) for column in evidence]
-    return Deduplication(table.hstack(evidence), review, golden, matching.summary, matching.tuning, mapping)
+        golden = _framed(batch_input, merges.golden[1][rows], rows, added[:2])
+    given, record_of_row = batch_input.joined_rows[0] or (batch_input.table, slice(None))
+    table = _framed(batch_input, given, record_of_row, added)
+    return Deduplication(table, review, golden, summary, matching.tuning, partial(merges.mapping, clusters))
 
 
 def cluster_tenants(
@@ -116,16 +148,28 @@ def cluster_tenants(
 
 
 def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.DataFrame) -> list[pl.Series]:
-    """The columns of EVIDENCE, under names that the table does not have."""
+    """The columns of EVIDENCE."""
     batch_input = matching.batch_input
     places = pl.repeat(None, len(clusters), dtype=pl.UInt32, eager=True)
     places.scatter(reasons["left"], pl.int_range(reasons.height, eager=True))
-    columns = [
+    return [
         clusters,
         pl.Series(sizes),
         reasons["probability"].gather(places),
         pattern_ids(matching.rulebook, reasons["pattern"]).gather(places),
         batch_input.ids().gather(reasons["right"]).gather(places),
     ]
-    names = (free_name(name, batch_input.table.columns) for name in EVIDENCE)
-    return list(map(pl.Series.alias, columns, names))
+
+
+def _framed(
+    batch_input: BatchInput, table: pl.DataFrame, rows: Ints | slice, added: list[pl.Series]
+) -> pl.DataFrame:
+    """With what is added to these records. Their keys come first where each source has its own id column."""
+    columns = {column.name: column for column in (*table, *(column[rows] for column in added))}
+    if not batch_input.origins:
+        return pl.DataFrame(list(columns.values()))
+    keys = shown_keys(batch_input.keys[rows], KEY if batch_input.has_tenants else KEY[1:])
+    for key in keys:
+        if key.name in columns and columns[key.name].equals(key):
+            del columns[key.name]
+    return pl.DataFrame([*(key.alias(free_name(key.name, columns)) for key in keys), *columns.values()])

@@ -1,7 +1,7 @@
 """The records of a batch run, from one table or two, with the rules that fit their columns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -36,7 +36,7 @@ class Layout:
 
     @property
     def columns(self) -> list[list[str]]:
-        return [[each.column for each in own] for own in self.readings]
+        return [list(dict.fromkeys(each.column for each in own)) for own in self.readings]
 
     @property
     def headings(self) -> list[str]:
@@ -75,8 +75,12 @@ class BatchInput:
     """With those whose records are not there."""
     joined_rows: tuple[tuple[pl.DataFrame, Ints] | None, ...] = (None, None)
     """For a table that repeats records: its rows as given, and each one's place among its records."""
-    mappings: SourceMappings | None = None
+    mapping_of: Callable[[str], ColumnMapping] | None = None
     """Where each source has its columns read in its own way."""
+    origins: dict[str, list[str]] = field(default_factory=dict)
+    """The sources of each store or table, unless there is just one table."""
+    numbered_sources: frozenset[str] = frozenset()
+    """Among those, the ones whose ids are only row numbers."""
 
     @property
     def has_tenants(self) -> bool:
@@ -85,9 +89,7 @@ class BatchInput:
     @property
     def records(self) -> MappedTable:
         return MappedTable(
-            self.table,
-            self.keys,
-            self.mappings.of if self.mappings else always(self.layout.mapping(self.rulebook)),
+            self.table, self.keys, self.mapping_of or always(self.layout.mapping(self.rulebook))
         )
 
     def ids(self) -> pl.Series:
@@ -154,7 +156,7 @@ def input_of(records: MappedTable, mappings: SourceMappings, rulebook: Rulebook)
     """Of records that have been read already, as a store's have."""
     readings = list(dict.fromkeys(chain(*mappings.readings.values())))
     keys = keys_with_partners(records, 0).with_row_index("row")
-    return BatchInput(records.table, keys, Layout([readings], False), rulebook, mappings=mappings)
+    return BatchInput(records.table, keys, Layout([readings], False), rulebook, mapping_of=mappings.of)
 
 
 def keys_with_partners(records: MappedTable, side: int) -> pl.DataFrame:
@@ -179,14 +181,18 @@ def rules_for(
 ) -> tuple[Rulebook, Layout]:
     """When `tuning`, the rules are drafted for the tables; otherwise they stay as they are."""
     layout = Layout(recognise(tables, base.vocabulary, columns, guess=tuning), tuning)
-    rulebook = base
-    if tuning:
-        sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
-        draft = draft_rules(base, _unanimous(layout.readings), sample)
-        rulebook = Rulebook(draft, base.plugins if draft.words == base.rules.words else None)
+    rulebook = drafted(tables, layout.readings, base) if tuning else base
     if len(tables) > 1 and all(table.height for table in tables):
         _check_common_field(layout, rulebook)
     return rulebook, layout
+
+
+def drafted(
+    tables: Sequence[pl.DataFrame], readings: Sequence[Sequence[Reading]], base: Rulebook
+) -> Rulebook:
+    sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
+    draft = draft_rules(base, _unanimous(readings), sample)
+    return Rulebook(draft, base.plugins if draft.words == base.rules.words else None)
 
 
 def _unanimous(readings: Sequence[Sequence[Reading]]) -> list[Reading]:

@@ -13,6 +13,7 @@ from matcher_server.batch.likeness.links import with_alike_links
 from matcher_server.batch.link_choice import NO_LINKS, Choice, Mode, check_mode, choose_links
 from matcher_server.batch.matching import Matching, TenantRun, Tuning
 from matcher_server.batch.results import DECIDED, pair_table, ranks, row_names
+from matcher_server.batch.review import for_people
 from matcher_server.batch.summary import Summary
 from matcher_server.clustering.clusters import with_decisions
 from matcher_server.model.errors import InputError
@@ -111,7 +112,7 @@ def _linking(matching: Matching, choices: list[Choice], name_ranks: Ints) -> Lin
     matching.summary.count_links(links.height, unmatched_left.height, unmatched_right.height, suspects.height)
     return Linking(
         pair_table(batch_input, rulebook, links, name_ranks, for_review=False),
-        pair_table(batch_input, rulebook, suspects, name_ranks, for_review=True),
+        for_people(pair_table(batch_input, rulebook, suspects, name_ranks, for_review=True)),
         unmatched_left,
         unmatched_right,
         matching.summary,

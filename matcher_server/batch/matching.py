@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import BatchInput, open_input
+from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.labels import NO_LABELS, SIDES, decided_pairs
+from matcher_server.batch.sources import Data, open_data
 from matcher_server.batch.summary import Summary
 from matcher_server.batch.tenant_pool import pooled_tenants
 from matcher_server.clustering.clusters import Constraints
@@ -17,6 +18,7 @@ from matcher_server.columns.mapped_table import KEY, MappedTable, rows_by_tenant
 from matcher_server.columns.readings import Reading
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
+from matcher_server.model.records import NO_SOURCE
 from matcher_server.pipeline.all_pairs import (
     Candidates,
     find_candidates,
@@ -91,6 +93,9 @@ class Matching:
             batch_input.layout.shown, exits_left_out=batch_input.rulebook.plugins.request_exits()
         )
         self.summary.labels = batch_input.labels_given
+        if batch_input.origins:
+            counts = batch_input.keys["source"].replace("", NO_SOURCE).value_counts().sort("source")
+            self.summary.sources = dict(counts.iter_rows())
         self.tuning: Tuning | None = None
         self._records = batch_input.records
         self._tune = tune
@@ -231,7 +236,7 @@ def fold_rows(
 
 
 def tune(
-    data: TableLike,
+    data: Data,
     *,
     config: Path | str | None = None,
     labels: TableLike | None = None,
@@ -240,7 +245,7 @@ def tune(
 ) -> Tuning:
     """Fit rules to these records. `config` is where to start; its patterns and thresholds are kept."""
     with bulk_work():
-        batch_input = open_input([data], config, True, columns, labels)
+        batch_input = open_data(data, config, True, columns, labels)
         matching = Matching(batch_input, True, own_patterns=config is not None, progress=progress)
         for _ in matching.tenant_runs():
             if matching.tuning:

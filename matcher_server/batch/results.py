@@ -7,6 +7,7 @@ import polars as pl
 
 from matcher_server.batch.inputs import BatchInput, has_sources
 from matcher_server.batch.labels import SIDES
+from matcher_server.batch.review import pattern_labels, reviewed_values
 from matcher_server.model.records import NO_SOURCE
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
@@ -40,9 +41,13 @@ def row_names(batch_input: BatchInput) -> pl.Series:
     keys = batch_input.keys
     if batch_input.layout.has_ids:
         return cluster_names(keys["tenant"], batch_input.ids())
+    return numbered_copies(names_by_values(batch_input.table))
+
+
+def numbered_copies(names: pl.Series) -> pl.Series:
     copy = pl.int_range(1, pl.len() + 1).over("name")
     numbered = pl.when(copy > 1).then(pl.format("{}-{}", "name", copy)).otherwise("name")
-    return names_by_values(batch_input.table).to_frame("name").select(numbered).to_series()
+    return names.to_frame("name").select(numbered).to_series()
 
 
 def cluster_names(tenants: pl.Series, ids: pl.Series) -> pl.Series:
@@ -61,6 +66,19 @@ def ranks(names: pl.Series) -> Ints:
     places = np.empty(len(names), np.int64)
     places[names.arg_sort().to_numpy()] = np.arange(len(names))
     return places
+
+
+def id_ranks(names: pl.Series, name_ranks: Ints) -> Ints:
+    """As `ranks`, but 999 comes before 1000. New records get higher numbers, and so rename no cluster."""
+    lengths = names.str.len_chars()
+    if lengths.min() == lengths.max():
+        return name_ranks
+    return ranks(pl.Series(lengths.to_numpy().astype(np.int64) << 32 | name_ranks))
+
+
+def leading_rows(clusters: Ints, order: Ints) -> Ints:
+    """For each row, the one of its cluster that comes first in this order of `id_ranks`."""
+    return first_rows(np.arange(len(clusters)), clusters, len(clusters), order)[clusters]
 
 
 def first_rows(rows: Ints, groups: Ints, count: int, name_ranks: Ints) -> Ints:
@@ -99,14 +117,17 @@ def pair_table(
     if has_sources(batch_input.keys):
         sources = batch_input.keys["source"].replace("", NO_SOURCE)
         columns += [sources.gather(verdicts[side]).alias(f"{side}_source") for side in SIDES]
-    columns += [verdicts["probability"], pattern_ids(rulebook, verdicts["pattern"])]
+    columns += [verdicts["probability"], patterns := pattern_ids(rulebook, verdicts["pattern"])]
+    rows = pl.concat([verdicts[side] for side in SIDES])
     if for_review:
-        columns.append(pl.repeat(None, verdicts.height, dtype=pl.String, eager=True).alias("label"))
-    for name in batch_input.layout.matched_columns():
-        for side, own in zip(
-            SIDES, (batch_input.layout.columns[0], batch_input.layout.columns[-1]), strict=True
-        ):
-            if name in own:
+        columns += [pattern_labels(rulebook, patterns), patterns.clear(verdicts.height).alias("label")]
+        values = reviewed_values(batch_input, rulebook, rows)
+    else:
+        values = {name: batch_input.table[name].gather(rows) for name in batch_input.layout.matched_columns()}
+    headings = batch_input.layout.columns
+    for name, cells in values.items():
+        for place, side in enumerate(SIDES):
+            if len(headings) == 1 or name in headings[place]:
                 heading = free_name(f"{side}_{name}", [column.name for column in columns])
-                columns.append(batch_input.table[name].gather(verdicts[side]).alias(heading))
+                columns.append(cells.slice(place * verdicts.height, verdicts.height).alias(heading))
     return pl.DataFrame(columns)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.inputs import BatchInput
-from matcher_server.batch.results import ranks, row_names
+from matcher_server.batch.results import id_ranks, leading_rows, ranks, row_names
 from matcher_server.clustering.linkage import join
-from matcher_server.runtime.arrays import Ints, count_pairs
+from matcher_server.runtime.arrays import Flags, Ints, count_pairs
 from matcher_server.tables import free_name
 
 
@@ -28,13 +28,22 @@ class RuleChange:
     """Those that do so only under the other rules."""
 
 
-def compare(batch_input: BatchInput, clusters: Ints, others: Ints) -> RuleChange:
-    """`clusters` and `others` give, for each row, the row that names its cluster."""
-    _, both, sizes = np.unique(clusters << 32 | others, return_inverse=True, return_counts=True)
+def joins_and_splits(clusters: Ints, others: Ints) -> tuple[Flags, Flags, Ints]:
+    """Whether each row has new company in `clusters`, whether it has lost some, and a number for the rest."""
+    _, both, sizes = np.unique(
+        clusters.astype(np.int64) << 32 | others, return_inverse=True, return_counts=True
+    )
     joins, splits = (np.bincount(each)[each] > sizes[both] for each in (clusters, others))
+    return joins, splits, both
+
+
+def compare(batch_input: BatchInput, clusters: Ints, others: Ints) -> RuleChange:
+    """`clusters` and `others` give, for each row, a row of its cluster."""
+    joins, splits, both = joins_and_splits(clusters, others)
     rows = np.flatnonzero(joins | splits)
     names = row_names(batch_input)
-    name_ranks = ranks(names)
+    name_ranks = id_ranks(names, ranks(names))
+    clusters, others = leading_rows(clusters, name_ranks), leading_rows(others, name_ranks)
     ours, theirs = name_ranks[clusters[rows]], name_ranks[others[rows]]
     cases = np.unique(join(len(names), ours, theirs)[ours], return_inverse=True)[1] + 1
     order = np.lexsort((name_ranks[rows], theirs, ours, cases))

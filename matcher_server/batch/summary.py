@@ -27,6 +27,10 @@ class Summary:
     tuning: Notes | None = None
     counts: dict[str, int] = field(default_factory=dict)
     """The outcome: clusters, links, suspects and so on."""
+    changes: dict[str, int] = field(default_factory=dict)
+    """Since the previous result, if one was given."""
+    sources: dict[str, int] = field(default_factory=dict)
+    """How many records each has, for a store or several tables."""
 
     def count_clusters(self, partners: int, shared: int, largest: int, to_review: int) -> None:
         self.counts = {

@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from matcher_server.cli.options import PATH, assignments, columns_option, config_option, output_option
+from matcher_server.cli.options import (
+    PATH,
+    Named,
+    assignments,
+    columns_option,
+    config_option,
+    named_files,
+    output_option,
+)
 from matcher_server.model.errors import InputError
 
 labels_option = click.option(
@@ -52,8 +60,14 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", nargs=-1, required=True, callback=named_files)
 @matching_options
+@click.option(
+    "--previous",
+    type=PATH,
+    metavar="FILE",
+    help="An earlier result or mapping, whose cluster names and survivors are kept.",
+)
 @click.option("--survivors", type=PATH, metavar="FILE", help="Write one golden record per cluster.")
 @click.option("--mapping", type=PATH, metavar="FILE", help="Write each id with the id that survives it.")
 @click.option(
@@ -65,28 +79,34 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
     "source:COLUMN=BEST,NEXT. * is every other column, and the last four then choose the survivor too.",
 )
 def dedupe(
-    file: Path, survivors: Path | None, mapping: Path | None, keep: dict[str, str], **options: Any
+    file: list[Named], survivors: Path | None, mapping: Path | None, keep: dict[str, str], **options: Any
 ) -> None:
-    """Give every row of FILE a cluster. Without --config, rules are tuned on FILE first."""
+    """Give every row a cluster. Without --config, rules are tuned on the rows first.
+
+    FILE may be a store, whose decisions then hold. Several files are several sources, and SOURCE=FILE
+    names one.
+    """
     from matcher_server import batch
+    from matcher_server.batch.sources import NamedTable
     from matcher_server.cli.outputs import Outputs
     from matcher_server.cli.progress import progress_bars
+    from matcher_server.store import is_store
 
     if keep and not (survivors or mapping):
         raise InputError("--keep needs --survivors FILE or --mapping FILE")
-    outputs = Outputs([file], options, [survivors, mapping])
+    paths = [Path(each.location) for each in file]
+    outputs = Outputs([*paths, *filter(None, [options["previous"]])], options, [survivors, mapping])
+    options["survivors"] = keep if survivors or keep else None
     if (settings := _spark_settings(options)) is not None:
-        if survivors or mapping:
-            raise InputError("--survivors is not available with --engine spark")
+        if options.pop("previous") or len(file) > 1 or file[0].source or is_store(file[0].location):
+            raise InputError("--engine spark takes one table file, with no name and no --previous")
         from matcher_server.cli.spark import on_spark
 
-        with on_spark([file], settings, options) as streamed:
-            outputs.write(streamed, {})
+        with on_spark(paths, settings, options) as streamed:
+            outputs.write(streamed, {survivors: streamed.survivors, mapping: mapping and streamed.mapping()})
         return
     with progress_bars() as progress:
-        result = batch.dedupe(
-            file, survivors=keep if survivors or keep else None, progress=progress, **options
-        )
+        result = batch.dedupe([NamedTable(*each) for each in file], progress=progress, **options)
     outputs.write(result, {survivors: result.survivors, mapping: mapping and result.mapping})
 
 
@@ -120,13 +140,13 @@ def link(
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file")
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The rule folder to write.")
 @click.option("--config", type=PATH, metavar="DIR", help="Rules to start from. Their patterns are kept.")
 @labels_option
 @columns_option
-def tune(file: Path, output: Path, **options: Any) -> None:
-    """Write rules fitted to FILE, with no labels needed."""
+def tune(file: str, output: Path, **options: Any) -> None:
+    """Write rules fitted to FILE, which may be a store, with no labels needed."""
     from matcher_server import batch
     from matcher_server.cli.progress import progress_bars
     from matcher_server.cli.reports import print_summary
@@ -157,6 +177,7 @@ def evaluate(
     from matcher_server.cli.progress import progress_bars
     from matcher_server.cli.reports import print_evaluation
     from matcher_server.tables import check_outputs, write_tables
+    from matcher_server.tables.formulas import inert
 
     if not truth and not options["against"]:
         raise InputError("evaluate needs --truth FILE, --against DIR, or both")
@@ -170,7 +191,7 @@ def evaluate(
     evaluation, change = (found, found.rule_change) if isinstance(found, batch.Evaluation) else (None, found)
     tables = {}
     if missed and evaluation:
-        tables[missed] = evaluation.missed
+        tables[missed] = inert(evaluation.missed, missed)
     if output and change:
         tables[output] = change.records
     write_tables(tables)

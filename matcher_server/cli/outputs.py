@@ -6,11 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from matcher_server.batch import Deduplication, Linking
 from matcher_server.batch.labels import read_labels
 from matcher_server.cli.reports import print_summary
 from matcher_server.model.errors import InputError
 from matcher_server.tables import check_formats, check_outputs, write_tables
+from matcher_server.tables.formulas import inert
 from matcher_server.tuning.saving import check_replaceable, is_replaceable
 
 if TYPE_CHECKING:
@@ -38,7 +41,10 @@ class Outputs:
             check_replaceable(self._rules)
 
     def write(self, result: "Deduplication | Linking | Streamed", others: Mapping[Path | None, Any]) -> None:
-        tables = {path: table for path, table in {self._review: result.review, **others}.items() if path}
+        tables = {path: table for path, table in others.items() if path}
+        if review := self._review:
+            chunks = [result.review] if isinstance(result.review, pl.DataFrame) else result.review
+            tables[review] = (inert(chunk, review) for chunk in chunks)
         with ExitStack() as stack:
             if result.tuning and self._rules:
                 stack.enter_context(result.tuning.saving(self._rules))

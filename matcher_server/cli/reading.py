@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import wraps
-from os.path import relpath
 from pathlib import Path
 from typing import Any
 
 import click
 
-from matcher_server.cli.options import PATH
+from matcher_server.cli.options import PATH, Named
 from matcher_server.model.errors import InputError
 
 _TABLE_ARGUMENTS = {"DATA", "FILE", "LEFT", "RIGHT", "MAIN", "LOOKUP"}
@@ -23,7 +22,8 @@ def add_reading_options(command: click.Command) -> None:
     ]
     if not names or not (run := command.callback):
         return
-    each = " Give it twice for one value per file." if len(names) > 1 else ""
+    takes_several = len(names) > 1 or any(each.name in names and each.nargs < 0 for each in command.params)
+    each = " Repeat it for one value per file." if takes_several else ""
     command.params += [
         click.Option(
             ["--sheet"], multiple=True, metavar="NAME", help=f"A workbook's sheet, or its number.{each}"
@@ -31,7 +31,7 @@ def add_reading_options(command: click.Command) -> None:
         click.Option(["--encoding"], multiple=True, metavar="NAME", help=f"Such as cp1250.{each}"),
         click.Option(["--no-header"], is_flag=True, help="Line 1 is data; columns are column_1 ..."),
     ]
-    if len(names) > 1:
+    if takes_several:
         command.params.append(
             click.Option(
                 ["--no-header-in"], type=PATH, metavar="FILE", help="The same, for one of the files."
@@ -50,16 +50,28 @@ def add_reading_options(command: click.Command) -> None:
             return run(**arguments)
         from matcher_server.tables.options import ReadOptions, read_with
 
-        if no_header_in and no_header_in not in [arguments[name] for name in names]:
-            raise InputError(f"--no-header-in {no_header_in}: that is neither of the two files")
+        several = arguments[names[0]] if isinstance(arguments[names[0]], list) else None
+        paths = (
+            [Path(each.location) for each in several]
+            if several
+            else [Path(arguments[name]) for name in names]
+        )
+        if no_header_in and no_header_in not in paths:
+            raise InputError(f"--no-header-in {no_header_in}: that is none of the files")
         options: dict[Path, ReadOptions] = {}
-        sheets, encodings = _per_file("--sheet", sheet, names), _per_file("--encoding", encoding, names)
-        for name in names:
-            path = Path(arguments[name])
-            own = ReadOptions(sheets[name], encodings[name], not (no_header or path == no_header_in))
-            if options.get(path, own) != own:
-                # Two sheets of one workbook need a name each.
-                path = arguments[name] = Path(relpath(path)) if path.is_absolute() else path.absolute()
+        sheets, encodings = (
+            _per_file("--sheet", sheet, len(paths)),
+            _per_file("--encoding", encoding, len(paths)),
+        )
+        for at, path in enumerate(paths):
+            own = ReadOptions(sheets[at], encodings[at], not (no_header or path == no_header_in))
+            while options.get(path, own) != own:
+                # Several sheets of one workbook need a spelling of its name each.
+                path = path.parent / ".." / path.parent.resolve().name / path.name
+                if several:
+                    several[at] = Named(several[at].source, str(path))
+                else:
+                    arguments[names[at]] = path
             options[path] = own
         with read_with(options):
             return run(**arguments)
@@ -67,7 +79,7 @@ def add_reading_options(command: click.Command) -> None:
     command.callback = run_with_options
 
 
-def _per_file(option: str, values: Sequence[str], names: list[str]) -> dict[str, str | None]:
-    if len(values) > len(names):
+def _per_file(option: str, values: Sequence[str], files: int) -> list[str | None]:
+    if len(values) not in (0, 1, files):
         raise InputError(f"{option} is given {len(values)} times; give it once, or once for each file")
-    return {name: (values[at % len(values)] or None) if values else None for at, name in enumerate(names)}
+    return [(values[at % len(values)] or None) if values else None for at in range(files)]

@@ -31,6 +31,8 @@ def _findings(summary: Summary) -> list[str]:
     lines = [
         f"{summary.records:,} records, {summary.without_key:,} with no key; {summary.pairs:,} pairs compared."
     ]
+    if summary.sources:
+        lines.append(f"Sources: {_counted(summary.sources)}.")
     if narrowed := sum(key.narrowed for key in summary.keys.values()):
         lines.append(
             f"{narrowed:,} windows were too large to compare whole, so duplicates in them may be missing."
@@ -46,10 +48,14 @@ def _findings(summary: Summary) -> list[str]:
     if notes := summary.tuning:
         lines += [f"Weights: {notes.method}.", *describe(notes)]
     if summary.counts:
-        lines.append(
-            "; ".join(f"{name}: {count:,}" for name, count in summary.counts.items()).capitalize() + "."
-        )
+        lines.append(f"{_counted(summary.counts).capitalize()}.")
+    if summary.changes:
+        lines.append(f"{_counted(summary.changes).capitalize()}.")
     return lines
+
+
+def _counted(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{name}: {count:,}" for name, count in counts.items())
 
 
 def print_evaluation(evaluation: Evaluation | None, change: RuleChange | None) -> None:

@@ -1,6 +1,6 @@
 """`--engine spark`: runs dedupe or link in a Spark session, with files at both ends."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from matcher_server.batch import spark
 from matcher_server.batch.spark.files import chunks_of, reading, session
 from matcher_server.cli.progress import progress_bars
+from matcher_server.tables.writing import Chunks
 
 
 class Streamed:
@@ -18,6 +19,9 @@ class Streamed:
         self.summary, self.tuning = result.summary, result.tuning
         if isinstance(result, spark.SparkLinking):
             self.unmatched = chunks_of(result.unmatched_left), chunks_of(result.unmatched_right)
+        else:
+            self.survivors = None if result.survivors is None else chunks_of(result.survivors)
+            self.mapping: Callable[[], Chunks] = lambda: chunks_of(result.mapping)
 
 
 @contextmanager

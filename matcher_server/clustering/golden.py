@@ -16,7 +16,7 @@ from matcher_server.clustering.survivors import Contender, Survivors
 from matcher_server.columns.mapped_table import MappedTable, records_of
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.runtime.arrays import Ints
 from matcher_server.values.dates import Dates
 
 Changes = dict[str, str | None]
@@ -63,15 +63,15 @@ class Merging:
         self._survivors = Survivors(rulebook, records, self._places.get(self._default))
         self._several = cache(partial(SeveralValues, rulebook))
 
-    def survivors(self, clusters: Ints, id_ranks: Ints, incumbents: Flags | None = None) -> Ints:
-        """Each row's surviving row. One of the `incumbents`, which survived before, goes on if it can."""
+    def survivors(self, clusters: Ints, id_ranks: Ints, incumbents: Ints | None = None) -> Ints:
+        """Each row's surviving row. `Survivors.ranked` explains `incumbents`."""
         survivors = np.arange(len(clusters))
         for ranked in self.ranked(clusters, _shared_rows(clusters, id_ranks), incumbents):
             survivors[[each.row for each in ranked]] = ranked[0].row
         return survivors
 
     def golden(
-        self, clusters: Ints, id_ranks: Ints, incumbents: Flags | None = None
+        self, clusters: Ints, id_ranks: Ints, incumbents: Ints | None = None
     ) -> tuple[Ints, pl.DataFrame]:
         """`survivors`, and the table in which each survivor's row has become its golden record."""
         survivors = np.arange(len(clusters))
@@ -84,20 +84,14 @@ class Merging:
             [_with_cells(each, changed[each.name]) for each in self._records.table]
         )
 
-    def ranked(
-        self, clusters: Ints, rows: Ints, incumbents: Flags | None = None
-    ) -> Iterator[list[Contender]]:
+    def ranked(self, clusters: Ints, rows: Ints, incumbents: Ints | None = None) -> Iterator[list[Contender]]:
         """Each cluster's records, the survivor first. `rows` are in the order of their clusters and ids."""
         some = self._records[pl.Series(rows)]
         contenders = map(
             self._survivors.contender, rows.tolist(), some.keys["source"], records_of(some.table)
         )
         for _, members in groupby(contenders, lambda each: clusters[each.row]):
-            own = list(members)
-            incumbent = next(
-                (each.row for each in own if incumbents is not None and incumbents[each.row]), None
-            )
-            yield self._survivors.ranked(own, incumbent)
+            yield self._survivors.ranked(list(members), incumbents)
 
     def changes(self, ranked: list[Contender]) -> Changes:
         survivor, changes = ranked[0], Changes()

@@ -12,6 +12,7 @@ from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.mapping import Mapping
 from matcher_server.model.records import Record
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.runtime.arrays import Ints
 from matcher_server.values.names.remarks import Remarks
 
 IN_USE, NOTED, BLOCKED, DELETED = range(4)
@@ -73,14 +74,17 @@ class Survivors:
                     contender.facts.setdefault(group, set()).add(fact)
         return contender
 
-    def ranked(self, contenders: list[Contender], incumbent: int | None = None) -> list[Contender]:
-        """The survivor first. Ties keep the given order. The `incumbent` row survived an earlier run."""
+    def ranked(self, contenders: list[Contender], incumbents: Ints | None = None) -> list[Contender]:
+        """The survivor first. Ties keep the given order.
+
+        A row that survived an earlier run has the size of its cluster then in `incumbents`, and others 0.
+        """
         votes = Counter(cell for each in contenders for cell in each.record.items())
 
         def rank(each: Contender) -> tuple[int, ...]:
             return (
                 each.standing,
-                each.row != incumbent,
+                0 if incumbents is None else -incumbents[each.row],
                 self._merits[each.row] if self._merits else 0,
                 bool(each.noted),
                 -sum(map(len, each.facts.values())),

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import polars as pl
 
@@ -41,7 +41,21 @@ def read_tables(
     matched = {each.column: each for each in lefts if each.is_matched}
     rights = read_columns(tables[1], base, stated | matched, guess)
     paired = _pair_up(lefts, rights, tables)
+    for lone in filter(_is_unknown, (*_lone(lefts, rights), *_lone(rights, lefts))):
+        paired.setdefault(lone, Reading(lone.column, "", IGNORE, "the other table has nothing like it"))
     return [[paired.get(each, each) for each in side] for side in (lefts, rights)]
+
+
+def with_common_fields(
+    readings: Sequence[list[Reading]], tables: Sequence[pl.DataFrame]
+) -> list[list[Reading]]:
+    """For tables that were read one by one. Their columns of no known kind are paired, as for a link."""
+    readings = list(readings)
+    for both in combinations(range(len(tables)), 2):
+        paired = _pair_up(readings[both[0]], readings[both[1]], [tables[at] for at in both])
+        for at in both:
+            readings[at] = [paired.get(each, each) for each in readings[at]]
+    return readings
 
 
 def _with_free_fields(readings: Sequence[Reading], base: Vocabulary) -> list[Reading]:
@@ -83,10 +97,9 @@ def _pair_up(
     for left, right in sorted(likeness, key=likeness.__getitem__, reverse=True):
         if likeness[left, right] >= _LEAST_OVERLAP and {left, right} <= unpaired:
             known, other = (left, right) if _is_unknown(right) else (right, left)
+            readings[known] = known
             readings[other] = replace(known, column=other.column, reason=f"it is like {known.column}")
             unpaired -= {left, right}
-    for lone in filter(_is_unknown, unpaired):
-        readings[lone] = Reading(lone.column, "", IGNORE, "the other table has nothing like it")
     return readings
 
 

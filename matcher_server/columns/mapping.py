@@ -3,7 +3,7 @@
 `mapped_table` does the same for a whole table at once.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from matcher_server.columns.date_orders import with_day_first
@@ -20,8 +20,9 @@ CONTACT_JOINT = "/"
 
 
 class Mapping:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, columns: Collection[str] | None = None) -> None:
+        """With `columns`, it reads only those: the others in a table are another source's."""
+        self.settings, self.columns = settings, columns
         self._finder = FeedFinder(settings)
         self.key_fields = {*RECORD_FIELDS, CONTACT} - settings.fields.keys()
         """What names a record, and is not matched."""
@@ -31,9 +32,14 @@ class Mapping:
             *map(self.contact_source, settings.record.linked),
         }
         """Those that records get from the columns of their ids."""
-        self.feeds = lru_cache(maxsize=256)(self._finder.feeds)
+        self.feeds = lru_cache(maxsize=256)(self._feeds)
         self.unmapped = lru_cache(maxsize=256)(self._unmapped)
         self._plans = lru_cache(maxsize=256)(self._plan)
+
+    def _feeds(self, columns: tuple[str, ...]) -> list[Feed]:
+        return self._finder.feeds(
+            tuple(each for each in columns if self.columns is None or each in self.columns)
+        )
 
     def _unmapped(self, columns: tuple[str, ...]) -> list[str]:
         mapped = {column for feed in self.feeds(columns) for column in feed.all_columns}

@@ -14,13 +14,13 @@ from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.drafts import drafting
 from matcher_server.live.engine import Engine
-from matcher_server.live.keys import check_keys, with_sources
 from matcher_server.live.odd_records import without_rare_columns
 from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
 from matcher_server.store.contents import Change, Contents, Decided, Moment
+from matcher_server.store.keys import check_keys, with_sources
 from matcher_server.store.writer import Writer
 
 MAX_STALE_SECONDS = 30

@@ -16,7 +16,6 @@ from matcher_server.columns.readings import BLANK, BY_NAME, IGNORE, LINKED, STAT
 from matcher_server.columns.replacing import Replacing
 from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live.engine import Engine
-from matcher_server.live.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
 from matcher_server.model.column_names import column_key
 from matcher_server.model.decisions import Decision
 from matcher_server.model.errors import InputError
@@ -26,6 +25,7 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import is_store, open_store
 from matcher_server.store.decisions import to_decision
 from matcher_server.store.errors import NoStore
+from matcher_server.store.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
 from matcher_server.store.rows import Rows
 from matcher_server.tables import free_name, read_table
 

@@ -9,7 +9,6 @@ from matcher_server.live.deciding import saved_despite
 from matcher_server.live.duplicates import refuse_duplicates
 from matcher_server.live.engine import Engine
 from matcher_server.live.follower import Follower
-from matcher_server.live.keys import with_sources
 from matcher_server.live.loading import refuse_columns
 from matcher_server.live.service import Columns, FileService, Service
 from matcher_server.model.decisions import Decision, Despite
@@ -18,6 +17,7 @@ from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.runtime.bulk import bulk_work
 from matcher_server.store import Store, is_store, open_store
+from matcher_server.store.keys import with_sources
 from matcher_server.store.rows import Rows
 from matcher_server.store.writer import Writer
 

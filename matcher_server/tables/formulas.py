@@ -6,7 +6,7 @@ import polars as pl
 
 # A spreadsheet that expects another separator starts a cell after a semicolon, a tab or a line break too.
 _CELL_START = r"(^|[;\t\r\n])"
-_FORMULA = r"('*(?:\s*[=+\-@＝＋－＠]|[\t\r]))"
+_FORMULA = r"(\s*[=+\-@＝＋－＠]|[\t\r])"
 _TYPED_FORMATS = (".xlsx", ".parquet", ".jsonl", ".ndjson")
 
 

@@ -38,12 +38,27 @@ def test_link_writes_what_one_machine_writes(tmp_path):
     assert (tmp_path / "spark.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
 
 
+def test_dedupe_writes_the_golden_records_and_mapping_that_one_machine_writes(tmp_path):
+    require_spark()
+    local, spark = (
+        [f"--{name}={engine}-{name}.csv" for name in ("survivors", "mapping", "review")]
+        for engine in ("local", "spark")
+    )
+    settings = [f"--spark={name}={value}" for name, value in QUICK.items()]
+    assert run("dedupe", "left.csv", *local).code == 0
+    done = in_a_process("dedupe", "left.csv", *spark, "--engine", "spark", *settings)
+    assert done.returncode == 0, done.stderr
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("spark-*"))] == [
+        path.read_bytes() for path in sorted(tmp_path.glob("local-*"))
+    ]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (
-            ["--engine", "spark", "--survivors", "golden.csv"],
-            "--survivors is not available with --engine spark",
+            ["--engine", "spark", "--previous", "earlier.csv"],
+            "takes one table file",
         ),
         (["--engine", "spark", "--level", "organisation"], "--level organisation is not available"),
         (["--spark", "spark.master=local"], "--spark needs --engine spark"),

@@ -117,16 +117,20 @@ def test_dedupe_gives_what_one_machine_gives(spark, config, monkeypatch):
         .table.filter(tenant="100", cluster_size=2)
         .row(0, named=True)
     )
+    address = records.filter(tenant="100").drop_nulls("partner_id").row(0, named=True)
+    original = records.filter(pl.col("partner_id").is_null(), tenant="100", street=address["street"])
     labels = [
+        {"tenant": "100", "left_id": address["id"], "right_id": original["id"][0], "label": "different"},
         {"tenant": "100", "left_id": "0001", "right_id": "2", "label": "same"},
         {"tenant": "100", "left_id": first["id"], "right_id": first["matched_id"], "label": "different"},
         {"tenant": "100", "left_id": "3", "right_id": "gone", "label": "same"},
     ]
-    expected = matcher_server.dedupe(records, config=config, labels=labels)
+    options = {"config": config, "labels": labels, "survivors": {}}
+    expected = matcher_server.dedupe(records, **options)
     assert any(key.crowded for key in expected.summary.keys.values())
-    assert expected.review.height and expected.summary.labels_used == 2
-    result = engine.dedupe(sent(spark, records), config=config, labels=labels)
-    assert_same(result, expected, "table", "review")
+    assert expected.review.height and expected.summary.labels_used == 3
+    result = engine.dedupe(sent(spark, records), **options)
+    assert_same(result, expected, "table", "review", "survivors", "mapping")
 
 
 def test_sources_joined_rows_and_several_values_give_what_one_machine_gives(spark, config):
@@ -137,11 +141,11 @@ def test_sources_joined_rows_and_several_values_give_what_one_machine_gives(spar
     again = records.head(60).with_columns(records["iban"].tail(60))
     records = pl.concat([records, again]).sample(fraction=1, shuffle=True, seed=1)
     labels = [{"left_id": "erp:007", "right_id": "crm:7", "label": "same"}]
-    expected = matcher_server.dedupe(records, config=config, labels=labels)
+    options = {"config": config, "labels": labels, "survivors": {"*": "source:source=erp", "city": "longest"}}
+    expected = matcher_server.dedupe(records, **options)
     assert expected.summary.records == 300 and expected.summary.labels_used == 1
-    assert_same(
-        engine.dedupe(sent(spark, records), config=config, labels=labels), expected, "table", "review"
-    )
+    result = engine.dedupe(sent(spark, records), **options)
+    assert_same(result, expected, "table", "review", "survivors", "mapping")
     left, right = (
         records.filter(source="erp").with_columns(tenant=pl.lit("100")),
         records.filter(source="crm"),

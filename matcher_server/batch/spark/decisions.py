@@ -4,6 +4,7 @@ import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.decisions import for_whole_partners
 from matcher_server.batch.labels import SIDES, locate
 from matcher_server.batch.spark.frames import fetched
 from matcher_server.batch.spark.members import places
@@ -31,6 +32,14 @@ def labelled_rows(labels: pl.DataFrame, rows: DataFrame, sides: int) -> pl.DataF
         return NO_DECISIONS
     left, right = (pl.col(side).replace_strict(named["row"], named["scope"]) for side in SIDES)
     return found.filter(left == right).select(NO_DECISIONS.columns)
+
+
+def with_partners_rows(decided: pl.DataFrame, rows: DataFrame) -> pl.DataFrame:
+    """`for_whole_partners`, which is shown the decided rows and their partners' other addresses."""
+    keys = rows.select("row", "partner", sql.col("shown_id").alias("id"))
+    own = fetched(among(keys, "row", both_ends(decided)))
+    others = fetched(among(keys, "partner", own["partner"].drop_nulls().unique()))
+    return for_whole_partners(decided, pl.concat([own, others.select(own.columns)]).unique("row"))
 
 
 def between_members(decided: pl.DataFrame, rows: DataFrame) -> pl.DataFrame:

@@ -1,8 +1,8 @@
 """`dedupe` on Spark: each connected component of passing pairs is clustered as on one machine."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
 from matcher_server.batch.matching import TenantRun, Tuning
+from matcher_server.batch.merges import chooses_survivors
 from matcher_server.batch.results import pattern_ids, ranks
 from matcher_server.batch.row_clusters import cluster_rows
 from matcher_server.batch.spark.components import components
@@ -21,10 +22,11 @@ from matcher_server.batch.spark.frames import on_groups, settled
 from matcher_server.batch.spark.inputs import SparkInput
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import distinct_records_of, places
+from matcher_server.batch.spark.merges import SparkMerges, checked_rules
 from matcher_server.batch.spark.scoring import scorer_for, verdicts_among
 from matcher_server.batch.spark.shipping import Shipment
 from matcher_server.batch.summary import Summary
-from matcher_server.columns.files import EVIDENCE
+from matcher_server.columns.files import EVIDENCE, HISTORY
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import Candidates, having_keys
 from matcher_server.tables import TableLike, free_name
@@ -36,14 +38,23 @@ _OUTCOMES = (
 """A row's place in a cluster or, if it names the `doubted` row, a pair to review."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SparkDeduplication:
     table: DataFrame
     """Every input row, unchanged and in order, with the columns in EVIDENCE."""
     review: DataFrame
+    survivors: DataFrame | None
+    """A golden record for each cluster, if they were asked for."""
     summary: Summary
     tuning: Tuning | None
     """The rules that were fitted, if no config was given."""
+    _mapping: Callable[[], DataFrame] = field(repr=False)
+
+    @cached_property
+    def mapping(self) -> DataFrame:
+        """Each record's `id`, `survivor_id` and `cluster`, with any tenants and sources."""
+        with opening_errors():
+            return self._mapping()
 
 
 def dedupe(
@@ -52,25 +63,43 @@ def dedupe(
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
+    survivors: Mapping[str, str] | None = None,
     across_tenants: bool = False,
     progress: Progress = quietly,
 ) -> SparkDeduplication:
     """As `matcher_server.dedupe`, from and to Spark DataFrames."""
     with opening_errors():
         batch_input = SparkInput([data], config, columns)
+        rules = None if survivors is None else checked_rules(batch_input, survivors)
         matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
         progress("Clustering", 0, 1)
         evidence, doubts = _clustered(matching)
-        sizes = settled(evidence.groupBy("cluster").agg(sql.count("*").alias("cluster_size")))
+        evidence, sizes = _named(evidence)
         partners, shared, largest = sizes.selectExpr(
             "count(*)", "count_if(cluster_size > 1)", "max(cluster_size)"
         ).collect()[0]
         matching.summary.count_clusters(partners, shared, largest or 0, doubts.count())
         progress("Clustering", 1, 1)
-        added = evidence.join(sizes, "cluster").select(sql.shiftright("row", 1).alias("number"), *EVIDENCE)
-        table = batch_input.given(0, added, "inner", [free_name(name, data.columns) for name in EVIDENCE])
+        merges, columns_added = SparkMerges(batch_input, evidence, rules), list(EVIDENCE)
+        if chooses_survivors(rules):
+            evidence = evidence.join(merges.survivor_ids(), "row")
+            columns_added.append(HISTORY[0])
+        added = evidence.select(sql.shiftright("row", 1).alias("number"), *columns_added)
+        headings = [free_name(name, data.columns) for name in columns_added]
+        table = batch_input.given(0, added, "inner", headings)
         review = matching.pair_table(doubts, for_review=True)
-        return SparkDeduplication(table, review, matching.summary, matching.tuning)
+        golden = None if rules is None else merges.golden(headings[:2])
+        return SparkDeduplication(table, review, golden, matching.summary, matching.tuning, merges.mapping)
+
+
+def _named(evidence: DataFrame) -> tuple[DataFrame, DataFrame]:
+    """The evidence with each `cluster` called by its first name in the order of `id_ranks`; and the sizes."""
+    first = sql.min(sql.struct(sql.length("name"), "name", "row")).alias("first")
+    sizes = settled(evidence.groupBy("cluster").agg(sql.count("*").alias("cluster_size"), first))
+    named = evidence.join(sizes, "cluster").withColumns(
+        {"cluster": sql.col("first.name"), "leader": sql.col("first.row")}
+    )
+    return named.drop("first"), sizes
 
 
 def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
@@ -104,7 +133,12 @@ def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
     )
     rows = settled(rows.join(outcomes, "model", "left"))
     evidence = rows.where("doubted is null").selectExpr(
-        "row", "coalesce(cluster, name) as cluster", "probability", "pattern_id as pattern", "matched_id"
+        "row",
+        "name",
+        "coalesce(cluster, name) as cluster",
+        "probability",
+        "pattern_id as pattern",
+        "matched_id",
     )
     between = verdicts.where(~inside)
     for side in SIDES:

@@ -3,19 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import polars as pl
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
+from matcher_server.batch.decisions import as_labels
 from matcher_server.batch.inputs import BatchInput, Layout
 from matcher_server.batch.labels import SIDES, read_labels
 from matcher_server.batch.matching import Tuning
 from matcher_server.batch.results import pair_table, verdict_rows
+from matcher_server.batch.review import helpful_columns
 from matcher_server.batch.spark.candidates import find_candidates
-from matcher_server.batch.spark.decisions import NO_DECISIONS, between_members, both_ends, labelled_rows, sent
-from matcher_server.batch.spark.frames import on_batches
+from matcher_server.batch.spark.decisions import (
+    NO_DECISIONS,
+    between_members,
+    both_ends,
+    labelled_rows,
+    sent,
+    with_partners_rows,
+)
+from matcher_server.batch.spark.frames import on_batches, settled
 from matcher_server.batch.spark.frequencies import count_tokens_of
 from matcher_server.batch.spark.inputs import SparkInput, table_of
 from matcher_server.batch.spark.members import fold
@@ -51,9 +61,13 @@ class SparkMatching:
         rows = batch_input.rows.withColumn("scope", sql.lit("") if across_tenants else sql.col("tenant"))
         decided = NO_DECISIONS
         if labels is not None:
-            given = read_labels(labels)
+            given = read_labels(as_labels(labels, self.rulebook.vocabulary))
             decided = labelled_rows(given, rows, len(batch_input.tables))
-            self.summary.labels, self.summary.labels_used = given.height, decided.height
+            used = found = decided.height
+            if found and len(batch_input.tables) == 1:
+                decided = with_partners_rows(decided, rows)
+                used = int(decided["given"].sum())
+            self.summary.labels, self.summary.labels_used = given.height - found + used, used
         marks = sent(rows.sparkSession, both_ends(decided).to_frame("row").with_columns(labelled=True))
         rows = rows.join(sql.broadcast(marks), "row", "left").fillna({"labelled": False})
         self.members, self.rows = fold(batch_input, rows)
@@ -104,7 +118,8 @@ class SparkMatching:
         kinds = ("double" if column.dtype.is_float() else "string" for column in model)
         schema = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
         work = partial(_pair_rows, layout, shipment, for_review, scopes)
-        return on_batches(verdicts.orderBy(*order), work, schema).toDF(*model.columns)
+        table = on_batches(verdicts.orderBy(*order), work, schema)
+        return _for_people(settled(table), model.columns) if for_review else table.toDF(*model.columns)
 
     def _sample(self) -> ScopeSample | None:
         """Of the largest scope that has anything to match."""
@@ -116,6 +131,19 @@ class SparkMatching:
             if matched_fields(self.rulebook, sample.distinct):
                 return sample
         return None
+
+
+def _for_people(table: DataFrame, headings: list[str]) -> DataFrame:
+    """As `review.for_people`. The table's columns are named by their places."""
+    columns = dict(zip(headings, map(sql.col, table.columns), strict=True))
+    tenants = [columns.get(f"{side}_tenant", sql.lit("")) for side in SIDES]
+    tests = [
+        tenants[0] != tenants[1],
+        *(column.cast("string").rlike(r"(?U)\S") for column in columns.values()),
+    ]
+    differ, *are_filled = table.select(*map(sql.bool_or, tests)).collect()[0]
+    kept = helpful_columns(headings, list(compress(headings, are_filled)), not differ)
+    return table.select(*(columns[name] for name in kept)).toDF(*kept.values())
 
 
 def _pair_rows(
