@@ -82,14 +82,16 @@ class Box:
     def _identifiers(self, text: str) -> Iterator[Identified]:
         rulebook, catalog = self._rulebook, self._catalog
         for field in catalog.models["search"].fields if len(text) >= _SHORTEST_IDENTIFIER else ():
-            if field.name not in rulebook.wording.identifiers or not catalog.has_field(field.position):
+            if field.name not in rulebook.wording.identifiers or not catalog.cleaned.has_field(
+                field.position
+            ):
                 continue
             if value := rulebook.wording.cleaned(field.name, text):
                 keys = rulebook.profiles["search"].keys.of(rulebook.cleaning.listed({field.name: value}))
                 rows = [
                     row
                     for row in set[int]().union(*catalog.windows(keys, only_rare=False))
-                    if field.best_pair(value, catalog.values(row)[field.position], {}).grade <= B
+                    if field.best_pair(value, catalog.cleaned[row][field.position], {}).grade <= B
                 ]
                 if rows:
                     yield Identified(field.name, rows, keys)

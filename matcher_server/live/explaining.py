@@ -15,7 +15,7 @@ def explain(lookup: Lookup, left_row: int, right_row: int) -> Explanation:
     left_keys, right_keys = lookup.rulebook.keys.of(lookup.values), catalog.keys(right_row)
     shared = [key for key in left_keys if key.name in names and key in right_keys]
     comparison = QueryScorer(lookup.model, lookup.values, catalog.statistics).compare(
-        catalog.values(right_row)
+        catalog.cleaned[right_row]
     )
     if lookup.profile.name == "search" and _is_found(lookup, right_row):  # perhaps by its words alone
         lost_at = None
@@ -61,7 +61,7 @@ def _lost_before_scoring(lookup: Lookup, row: int, shared: Sequence[WindowKey]) 
     scorer, least = QueryScorer(model, lookup.values, lookup.catalog.statistics), model.rules.suspect_at
     if not lookup.pick(query, [[row]], 0)[0] and query.cap != 0:
         return "an exit's filter"
-    is_a_match = scorer.against(lookup.catalog.values(row)).probability >= least
+    is_a_match = scorer.against(lookup.catalog.cleaned[row]).probability >= least
     if is_a_match and row not in lookup.pick(query, windows, least)[0]:
         return "the cap"
     if row not in dict(lookup.revise_candidates(query, [row])):

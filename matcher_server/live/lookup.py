@@ -134,19 +134,19 @@ class Lookup:
     def _hopeful(self, least: float, rows: Ints) -> Flags:
         catalog = self.catalog
         return self.profile.crowd_bounds.hopeful(
-            self.model, self.values, catalog.sketches, catalog.statistics, least, rows
+            self.model, self.values, catalog.cleaned, catalog.sketches, catalog.statistics, least, rows
         )
 
     def revise_candidates(self, query: Query, rows: list[int]) -> list[tuple[int, Values]]:
         catalog, cleaning = self.catalog, self.rulebook.cleaning
         if not (exits := self.rulebook.plugins.before_matcher_call):
-            return [(row, catalog.values(row)) for row in rows]
+            return [(row, catalog.cleaned[row]) for row in rows]
         row_of = {
             (key.id, key.source or None): row
             for key, row in sorted((catalog.records.key(row), row) for row in rows)
         }
         candidates = [
-            Candidate(id, catalog.records.record(row), cleaning.named(catalog.values(row)), source)
+            Candidate(id, catalog.records.record(row), cleaning.named(catalog.cleaned[row]), source)
             for (id, source), row in row_of.items()
         ]
         for exit in exits:
@@ -250,7 +250,9 @@ class Lookup:
         needs, wording = {frozenset(part.field for part in key.parts) for key in keys}, self.rulebook.wording
         if self.profile.name == "search" and wording.serves_forms:
             needs |= {
-                frozenset([name]) for name, at in wording.positions.items() if self.catalog.has_field(at)
+                frozenset([name])
+                for name, at in wording.positions.items()
+                if self.catalog.cleaned.has_field(at)
             }
         least = sorted(
             (len(fields), sorted(fields)) for fields in needs if not any(other < fields for other in needs)

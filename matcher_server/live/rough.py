@@ -164,7 +164,8 @@ class RoughSearch:
         positions = self._wording.positions
         fields = {field for word in self._words for field in self._wording.kin[word.field]}
         return any(
-            field == ID or self._catalog.has_field(positions[field]) for field in fields & {ID, *positions}
+            field == ID or self._catalog.cleaned.has_field(positions[field])
+            for field in fields & {ID, *positions}
         )
 
     def _may_drop(self) -> bool:
@@ -189,7 +190,9 @@ class RoughSearch:
                 # Finding the words in the stored values says nothing of those that an exit has changed.
                 (
                     row,
-                    judge(values, fits if lookup.text or values == catalog.values(row) else (0,) * len(fits)),
+                    judge(
+                        values, fits if lookup.text or values == catalog.cleaned[row] else (0,) * len(fits)
+                    ),
                 )
                 for row, fits in zip(ranked.rows, ranked.fits, strict=True)
                 if (values := revised.get(row)) is not None
@@ -197,12 +200,12 @@ class RoughSearch:
         likenesses: Sequence[Hashable] = ranked.rows
         positions = self._judged_positions(ranked)
         if len(ranked.rows) > 2:
-            likenesses = catalog.likenesses(ranked.rows, positions)
+            likenesses = catalog.cleaned.likenesses(ranked.rows, positions)
         known: dict[Hashable, Judged] = {}
         judged, perfect, enough = [], 0, len(ranked.rows) if self._may_drop() else limit
         for row, fits, likeness in zip(ranked.rows, ranked.fits, likenesses, strict=True):
             if (each := known.get((fits, likeness))) is None:
-                each = known[fits, likeness] = judge(catalog.some_values(row, positions), fits)
+                each = known[fits, likeness] = judge(catalog.cleaned.some(row, positions), fits)
             judged.append((row, each))
             if (perfect := perfect + (each.verdict.probability == 1)) == enough:
                 break  # no later row can come before these

@@ -217,7 +217,7 @@ class WordRanking:
         merits = (fits >> MERIT_SHIFT) @ np.array(list(map(self._worth, words)), np.int64)
         for at, word in enumerate(words if may_lack_fields else ()):
             if word.field != ANYWHERE and not word.is_dull:
-                is_blank = self._catalog.are_blank(rows, self._index.wording.positions[word.field])
+                is_blank = self._catalog.cleaned.are_blank(rows, self._index.wording.positions[word.field])
                 merits += _BLANK_MERIT * _WORTH * (is_blank > fits[:, at])
         for window in keyed:
             merits += _KEY_MERIT * _WORTH * np.isin(rows, window)

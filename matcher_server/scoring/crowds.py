@@ -1,22 +1,25 @@
 """Bounds the grades of one query against many stored records at once, so that few of them need scoring."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
 from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.packed_rows import PackedRows
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.graders import STATES, Graded
 from matcher_server.scoring.grading import OPEN, Grades, states_by_best_score
 from matcher_server.scoring.model import Model, Statistics, Values
 from matcher_server.scoring.narrowing import Narrowing
-from matcher_server.scoring.sketches import Sketch
+from matcher_server.scoring.sketches import Clues, Sketch
 from matcher_server.values.spelling import no_clues
+
+Buffers = tuple["array[int]", "array[int]", "array[int]"]
+"""A `Sketch`'s lengths, bigrams and clues."""
 
 _SCORES = 101  # from 0 to 100
 _IS_BLANK = np.isin(np.arange(STATES), (ONE_BLANK, BOTH_BLANK))
@@ -25,55 +28,45 @@ _WORTH_SETTLING = 8  # rows; fewer are quicker to score whole
 
 
 class StoredSketches:
-    """The sketches of all the stored values in one row of arrays, which grows with each write."""
+    """A sketch for each place of some `PackedRows`, in arrays that grow with each write."""
 
-    def __init__(self, columns: Mapping[int, Column], codes: Ints, width: int, model: Model) -> None:
-        """`codes` has a row per loaded record and a column for each of `columns`, which are by position."""
-        clues = {field.position: field.routine.clues for field in model.fields if field.swap is None}
-        self.clues = [clues.get(position) for position in range(width)]
-        sketches = [Sketch.of(column, self.clues[at] or no_clues) for at, column in columns.items()]
-        self._buffers = [array("i", [0]), array("Q", [0]), array("Q", [0])]  # of a blank
-        self.texts = ["", *chain.from_iterable(column.values for column in columns.values())]
-        self._starts = np.cumsum([1, *(len(each.lengths) for each in sketches)])
-        for sketch in sketches:
-            self._append(sketch)
-        self._positions, self._codes = np.array(list(columns), np.intp), codes
+    def __init__(self, model: Model, width: int, drawn: Buffers) -> None:
+        self.clues = _clues(model, width)
+        self._buffers = drawn
+
+    @staticmethod
+    def draw(model: Model, columns: Sequence[Column]) -> Buffers:
+        """For the loaded rows. It may run in a fork."""
+        buffers = array("i", [0]), array("Q", [0]), array("Q", [0])  # of the blank
+        for column, clues in zip(columns, _clues(model, len(columns)), strict=True):
+            if not column.is_blank:
+                _append(buffers, Sketch.of(column, clues or no_clues), 1)
+        return buffers
 
     def add(self, values: Values) -> None:
         """Take in the next row."""
-        self._append(Sketch.of_record(values, self.clues))
-        self.texts += values
+        _append(self._buffers, Sketch.of_record(values, self.clues), 0)
 
-    def forget(self, row: int) -> None:
-        """Let go of an added row's values, once it is out of use."""
-        first = self._starts[-1] + (row - len(self._codes)) * len(self.clues)
-        self.texts[first : first + len(self.clues)] = [""] * len(self.clues)
+    def all(self) -> Sketch:
+        """It must be let go of before the next write."""
+        return Sketch(*map(np.asarray, self._buffers))
 
-    def of(self, rows: Ints) -> tuple[Sketch, Ints]:
-        """All the sketches, and where each field of each of these sorted rows has its own; 0 if blank."""
-        sketch, width = Sketch(*map(np.asarray, self._buffers)), len(self.clues)
-        places = np.zeros((width, len(rows)), np.intp)
-        if len(self._positions):
-            codes = self._codes.take(rows, axis=0, mode="clip")
-            places[self._positions] = ((codes + self._starts[:-1]) * codes.astype(bool)).T
-        if len(rows) and rows[-1] >= len(self._codes):
-            first = rows.searchsorted(len(self._codes))
-            own = self._starts[-1] + (rows[first:] - len(self._codes)) * width + np.arange(width)[:, None]
-            places[:, first:] = own * sketch.lengths.take(own).astype(bool)
-        return sketch, places
 
-    def _append(self, sketch: Sketch) -> None:
-        for buffer, numbers in zip(
-            self._buffers, (sketch.lengths, sketch.bigrams, sketch.clues), strict=True
-        ):
-            buffer.frombytes(numbers.tobytes())
+def _clues(model: Model, width: int) -> list[Clues | None]:
+    clues = {field.position: field.routine.clues for field in model.fields if field.swap is None}
+    return list(map(clues.get, range(width)))
+
+
+def _append(buffers: Buffers, sketch: Sketch, first: int) -> None:
+    for buffer, numbers in zip(buffers, (sketch.lengths, sketch.bigrams, sketch.clues), strict=True):
+        buffer.frombytes(numbers[first:].data.cast("B"))
 
 
 class CrowdBounds:
     """Does for one query what the graders' bounds do in batch, with all the fields in one array."""
 
     def __init__(self, model: Model) -> None:
-        self._positions = np.array([field.position for field in model.fields], np.intp)
+        self._positions = [field.position for field in model.fields]
         # Stored values have no counts here, so an identifier may turn out to be too common to count.
         states = [
             states_by_best_score(each, each.is_identifier or bool(each.can_conflict)) for each in model.fields
@@ -90,14 +83,16 @@ class CrowdBounds:
         self,
         model: Model,
         query: Values,
-        stored: StoredSketches,
+        stored: PackedRows,
+        sketches: StoredSketches,
         statistics: Statistics,
         least: float,
         rows: Ints,
     ) -> Flags:
-        """Which of the rows could reach the probability. `model` has the records' frequencies."""
+        """Which of the sorted rows could reach the probability. `model` has the records' frequencies."""
         given = [field for field in model.plain_fields if query[field.position]]
-        grades, places = self._bound(query, given, stored, rows)
+        places = stored.places(rows, self._positions)
+        grades = self._bound(query, given, sketches, places)
         for field in model.stand_ins:
             is_needed = np.logical_and.reduce(_IS_BLANK.take(grades.take(field.stands_in_for, 0)))
             grades[field.slot] = BOTH_BLANK
@@ -119,23 +114,19 @@ class CrowdBounds:
             hopeful[left] = could_reach(grades)
         return hopeful
 
-    def _bound(
-        self, query: Values, given: list[Field], stored: StoredSketches, rows: Ints
-    ) -> tuple[Grades, Ints]:
-        """For each field and row: the grade or open grade, and the value's place among the stored ones."""
+    def _bound(self, query: Values, given: list[Field], sketches: StoredSketches, places: Ints) -> Grades:
+        """For each field and row, the grade or open grade."""
         slots = np.array([field.slot for field in given], np.intp)
-        theirs, places = stored.of(rows)
-        places = places.take(self._positions, 0)
         grades = _BY_PRESENCE.take(places, mode="clip")
         ours = Sketch.of_record(
-            [query[each.position] for each in given], [stored.clues[each.position] for each in given]
+            [query[each.position] for each in given], [sketches.clues[each.position] for each in given]
         )
         compared = places.take(slots, 0)
-        best = ours.best_scores(np.arange(len(given))[:, None], theirs, compared)
+        best = ours.best_scores(np.arange(len(given))[:, None], sketches.all(), compared)
         states = self._states.take(best + slots[:, None] * _SCORES)
         states[compared == 0] = ONE_BLANK
         grades[slots] = states
-        return grades, places
+        return grades
 
     def _settle(
         self, model: Model, query: Values, states: Grades, places: Ints, texts: Sequence[str]
