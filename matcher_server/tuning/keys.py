@@ -21,6 +21,7 @@ from matcher_server.tuning.roles import name_fields, traits_of
 from matcher_server.windows.cutting import Cutter
 
 _SAMPLE = 20_000
+_SAMPLE_PER_ROOT = 20  # so that each of its pairs stands for as many in any large file
 _IMAGINED = 8_000
 _MOVED = 0.08
 _MOST_PARTS = 14  # that are tried in combination; the most telling ones
@@ -41,15 +42,15 @@ class Piece:
 
 
 def pair_budget(records: int) -> int:
-    """It pays for the sorting too, so it must keep step with a large file, or that would get fewer keys."""
-    return max(3_000_000 + 2 * records, 5 * records)
+    """It pays for the sorting too. A larger file needs narrower keys, and so more of them."""
+    return max(3_000_000 + 2 * records, 7 * records - 2_000_000)
 
 
 def choose_keys(
     rulebook: Rulebook, distinct: DistinctRecords, fields: Sequence[str], usable: Sequence[str]
 ) -> WindowRules:
     """The rules' windows, with keys for `duplicate` chosen from the `usable` ones of the records' fields."""
-    size = min(len(distinct), _SAMPLE)
+    size = min(len(distinct), max(_SAMPLE, int(distinct.whole**0.5 * _SAMPLE_PER_ROOT)))
     pieces = _pieces(rulebook, distinct, usable, size)
     scale = (distinct.whole / max(size, 1)) ** 2
     budget = pair_budget(distinct.whole)
