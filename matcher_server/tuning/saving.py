@@ -69,6 +69,10 @@ def describe(notes: Notes) -> list[str]:
     for each in notes.exceptions:
         change = f"does not apply where {each.field} agrees" if each.field else "sends its pairs to review"
         lines.append(f"Pattern {_quoted(each.pattern)} {change}: about {each.pairs:,} likely pairs break it.")
+    for id, pairs in notes.trusted_initials.items():
+        lines.append(
+            f"Pattern {_quoted(id)} passes: about {pairs:,} initials fit, far more than relatives' would."
+        )
     if notes.dropped_patterns:
         lines.append(f"Patterns that do not suit the file, left out: {', '.join(notes.dropped_patterns)}.")
     return lines + list(map(_describe_proposal, notes.proposals))

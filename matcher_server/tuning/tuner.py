@@ -19,6 +19,7 @@ from matcher_server.tuning.estimation import Sample, estimate
 from matcher_server.tuning.evidence import matched_fields, telling_fields
 from matcher_server.tuning.fixed_weights import for_one_column, given_weights, with_usual_prior
 from matcher_server.tuning.guards import GuardException, for_names_alone, for_organisations, with_exceptions
+from matcher_server.tuning.initials import with_initials_trusted
 from matcher_server.tuning.keys import choose_keys
 from matcher_server.tuning.patterns import CommonPattern, Proposal, commonest, for_fitted_weights, proposals
 from matcher_server.tuning.people import ListedNames
@@ -40,6 +41,8 @@ class Notes:
     idle_fields: list[str] = field(default_factory=list)
     """Those that say nothing of who is who, or that only one table has."""
     exceptions: list[GuardException] = field(default_factory=list)
+    trusted_initials: dict[str, int] = field(default_factory=dict)
+    """The guards on initials that pass now, each with the number of its pairs."""
     dropped_patterns: list[str] = field(default_factory=list)
     common_patterns: list[CommonPattern] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
@@ -77,7 +80,7 @@ class Tuner:
         file = model.rules
         if not own_patterns:
             if is_fitted:
-                file, notes.exceptions = self._for_the_fit(weights, graders, sample)
+                file = self._for_the_fit(weights, graders, sample, notes)
             file = self._for_the_names(file, graders)
         weights = weights.model_copy(update={"fitted_to": rulebook.rules.field_digest("duplicate")})
         tuned = _with_patterns(rulebook, file.model_copy(update={"weights": weights}))
@@ -113,16 +116,17 @@ class Tuner:
             "strangers than one partner; say which column holds the name (--column NAME=KIND)"
         )
 
-    def _for_the_fit(
-        self, weights: Weights, graders: Graders, sample: Sample
-    ) -> tuple[PatternFile, list[GuardException]]:
+    def _for_the_fit(self, weights: Weights, graders: Graders, sample: Sample, notes: Notes) -> PatternFile:
         file, names = self._model.rules, self._model.names
         fitted = self._probabilities(weights, graders, sample.graded)
         places = fields_with_role(self.with_keys.settings, "street", "place", "country")
-        patterns, exceptions = with_exceptions(
+        patterns, notes.exceptions = with_exceptions(
             file.pattern, names, self._fittable(), places, weights, sample, fitted, self._distinct.whole
         )
-        return for_fitted_weights(file, patterns, names, sample, fitted), exceptions
+        patterns, initials = with_initials_trusted(patterns, names, self._fittable(), graders, sample)
+        file = for_fitted_weights(file, patterns, names, sample, fitted)
+        notes.trusted_initials = {each.id: initials[each.id] for each in file.pattern if each.id in initials}
+        return file
 
     def _for_the_names(self, file: PatternFile, graders: Graders) -> PatternFile:
         if self._has_names_alone() and (len(self._distinct) >= _SMALL or not self._has_own_given_names()):

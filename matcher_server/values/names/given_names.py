@@ -17,6 +17,8 @@ from matcher_server.values.word_lists import WordLists
 SAME_NAME, VARIANT, INITIAL = 90, 78, 65
 """The scores of a nickname or a slip, of what may as well be another person's name, and of an initial."""
 _WITH_MIDDLE_NAME = 92
+_TWO_LETTERS = 75  # Jo may be short for Joanna, but Li is not for Lin
+_SAME_SOUND = 76  # other characters, which may be an old and a new form
 _NONE: frozenset[str] = frozenset()
 _FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia", "ah", "ka", "ette", "na")
 
@@ -59,14 +61,12 @@ class GivenNames:
         if left[0] != right[0] and set(self.clues(left)).isdisjoint(self.clues(right)):
             first = 0  # alike only in spelling, where batch runs go by the whole value
         later = map(self.one_word, lefts[1:], rights[1:])
-        if any(score < SAME_NAME and score != INITIAL for score in later):
+        if any(score < SAME_NAME and score not in (INITIAL, _TWO_LETTERS) for score in later):
             first = min(first, VARIANT)  # Hans-Peter and Hans-Jürgen, or cousins with other fathers
         goes_by_middle_name = any(
             len(own[0]) > 1 and own[0] in other for own, other in ((lefts, rights), (rights, lefts))
         )
-        return max(
-            min(first, _WITH_MIDDLE_NAME), VARIANT * goes_by_middle_name, min(spelling(left, right), VARIANT)
-        )
+        return max(min(first, _WITH_MIDDLE_NAME), VARIANT * goes_by_middle_name, _by_spelling(left, right))
 
     def clues(self, text: str) -> Sequence[str]:
         """A slip in the first letter leaves the ending; every other likeness leaves an initial."""
@@ -84,8 +84,10 @@ class GivenNames:
         """A couple is not one of its two, nor another couple with one of them in it."""
         scores = [[100 if one == other else self.score(one, other) for other in theirs] for one in ours]
         best = [*map(max, scores), *map(max, zip(*scores, strict=True))]
-        score = min(best) if len(ours) == len(theirs) else min(max(best), VARIANT)
-        return score if score >= INITIAL and self._share_a_clue(ours, theirs) else 0
+        score = min(best) if len(ours) == len(theirs) else max(best)
+        if score < INITIAL or not self._share_a_clue(ours, theirs):
+            return 0
+        return score if len(ours) == len(theirs) else VARIANT
 
     def _share_a_clue(self, ours: list[str], theirs: list[str]) -> bool:
         return not set(self.clues(AND.join(ours))).isdisjoint(self.clues(AND.join(theirs)))
@@ -125,7 +127,7 @@ class GivenNames:
         ):
             return SAME_NAME
         if right.startswith(left) or not left_fulls.isdisjoint(right_fulls):
-            return VARIANT if len(left) > 2 else INITIAL
+            return VARIANT if len(left) > 2 else _TWO_LETTERS
         if (
             slips == 2
             and len(right) > 4
@@ -133,8 +135,15 @@ class GivenNames:
             and sound(left) == sound(right)
         ):
             return VARIANT
-        alike = 100 * (len(right) - slips) / len(right)
-        return min(alike, VARIANT if len(right) > 7 else 60)
+        return (
+            _by_spelling(left, right) if len(right) > 7 else min(100 * (len(right) - slips) / len(right), 60)
+        )
+
+
+def _by_spelling(left: str, right: str) -> float:
+    """A variant or merely somewhat alike, since the scores between those are for initials alone."""
+    alike = spelling(left, right)
+    return min(alike, VARIANT if alike >= _TWO_LETTERS else INITIAL - 1)
 
 
 def is_feminine_form(shorter: str, longer: str) -> bool:
@@ -147,8 +156,8 @@ def _in_own_script(left: str, right: str) -> float:
         latin, written = (left, right) if left.isascii() else (right, left)
         return VARIANT if latin.isalnum() and sound(latin) in possible_sounds(written) else 0
     if romanised(left) == romanised(right):
-        return INITIAL
-    return 0 if is_syllabic(left) or is_syllabic(right) else min(spelling(left, right), VARIANT)
+        return _SAME_SOUND
+    return 0 if is_syllabic(left) or is_syllabic(right) else _by_spelling(left, right)
 
 
 def _may_be_two_names(left: str, right: str) -> bool:
