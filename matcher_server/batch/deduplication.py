@@ -30,7 +30,7 @@ from matcher_server.columns.files import EVIDENCE, HISTORY
 from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.runtime.arrays import Ints
-from matcher_server.runtime.bulk import bulk_work, side_by_side, sized_for
+from matcher_server.runtime.bulk import side_by_side, sized_for
 from matcher_server.tables import TableLike, free_name
 
 
@@ -74,13 +74,12 @@ def dedupe(
     records are joined whatever their addresses.
     """
     check_level(level)
-    with bulk_work():
-        batch_input = open_data(data, config, config is None, columns, labels)
-        if not across_tenants:
-            check_origins_meet(batch_input)
-        earlier = None if previous is None else read_previous(previous, batch_input, columns)
-        matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
-        return deduplicate(matching, survivors, progress, level, earlier)
+    batch_input = open_data(data, config, config is None, columns, labels)
+    if not across_tenants:
+        check_origins_meet(batch_input)
+    earlier = None if previous is None else read_previous(previous, batch_input, columns)
+    matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
+    return deduplicate(matching, survivors, progress, level, earlier)
 
 
 def deduplicate(

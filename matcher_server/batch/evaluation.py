@@ -18,7 +18,6 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.all_pairs import score_pairs
 from matcher_server.runtime.arrays import Ints
-from matcher_server.runtime.bulk import bulk_work
 from matcher_server.scoring.batch_scorer import Verdicts
 from matcher_server.tables import TableLike, as_table
 from matcher_server.windows.pairs import pack
@@ -109,39 +108,38 @@ def evaluate(
     """
     if truth is None and against is None:
         raise InputError("there is nothing to evaluate by: give a truth, or other rules to compare against")
-    with bulk_work():
-        table = as_table(data)
-        batch_input = open_input([table], config, config is None, columns)
-        other_input = None if against is None else open_input([table], against, False)
-        if other_input and other_input.keys.height != batch_input.keys.height:
-            raise InputError("the two sets of rules read different records: they differ in the id column")
-        known = None if truth is None else read_truth(truth, batch_input.keys)
-        name_ranks = ranks(row_names(batch_input))
-        matching = Matching(batch_input, config is None, progress=progress)
-        clusters = others = cluster_tenants(matching, name_ranks, progress).leaders
-        if other_input:
-            other_matching = Matching(other_input, False, progress=progress)
-            others = cluster_tenants(other_matching, name_ranks, progress).leaders
-        if known is None:
-            return compare(batch_input, clusters, others)
-        batch_input = replace(batch_input, rulebook=matching.rulebook)
-        pairs, missed = _judge_rows(batch_input, known, progress)
-        evaluation = Evaluation(
-            _scores(known, clusters),
-            known.true_pairs,
-            _by_threshold(pairs, known.true_pairs),
-            _by_pattern(pairs, known.true_pairs),
-            _by_band(pairs),
-            pair_table(batch_input, batch_input.rulebook, missed, name_ranks, for_review=True).drop("label"),
-        )
-        if other_input is None:
-            return evaluation
-        return replace(
-            evaluation,
-            other=_scores(known, others),
-            changes=_changes(known, clusters, others),
-            rule_change=compare(batch_input, clusters, others),
-        )
+    table = as_table(data)
+    batch_input = open_input([table], config, config is None, columns)
+    other_input = None if against is None else open_input([table], against, False)
+    if other_input and other_input.keys.height != batch_input.keys.height:
+        raise InputError("the two sets of rules read different records: they differ in the id column")
+    known = None if truth is None else read_truth(truth, batch_input.keys)
+    name_ranks = ranks(row_names(batch_input))
+    matching = Matching(batch_input, config is None, progress=progress)
+    clusters = others = cluster_tenants(matching, name_ranks, progress).leaders
+    if other_input:
+        other_matching = Matching(other_input, False, progress=progress)
+        others = cluster_tenants(other_matching, name_ranks, progress).leaders
+    if known is None:
+        return compare(batch_input, clusters, others)
+    batch_input = replace(batch_input, rulebook=matching.rulebook)
+    pairs, missed = _judge_rows(batch_input, known, progress)
+    evaluation = Evaluation(
+        _scores(known, clusters),
+        known.true_pairs,
+        _by_threshold(pairs, known.true_pairs),
+        _by_pattern(pairs, known.true_pairs),
+        _by_band(pairs),
+        pair_table(batch_input, batch_input.rulebook, missed, name_ranks, for_review=True).drop("label"),
+    )
+    if other_input is None:
+        return evaluation
+    return replace(
+        evaluation,
+        other=_scores(known, others),
+        changes=_changes(known, clusters, others),
+        rule_change=compare(batch_input, clusters, others),
+    )
 
 
 def _scores(known: Truth, clusters: Ints) -> Scores:

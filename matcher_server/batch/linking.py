@@ -20,7 +20,6 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
-from matcher_server.runtime.bulk import bulk_work
 from matcher_server.tables import TableLike
 from matcher_server.windows.pairs import unpack
 
@@ -52,17 +51,16 @@ def link(
     """Give each left row its best match, all its matches, or a match that no other row has."""
     check_mode(mode)
     check_level(level)
-    with bulk_work():
-        batch_input = open_input([left, right], config, config is None, columns, labels)
-        if not across_tenants:
-            check_common_tenant(batch_input.keys)
-        matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
-        name_ranks, sides = ranks(row_names(batch_input)), batch_input.keys["side"].to_numpy()
-        choices = [
-            _choose(matching.rulebook, run, sides, name_ranks, mode, level, progress)
-            for run in matching.tenant_runs()
-        ]
-        return _linking(matching, choices, name_ranks)
+    batch_input = open_input([left, right], config, config is None, columns, labels)
+    if not across_tenants:
+        check_common_tenant(batch_input.keys)
+    matching = Matching(batch_input, config is None, across_tenants=across_tenants, progress=progress)
+    name_ranks, sides = ranks(row_names(batch_input)), batch_input.keys["side"].to_numpy()
+    choices = [
+        _choose(matching.rulebook, run, sides, name_ranks, mode, level, progress)
+        for run in matching.tenant_runs()
+    ]
+    return _linking(matching, choices, name_ranks)
 
 
 def check_common_tenant(keys: pl.DataFrame) -> None:

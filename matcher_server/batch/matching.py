@@ -29,7 +29,7 @@ from matcher_server.pipeline.all_pairs import (
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Column, Flags, Ints
-from matcher_server.runtime.bulk import bulk_work, sized_for
+from matcher_server.runtime.bulk import sized_for
 from matcher_server.runtime.digests import Digests, digests
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.graders import Graders
@@ -244,10 +244,9 @@ def tune(
     progress: Progress = quietly,
 ) -> Tuning:
     """Fit rules to these records. `config` is where to start; its patterns and thresholds are kept."""
-    with bulk_work():
-        batch_input = open_data(data, config, True, columns, labels)
-        matching = Matching(batch_input, True, own_patterns=config is not None, progress=progress)
-        for _ in matching.tenant_runs():
-            if matching.tuning:
-                return matching.tuning
+    batch_input = open_data(data, config, True, columns, labels)
+    matching = Matching(batch_input, True, own_patterns=config is not None, progress=progress)
+    for _ in matching.tenant_runs():
+        if matching.tuning:
+            return matching.tuning
     raise InputError("there are no records to tune on")

@@ -22,6 +22,8 @@ for module in (lookup, serving, workbench, rules, batch, jobs):
     for command in module.COMMANDS:
         if command is not serving.backup:  # whose FILE is written
             add_reading_options(command)
+        # Left to itself, the list of commands cuts a summary off at the end of its line.
+        command.short_help = command.get_short_help_str(limit=sys.maxsize)
         matcher.add_command(command)
 
 
@@ -32,6 +34,8 @@ def main() -> None:
             signal.signal(stop, lambda number, _frame: sys.exit(128 + number))
     # Our arrays never reach BLAS, whose idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or a thread would wait 5 ms for the GIL after each call to numpy.
+    sys.setswitchinterval(0.0002)
     try:
         matcher(prog_name="matcher")
     except (MatcherError, OSError) as error:

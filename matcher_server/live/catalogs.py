@@ -11,7 +11,7 @@ from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.records import table_of
 from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.bulk import bulk_work, release_memory, sized_for
+from matcher_server.runtime.bulk import release_memory, sized_for
 
 _SMALL = 1000
 """Tenants with up to so many records are cleaned together, and each is indexed when it is first asked for."""
@@ -35,16 +35,15 @@ class Catalogs:
         self._spellings: dict[str, list[str]] = {}
         """The tenants by their names without leading zeros."""
         small, end = [], 0
-        with bulk_work():
-            self._nothing = self._cleaned(MappedTable(*table_of({}), mappings.of))
-            for tenant, rows in rows_by_tenant(records.keys).items():
-                self._note(tenant)
-                if isinstance(rows, slice) or len(rows) > _SMALL:
-                    self._indexed[tenant] = self._index(tenant, records[rows])
-                else:
-                    small.append(rows)
-                    self._waiting[tenant] = slice(end, end := end + len(rows))
-            self._small = self._cleaned(records[pl.concat(small)]) if small else self._nothing
+        self._nothing = self._cleaned(MappedTable(*table_of({}), mappings.of))
+        for tenant, rows in rows_by_tenant(records.keys).items():
+            self._note(tenant)
+            if isinstance(rows, slice) or len(rows) > _SMALL:
+                self._indexed[tenant] = self._index(tenant, records[rows])
+            else:
+                small.append(rows)
+                self._waiting[tenant] = slice(end, end := end + len(rows))
+        self._small = self._cleaned(records[pl.concat(small)]) if small else self._nothing
         self._nobody = self._index("", *self._nothing)
         release_memory()
 
@@ -89,10 +88,9 @@ class Catalogs:
 
     def compact(self) -> None:
         """Drop the unused rows in place, for records that no store could give to a fresh engine."""
-        with bulk_work():
-            for tenant, catalog in self._indexed.items():
-                if catalog.records.writes:
-                    self._indexed[tenant] = self._index(tenant, catalog.records.present())
+        for tenant, catalog in self._indexed.items():
+            if catalog.records.writes:
+                self._indexed[tenant] = self._index(tenant, catalog.records.present())
 
     def _has_records(self, tenant: str) -> bool:
         return tenant in self._waiting or len(self._indexed.get(tenant, ())) > 0

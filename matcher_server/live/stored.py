@@ -1,7 +1,7 @@
 """The service of a store, and the way to open any service."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +15,10 @@ from matcher_server.model.decisions import Decision, Despite
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
-from matcher_server.runtime.bulk import bulk_work
 from matcher_server.store import Store, is_store, open_store
 from matcher_server.store.keys import with_sources
 from matcher_server.store.rows import Rows
 from matcher_server.store.writer import Writer
-
-_LARGE_PACKAGE = 100  # records
 
 
 class StoreService(Service):
@@ -49,25 +46,23 @@ class StoreService(Service):
         source: str | None = None,
         despite: Despite | None = None,
     ) -> list[RecordKey]:
-        # Nobody is served while the garbage collector walks through a large package's many small objects.
-        with bulk_work() if len(records) > _LARGE_PACKAGE else nullcontext():
+        with self._lock:
+            has_sources = any(self.engine.sources)
+        if has_sources and not source:  # which record an id alone means depends on what is stored
+            self._try_to_catch_up()
+        package = self._accepted(records, source)
+        rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
+        with self._writing(must_be_current=unless_duplicate or bool(despite)) as writer:
             with self._lock:
-                has_sources = any(self.engine.sources)
-            if has_sources and not source:  # which record an id alone means depends on what is stored
-                self._try_to_catch_up()
-            package = self._accepted(records, source)
-            rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
-            with self._writing(must_be_current=unless_duplicate or bool(despite)) as writer:
-                with self._lock:
-                    saved = saved_despite(self.engine, list(package), despite)
-                if unless_duplicate:
-                    warned_of = [each.right for each in saved]
-                    refuse_duplicates(self.engine, self._lock, list(package.values()), warned_of)
-                writer.put(rows)
-                if saved:
-                    writer.decide(saved)
-                self._follower.expect(writer, len(package))
-            return list(package)
+                saved = saved_despite(self.engine, list(package), despite)
+            if unless_duplicate:
+                warned_of = [each.right for each in saved]
+                refuse_duplicates(self.engine, self._lock, list(package.values()), warned_of)
+            writer.put(rows)
+            if saved:
+                writer.decide(saved)
+            self._follower.expect(writer, len(package))
+        return list(package)
 
     def decide(self, decisions: Sequence[Decision]) -> int:
         with self._writing(must_be_current=True) as writer:

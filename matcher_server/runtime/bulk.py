@@ -1,7 +1,6 @@
-"""Gives a long job the cores and the memory: threads or forks, and the interpreter's settings."""
+"""Gives a long job the cores, through threads or forks, and hands its memory back."""
 
 import ctypes
-import gc
 import os
 import sys
 import threading
@@ -19,7 +18,6 @@ _MOST_PROCESSES = 8
 _MOST_THREADS = 4  # part of every job holds the GIL, so more threads would add only memory
 _TINY = 500  # rows; starting threads would take longer than the work
 _is_tiny = ContextVar("is_tiny", default=False)
-_bulk_settings = threading.Lock()
 
 
 @contextmanager
@@ -75,24 +73,6 @@ def _can_fork(may_fork: bool) -> bool:
 def _cores() -> int:
     usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return int(os.environ.get("POLARS_MAX_THREADS") or usable)
-
-
-@contextmanager
-def bulk_work() -> Iterator[None]:
-    """Sets the interpreter up for a long job on large lists and arrays."""
-    if not _bulk_settings.acquire(blocking=False):  # another job has set them, and will put them back
-        yield
-        return
-    collecting, interval = gc.isenabled(), sys.getswitchinterval()
-    gc.disable()  # the job makes no cycles, yet would have its huge lists searched for them again and again
-    sys.setswitchinterval(0.0002)  # or a thread would wait 5 ms for the GIL after each call to numpy
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        if collecting:
-            gc.enable()
-        _bulk_settings.release()
 
 
 def release_memory(rows: int = LARGE) -> None:

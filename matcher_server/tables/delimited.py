@@ -4,13 +4,14 @@ Polars is fast, but pads short rows and swallows stray quotes. So it gets only t
 expression has shown to be well formed. Python's `csv` reads the others, and can name their lines.
 """
 
-import csv
 import io
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice, takewhile
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,8 +34,17 @@ _QUOTED = re.compile(rf'(?<![^\r\n{SEPARATORS}])"(?:[^"]|"")*+(?:"(?![^\r\n{SEPA
 # Polars cannot compile the expression for a row of thousands of columns.
 MOST_QUICK_COLUMNS = 500
 
-# A longer value can only be a quote that was never closed.
-csv.field_size_limit(1 << 24)
+
+def _own_csv_module() -> Any:
+    """Python's limit on a value's length is a setting of the module, and the host's is not ours to change."""
+    spec = find_spec("_csv")
+    assert spec and spec.loader
+    spec.loader.exec_module(module := module_from_spec(spec))
+    module.field_size_limit(1 << 24)  # a longer value can only be a quote that was never closed
+    return module
+
+
+csv = _own_csv_module()
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ def _without_footer(block: bytes, layout: Layout, remarks: Remarks) -> bytes:
     for line in lines:
         # A line that opens or closes a value of several lines belongs to a record.
         is_whole = line.count(b'"') % 2 == 0
-        cells = next(csv.reader([line.decode()], delimiter=layout.separator), [])
+        cells: Row = next(csv.reader([line.decode()], delimiter=layout.separator), [])
         rows.append(cells if is_whole else ["0"] * len(layout.columns))
     kept = trimming.without_footer(rows, len(layout.columns), remarks)
     return block[: len(block) - sum(map(len, lines[kept:]))]

@@ -16,7 +16,6 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import Rules
 from matcher_server.rules.models import PatternFile
 from matcher_server.runtime.arrays import Floats, Ints
-from matcher_server.runtime.bulk import bulk_work
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import unpack
@@ -69,12 +68,11 @@ def without_probabilities(rules: Rules) -> Rules:
 def scan_pairs(
     data: str, columns: Mapping[str, str] | None, rules: Rules, progress: Progress
 ) -> ScannedPairs:
-    with bulk_work():
-        rulebook = Rulebook(without_probabilities(rules))
-        records, mappings = read_data(data, rulebook, columns)
-        batch_input = input_of(records, mappings, rulebook)
-        matching = Matching(batch_input, tune=False, progress=progress)
-        parts = [part for run in matching.tenant_runs(fold=False) for part in _judged(run, progress)]
+    rulebook = Rulebook(without_probabilities(rules))
+    records, mappings = read_data(data, rulebook, columns)
+    batch_input = input_of(records, mappings, rulebook)
+    matching = Matching(batch_input, tune=False, progress=progress)
+    parts = [part for run in matching.tenant_runs(fold=False) for part in _judged(run, progress)]
     arrays = (
         np.concatenate([np.empty(0, kind), *(part[at] for part in parts)]) for at, kind in enumerate(_COLUMNS)
     )

@@ -174,6 +174,11 @@ def test_the_commas_of_a_long_note_are_no_separators(read, lines):
     assert read(f'id;name;note\n1;Acme;"{note}"\n').rows() == [("1", "Acme", note)]
 
 
+def test_a_value_may_be_longer_than_python_allows_by_default(read):
+    note = "x" * (csv.field_size_limit() + 1)
+    assert read(f"id, note\n1, {note}\n")["note"].to_list() == [note]
+
+
 def test_thousands_of_columns(read):
     wide = ",".join(f"heading number {number}" for number in range(5000))
     assert read(f"{wide}\n{wide}\n").shape == (1, 5000)

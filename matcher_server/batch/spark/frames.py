@@ -11,7 +11,6 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from matcher_server.batch.spark.failures import sealing_errors
-from matcher_server.runtime.bulk import bulk_work
 
 Work = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]
 """Runs on an executor, so it may hold no Spark frame and no compiled rules."""
@@ -55,7 +54,7 @@ def on_batches(frame: DataFrame, work: Work, schema: str, whole: Sequence[str] =
     arrow_schema = to_arrow_schema(fields)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        with sealing_errors(), bulk_work():
+        with sealing_errors():
             for batch in _rebatched(map(pl.DataFrame, batches), whole):
                 for result in work(batch):
                     yield from result[arrow_schema.names].to_arrow().cast(arrow_schema).to_batches()
