@@ -32,6 +32,7 @@ def parts_of(clean, text):
     [
         ("Amselweg 5, 26122 Oldenburg", "amsel weg|5|||26122|oldenburg||"),
         ("Amselweg 5 26122 Oldenburg", "amsel weg|5|||26122|oldenburg||"),
+        ("4020 Linz, Im Tal 7", "im tal|7|||4020|linz||"),
         ("26122 Oldenburg, Amselweg 5", "amsel weg|5|||26122|oldenburg||"),
         ("z. Hd. Frau Roth\nAmselweg 5\nA-8010 Graz\nÖsterreich", "amsel weg|5|||8010|graz||at"),
         ("Postfach 10 20 30, 9001 St. Gallen", "|||102030|9001|saint gallen||"),
@@ -120,6 +121,11 @@ def test_every_country_is_known_by_its_name_and_codes(clean):
     for country in pycountry.countries:
         spellings = country.name, country.alpha_2, country.alpha_3
         assert {clean["country"](each) for each in spellings} == {country.alpha_2.lower()}, country.name
+
+
+@pytest.mark.parametrize(("text", "cleaned"), [("Portgual", ""), ("Overseas", ""), ("Z01", "z01")])
+def test_an_unknown_country_is_blank_unless_it_is_a_code(clean, text, cleaned):
+    assert clean["country"](text) == cleaned
 
 
 def test_a_short_year_comes_first_where_the_country_writes_it_so(clean):

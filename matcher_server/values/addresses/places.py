@@ -5,7 +5,7 @@ import re
 from matcher_server.values.addresses.countries import country_code, region_code
 from matcher_server.values.addresses.east_asia import without_rank
 from matcher_server.values.addresses.phrases import Phrases
-from matcher_server.values.folding import fold, letters_and_digits, to_ascii, words
+from matcher_server.values.folding import digits, fold, letters_and_digits, to_ascii, words
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
 
@@ -59,16 +59,16 @@ class Places:
         return region_code(name) or name
 
     def country(self, text: str) -> str:
-        """Its ISO code, or else its name."""
+        """Its ISO code, or a system's own code. An unknown name is blank: it could be any country's."""
         name = fold(text)
         if listed := self._countries.get(name):
             return listed
-        if len(name) <= 2 and text.isascii() and not name.isdigit():
+        if len(name) == 2 and text.isascii() and not name.isdigit():
             return name
         if code := country_code(name):
             return code
         codes = {self.known_country(part) for part in _BESIDE(text)} - {""}
-        return codes.pop() if len(codes) == 1 else name
+        return codes.pop() if len(codes) == 1 else name if digits(name) else ""
 
     def known_country(self, text: str) -> str:
         """Its ISO code, if the text is a country's name or longer code."""
