@@ -9,6 +9,8 @@ from matcher_server.values.word_lists import WordList, WordLists
 
 _LEAST_INSIDE = 3  # letters; shorter forms inside a name are more often initials
 _LEAST_CUT_OFF = 4  # letters; fewer begin too many other words
+_ANY_FORM = "any"
+"""The standard form of what stands before the name of any kind of firm."""
 _WORDS_AS_WELL = frozenset(["company", "limited", "cos", "private", "public"])
 
 
@@ -52,7 +54,8 @@ class LegalForms:
         while len(parts) > 1 and parts[-1] in self._endings and (found := self._cut_last(parts, text)):
             form = form or found
         if len(parts) > 1 and parts[0] in self._beginnings:
-            form = self._cut_first(parts, text) or form
+            first = self._cut_first(parts, text)
+            form = form if first == _ANY_FORM else first or form
         if len(parts) > 2 and not self._inside.isdisjoint(parts[1:]):
             at = max(at for at, word in enumerate(parts) if word in self._inside)
             head = parts[: at + 1]
@@ -112,5 +115,5 @@ def _by_letters(forms: WordList, words: Callable[[str], list[str]]) -> dict[str,
         "".join(words(spelling)): fold(entry[0])
         for entry in forms.entries
         for spelling in entry
-        if not has_own_script(spelling)
+        if not has_own_script(spelling) and spelling != _ANY_FORM
     }

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
-from matcher_server.values.folding import words
+from matcher_server.values.folding import to_ascii, words
 from matcher_server.values.scripts import has_own_script
 from matcher_server.values.word_lists import WordLists
 
@@ -15,13 +15,17 @@ _STARRED = re.compile(r"([*#!])\1+[^*#!]+\1{2,}")
 _REFERENCE = r"(?:\W*(?:[^\W\d]+\W+){0,3}\d{4,})?"  # "see 100234"
 _SIGNS_IN_PHRASE = {" ": r"[\s.-]+", ".": r"\.?\s?", "/": r"\s?/\s?", ":": r"\s?:"}
 _PLAIN_NOTE = 7  # letters; Blocked ends no name, but Old and New do
+_LAST_LATIN = "\u024f"
 _HAS_LETTERS = re.compile(r"[^\W_]").search
 
 
 class Remarks:
     def __init__(self, lists: WordLists) -> None:
         self._notes = lists["name_notes"].verbatim
-        self._care_of = lists["care_of_words"].verbatim
+        care_of = lists["care_of_words"].verbatim
+        self._care_of = {each for each in care_of if not each.startswith("(")}
+        self._maybe_care_of = [each.strip("()") for each in care_of - self._care_of]
+        self._legal_forms = lists["legal_forms"].words - lists["legal_forms"].dotted
         self._other_names = lists["other_name_words"].verbatim
         listed = [
             each
@@ -30,7 +34,7 @@ class Remarks:
         ]
         self._apart = [note.strip("()") for note in self._notes if note.startswith("(")]
         self._last_words = [note for note in self._apart if len(note) >= _PLAIN_NOTE]
-        listed += self._last_words
+        listed += self._last_words + self._maybe_care_of
         spellings = map(words, listed + [each.replace(".", "") for each in listed])
         self.telling_words = frozenset(max(parts, key=len) for parts in spellings if parts)
 
@@ -54,6 +58,8 @@ class Remarks:
             text = rest
         if (line := self._care_of_line.search(_plain(text))) and _HAS_LETTERS(text, 0, line.start()):
             text = text[: line.start()]
+        lines = self._possible_care_of_line.finditer(_plain(text))
+        text = text[: next((each.start() for each in lines if self._is_set_off(each, text)), None)]
         cuts = [
             0,
             *(at for found in self._other_name.finditer(_plain(text)) for at in found.span()),
@@ -61,6 +67,18 @@ class Remarks:
         ]
         names = [text[start:end].strip(" ,-(") for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
         return list(filter(_HAS_LETTERS, names)) or [text]
+
+    def _is_set_off(self, phrase: re.Match[str], text: str) -> bool:
+        """By a sign, a legal form or small letters, so that Tender Care of Oregon keeps its name."""
+        before, typed = text[: phrase.start()].rstrip(), text[phrase.start() : phrase.end()]
+        if len(parts := words(before)) < 2:
+            return False
+        has_small_letters = typed.islower() and all(word[0].isupper() for word in before.split())
+        return before[-1] in ",;(-" or parts[-1] in self._legal_forms or has_small_letters
+
+    @cached_property
+    def _possible_care_of_line(self) -> re.Pattern[str]:
+        return re.compile(_any_of(self._maybe_care_of))
 
     @cached_property
     def _note(self) -> re.Pattern[str]:
@@ -90,10 +108,15 @@ def _plain(text: str) -> str:
     """In lower case and without accents, but with each character in its place."""
     if text.isascii():
         return text.lower()
-    return "".join(
-        letter if has_own_script(letter) else unicodedata.normalize("NFKD", letter)[0].lower()[0]
-        for letter in text
-    )
+    return "".join(map(_plain_letter, text))
+
+
+def _plain_letter(letter: str) -> str:
+    if has_own_script(letter):
+        return letter
+    if letter <= _LAST_LATIN:  # the Turkish dotless i has no accent to take off, yet its capital is I
+        return to_ascii(letter).lower()[:1] or letter
+    return unicodedata.normalize("NFKD", letter)[0].lower()[0]
 
 
 def _any_of(phrases: Iterable[str]) -> str:
