@@ -32,6 +32,12 @@ def sound(word: str) -> str:
     return onset + _REPEATS.sub("", consonants) if word else ""
 
 
+is_chinese_or_korean = re.compile(
+    r"(?:(?:[zcs]h|[bdfghjklmnpqrstwxyz])[iuy]?(?:a[io]?|e[iou]?|o[uo]?|i|u)(?:ng|n)?){1,2}"
+).fullmatch
+"""Whether a word could be one or two of their syllables in Latin letters."""
+is_japanese = re.compile(r"[aeiou]?(?:(?:[sc]h|ts|[kr]y|[bdfghjkmnrstwyz])[aeiou]i?){2,4}").fullmatch
+
 _ROMANISED = {
     **dict.fromkeys(["schtsch", "shch", "tsch", "tch", "sch", "sh", "zh", "ch", "cz", "sz"], "S"),
     **dict.fromkeys(["ou", "oo"], "u"),

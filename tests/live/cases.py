@@ -130,6 +130,12 @@ CHECKS = [
         FOUND,
         US | {"street": "PO Box 77", "house_number": ""},
     ),
+    Case(
+        "another PO box",
+        firm("Velora Optics", US | {"street": "PO Box 210", "house_number": ""}),
+        firm("Velora Optics", US | {"street": "PO Box 875", "house_number": ""}),
+        SUSPECT,
+    ),
     Case("placeholders agree", VELORA | FILLERS, firm("Tidewater Books Inc", MOVED, **FILLERS), ABSENT),
     Case("a person in one name field", WADE, {"name": "Calloway, Wade", **US}, PASS),
     Case("a person in SAP's NAME1", WADE, {"NAME1": "Wade", "NAME2": "Calloway", **US}, PASS),

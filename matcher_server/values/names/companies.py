@@ -72,7 +72,9 @@ class CompanyNames:
             return name
         parts = name.split()
         bare = self._persons.bare(parts, text)
-        return " ".join(word for word in parts if word in bare or word in self._sibling_words)  # as II is
+        # Before the last word, Junior is no generation but what tells one school from the other.
+        kept = {*bare, *filter(self._persons.is_generation, parts[:-1])}
+        return " ".join(word for word in parts if word in kept or word in self._sibling_words)
 
     def _read(self, text: str) -> Company:
         if _IS_PLAIN(text) and self._notable.isdisjoint(parts := words(text)):  # as most names are

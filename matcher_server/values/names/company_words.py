@@ -26,6 +26,7 @@ class CompanyWords:
         self.known = self.generic | self._sibling_words
         self.given_names = given_names.known - self.known
         self._score_given_names = given_names.one_word
+        self._are_two_names = given_names.are_two_names
         self._legal_forms = legal_forms.spellings
         self.leading_forms = legal_forms.leading_spellings - self.known
         self._long_forms = [form for form in sorted(self._legal_forms) if len(form) > 5]
@@ -60,6 +61,8 @@ class CompanyWords:
         slips = edits(word, other)
         if 2 * slips > len(other) and word not in self._spellings and other not in self._spellings:
             return self._as_short_form(word, other)  # as for most pairs
+        if slips == 1 and len(word) == len(other) and self._are_two_names(word, other):
+            return RELATIVE
         if word[:3] == other[:3] and self._may_be_relatives(word, other):
             return RELATIVE
         if self._is_slip(word, other, slips):

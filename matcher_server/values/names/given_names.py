@@ -1,5 +1,6 @@
 """The routine for given names, and the names that it knows."""
 
+import re
 import string
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from nicknames import name_triplets
 
 from matcher_server.values.folding import fold
 from matcher_server.values.names.persons import AND
-from matcher_server.values.phonetics import romanisation, sound
+from matcher_server.values.phonetics import is_chinese_or_korean, is_japanese, romanisation, sound
 from matcher_server.values.scripts import is_syllabic, possible_sounds, romanised
 from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
@@ -19,6 +20,8 @@ SAME_NAME, VARIANT, INITIAL = 90, 78, 65
 _WITH_MIDDLE_NAME = 92
 _TWO_LETTERS = 75  # Jo may be short for Joanna, but Li is not for Lin
 _SAME_SOUND = 76  # other characters, which may be an old and a new form
+_EAST_ASIAN = (is_chinese_or_korean, is_japanese)
+_ONLY_EAST_ASIAN = re.compile(r"\bx[iu]|zh|q[iu][^aeiou]|qia|yeo|eon?g").search
 _NONE: frozenset[str] = frozenset()
 _FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia", "ah", "ka", "ette", "na")
 
@@ -42,7 +45,8 @@ class GivenNames:
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
         self._listed = lists.without_phrases("given_names").words
-        self.known = frozenset(full_names).union(*full_names.values(), self._listed)
+        self._with_nicknames = frozenset(full_names).union(*full_names.values())
+        self.known = self._with_nicknames | self._listed
 
     def score(self, left: str, right: str) -> float:
         if " " not in left and " " not in right:
@@ -63,6 +67,8 @@ class GivenNames:
         later = map(self.one_word, lefts[1:], rights[1:])
         if any(score < SAME_NAME and score not in (INITIAL, _TWO_LETTERS) for score in later):
             first = min(first, VARIANT)  # Hans-Peter and Hans-Jürgen, or cousins with other fathers
+        if edits(our_letters, their_letters) == 1 and self.are_two_names(our_letters, their_letters):
+            first = min(first, VARIANT)
         goes_by_middle_name = any(
             len(own[0]) > 1 and own[0] in other for own, other in ((lefts, rights), (rights, lefts))
         )
@@ -92,9 +98,18 @@ class GivenNames:
     def _share_a_clue(self, ours: list[str], theirs: list[str]) -> bool:
         return not set(self.clues(AND.join(ours))).isdisjoint(self.clues(AND.join(theirs)))
 
-    def _are_two_listed(self, one: str, other: str) -> bool:
-        """Rajesh and Rakesh are, but Hasan and Hassan are one."""
-        return one in self._listed and other in self._listed and romanisation(one) != romanisation(other)
+    def are_two_names(self, one: str, other: str) -> bool:
+        """Rajesh and Rakesh are, as both are listed, but Hasan and Hassan are one.
+
+        East Asian names are too many to list. A slip in one seldom leaves syllables of its language.
+        """
+        if not (one in self._listed and other in self._listed):
+            is_western = not self._with_nicknames.isdisjoint((one, other))
+            if (is_western and not _ONLY_EAST_ASIAN(f"{one} {other}")) or not any(
+                fits(one) and fits(other) for fits in _EAST_ASIAN
+            ):
+                return False
+        return romanisation(one) != romanisation(other)
 
     def _is_nickname(self, one: str, other: str) -> bool:
         return other in self._full_names.get(one, _NONE) or one in self._full_names.get(other, _NONE)
@@ -119,7 +134,7 @@ class GivenNames:
         if (
             slips == 1
             and len(right) > 3
-            and (_may_be_two_names(left, right) or self._are_two_listed(left, right))
+            and (_may_be_two_names(left, right) or self.are_two_names(left, right))
         ):
             return VARIANT
         if (slips == 1 and len(right) > 3) or (

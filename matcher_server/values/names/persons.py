@@ -12,6 +12,7 @@ AND = " and "
 """Stands between the cleaned given names of a couple."""
 COUPLE = "couple"
 BETWEEN_PARTNERS = re.compile(r"\s*[&+]\s*|\s(?:and|und|u\.|et|en|och|og|ve|y|e|i|и)\s|\s(?:AND|UND|ET)\s")
+_BEFORE_AN_INITIAL = re.compile(r"(\w+) \w\. ?\w\w").match  # as in "Pani J. Nowak"
 CHILD_OF = re.compile(r"\b[sd]/o\b|\ba/[lp]\b", re.IGNORECASE)
 
 
@@ -76,7 +77,7 @@ class PersonNames:
             return parts
         parts = self._long_titles.replace(parts)
         # A first word is no generation: Junior Silva, Senior Care.
-        parts = parts[:1] + [word for word in parts[1:] if not self._is_generation(word, text)]
+        parts = parts[:1] + [word for word in parts[1:] if not self.is_generation(word, text)]
         kept = [word for word in parts if not (word in self.titles and self.is_meant(word, text))]
         for degree in self._degrees:
             if len(kept) > len(degree) and kept[-len(degree) :] == degree:
@@ -87,7 +88,7 @@ class PersonNames:
         """The Jr. or III in a name."""
         if text.isalpha():
             return ""
-        found = [word for word in words(text)[1:] if self._is_generation(word, text)]
+        found = [word for word in words(text)[1:] if self.is_generation(word, text)]
         return self._generations[found[-1]] if found else ""
 
     def generation(self, text: str) -> str:
@@ -108,7 +109,9 @@ class PersonNames:
 
     def is_meant(self, word: str, text: str) -> bool:
         """Some abbreviations are names unless a full stop follows: Amartya Sen, Li Jun, Arthur Dent."""
-        return word not in self._only_with_dot or f"{word}." in text.lower()
+        if word not in self._only_with_dot or f"{word}." in text.lower():
+            return True
+        return bool((found := _BEFORE_AN_INITIAL(text)) and found[1].lower() == word)
 
     def _one_salutation(self, parts: list[str], text: str) -> str:
         found = {
@@ -118,5 +121,5 @@ class PersonNames:
         }
         return COUPLE if len(found) > 1 else "".join(found)
 
-    def _is_generation(self, word: str, text: str) -> bool:
+    def is_generation(self, word: str, text: str = "") -> bool:
         return word in self._generations and self.is_meant(word, text)

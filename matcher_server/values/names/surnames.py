@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from matcher_server.values.folding import fold
 from matcher_server.values.phonetics import romanisation, sound
 from matcher_server.values.scripts import as_written, is_syllabic, possible_sounds, romanised
-from matcher_server.values.spelling import spelling
+from matcher_server.values.spelling import edits, spelling
 from matcher_server.values.word_lists import WordLists
 
 _OTHER_PARTICLE, _HALF, _SAME_SOUND, _BEGINNING = 90, 85, 82, 65
+_SOMEWHAT = 70
+_SHORT, _SHORT_AFTER_PARTICLE = 3, 4
+"""With so few letters, a changed one makes another name: Roy and Ray, de Haan and de Haas."""
 _LEAST_ROMANISED = 42  # two spellings of one foreign name are still this much alike
 _OTHER_FORM = 61
 """A relative's form of the name, or other characters that sound alike. It has a grade of its own."""
@@ -95,9 +98,11 @@ class Surnames:
         if ours == theirs:
             score: float = _OTHER_PARTICLE
         elif " " in ours or " " in theirs:
-            score = name(ours, theirs)
+            score = min(name(ours, theirs), _SOMEWHAT if _differ_in_a_surname(ours, theirs) else 100)
         else:
             score = _one_word(ours, theirs)
+            if len(ours) <= _SHORT_AFTER_PARTICLE and _is_other_short_name(ours, theirs):
+                score = min(score, _SOMEWHAT)
         if (" " in left) != (" " in right):  # one of them may have its particle joined on
             score = max(score, spelling(left, right))
         if score > spelling(left, right) and set(self.clues(left)).isdisjoint(self.clues(right)):
@@ -132,12 +137,35 @@ def is_relatives_form(left: str, right: str) -> bool:
     )
 
 
+def _differ_in_a_surname(left: str, right: str) -> bool:
+    """Of double names, where a long half in common would hide that the other is no slip."""
+    lefts, rights = left.split(), right.split()
+    if len(lefts) != len(rights) or sorted(lefts) == sorted(rights) or edits(left, right) == 1:
+        return False
+    return any(_one_word(one, other) < _SOMEWHAT for one, other in zip(lefts, rights, strict=True))
+
+
+def _is_other_short_name(left: str, right: str) -> bool:
+    """Whether a letter is changed, rather than swapped or spelt another way."""
+    return (
+        len(left) == len(right)
+        and sorted(left) != sorted(right)
+        and romanisation(left) != romanisation(right)
+    )
+
+
 def _one_word(left: str, right: str) -> float:
     score = name(left, right)
     if score < _LEAST_ROMANISED:  # as for most pairs
         return score
     if left[:3] == right[:3] and is_relatives_form(left, right):
         return _OTHER_FORM
-    if score < _SAME_SOUND and len(left) > 3 < len(right) and romanisation(left) == romanisation(right):
+    if len(left) <= _SHORT and _is_other_short_name(left, right):
+        return min(score, _SOMEWHAT)
+    if (
+        score < _SAME_SOUND
+        and len(left) + len(right) > 2 * _SHORT
+        and romanisation(left) == romanisation(right)
+    ):
         return _SAME_SOUND
     return score

@@ -9,6 +9,7 @@ from matcher_server.values.names.companies import CompanyNames
 from matcher_server.values.names.persons import AND, BETWEEN_PARTNERS, CHILD_OF, PersonNames
 from matcher_server.values.names.phrases import glued
 from matcher_server.values.names.surnames import east_asian_surnames
+from matcher_server.values.phonetics import is_chinese_or_korean
 from matcher_server.values.scripts import as_written, has_own_script, is_syllabic, written_words
 from matcher_server.values.word_lists import WordLists
 
@@ -16,9 +17,6 @@ _MOST_WORDS = 8
 _PATRONYMIC = re.compile(r"\w{2,}(?:[oe][vw](?:it?s?ch|na)|ichna)").fullmatch
 _INITIALS_FIRST = re.compile(r"(?:\w\.[ -]?){1,3}[^\W\d]{3}").match
 _INITIALS_LAST = re.compile(r"[^.]+(?:, ?\w\.?| \w\. ?\w\.)(?: ?\w\.)?").fullmatch
-_ASIAN_SYLLABLES = re.compile(
-    r"(?:(?:[zcs]h|[bdfghjklmnpqrstwxyz])[iuy]?(?:a[io]?|e[iou]?|o[uo]?|i|u)(?:ng|n)?){1,2}"
-).fullmatch
 _SHORTEST_GIVEN_NAME = 3  # letters; nicknames such as Al and Jo begin many firms' names
 
 
@@ -58,7 +56,8 @@ class WholeNames:
             return None
         if not name.isascii():
             return self._in_own_script(text, is_known) if has_own_script(text) else None
-        if not (is_known or self._trades.isdisjoint(name.split())) or not name.replace(" ", "").isalpha():
+        has_trade = not self._trades.isdisjoint(name.split())
+        if (has_trade and not (is_known or self._is_addressed(text))) or not self._has_only_letters(name):
             return None
         parts = words(text)
         if len(parts) > _MOST_WORDS or not (is_known or self._may_be_person(text, parts)):
@@ -71,10 +70,28 @@ class WholeNames:
             )
             has_title = parts[0] in self._persons.titles and self._persons.is_meant(parts[0], text)
             is_known = is_known or bool(salutation) or "jr" in parts or "sr" in parts
+            # Firms are numbered with Roman numerals too.
+            is_known = is_known or (
+                len(parts) > 2
+                and self._persons.is_generation(parts[-1], text)
+                and bool(parts[-1].strip("iv"))
+            )
             is_known = is_known or (has_title and len(self._persons.bare(parts, text)) > 1)
         if found := self._split(text, is_known):
             return Person(*found, generation, salutation)
         return None
+
+    def _has_only_letters(self, name: str) -> bool:
+        """But for the 3rd of a grandson."""
+        start, _, last = name.rpartition(" ")
+        return (start if self._persons.is_generation(last) else name).replace(" ", "").isalpha()
+
+    def _is_addressed(self, text: str) -> bool:
+        """As Mrs J North is, whose surname is a word of firms' names too. Mr Kebab Foods is not."""
+        first, *others = text.split()
+        if len(others) < 2 or first.rstrip(".").lower() not in self._persons.titles:
+            return False
+        return all(len(word) == 1 or word in self._given for word in words(" ".join(others[:-1])))
 
     def _may_be_person(self, text: str, parts: list[str]) -> bool:
         """A quick test that spares most firms the parsing."""
@@ -123,9 +140,9 @@ class WholeNames:
             return _at(parts, 2)
         if len(parts) == 3 and _PATRONYMIC(parts[2]) and parts[0] not in self._given:
             return " ".join(parts[1:]), parts[0]
-        if parts[0] in self._asian and len(parts) <= 3 and all(map(_ASIAN_SYLLABLES, parts[1:])):
+        if parts[0] in self._asian and len(parts) <= 3 and all(map(is_chinese_or_korean, parts[1:])):
             return " ".join(parts[1:]), parts[0]
-        if parts[-1] in self._asian and len(parts) <= 3 and all(map(_ASIAN_SYLLABLES, parts[:-1])):
+        if parts[-1] in self._asian and len(parts) <= 3 and all(map(is_chinese_or_korean, parts[:-1])):
             return _at(parts, len(parts) - 1)
         if parts[0] not in self._given and parts[-1] in self._given and len(parts) == 2 and len(parts[0]) > 2:
             return parts[1], parts[0]
