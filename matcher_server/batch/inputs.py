@@ -116,6 +116,8 @@ def open_input(
     labels: TableLike | None = None,
 ) -> BatchInput:
     tables = [as_table(each) for each in data]
+    if not any(table.width for table in tables):
+        raise InputError("a table has no columns")
     base = load_rulebook(config)
     rulebook, layout = rules_for(tables, base, tuning, columns)
     files = [as_read(table, own, base.mapping) for table, own in zip(tables, layout.readings, strict=True)]

@@ -9,7 +9,7 @@ import polars as pl
 
 from matcher_server.batch.earlier_results import EarlierResult, read_result
 from matcher_server.batch.inputs import BatchInput
-from matcher_server.batch.labels import find_rows, qualified_ids
+from matcher_server.batch.labels import find_rows, qualified_ids, unpadded
 from matcher_server.batch.results import id_ranks, names_by_values, numbered_copies, ranks
 from matcher_server.batch.rule_change import joins_and_splits
 from matcher_server.clustering.golden import Merging
@@ -98,7 +98,10 @@ def read_previous(data: TableLike, batch_input: BatchInput, stated: Mapping[str,
         rows = _rows_now(earlier, batch_input)
     except InputError as error:
         raise InputError(f"the previous result: {error}") from None
-    clusters = Column.of(earlier.keys["cluster"])
+    # A spreadsheet drops the leading zeros of a cluster's name.
+    names, ids = earlier.keys["cluster"], batch_input.keys["id"].gather(rows)
+    is_cut = ((names != ids) & (names == unpadded(ids))).fill_null(False)
+    clusters = Column.of(names.replace(dict(zip(names.filter(is_cut), ids.filter(is_cut), strict=True))))
     sizes = clusters.counts()[clusters.codes] * _survived(earlier, clusters.codes, batch_input)
     is_there, places = rows.is_not_null().to_numpy(), rows.drop_nulls().to_numpy()
     codes, incumbents = (

@@ -69,16 +69,22 @@ def ranks(names: pl.Series) -> Ints:
 
 
 def id_ranks(names: pl.Series, name_ranks: Ints) -> Ints:
-    """As `ranks`, but 999 comes before 1000. New records get higher numbers, and so rename no cluster."""
+    """Numbers that sort as `ranks` do, but 999 before 1000: a new record's higher id renames no cluster."""
     lengths = names.str.len_chars()
     if lengths.min() == lengths.max():
         return name_ranks
-    return ranks(pl.Series(lengths.to_numpy().astype(np.int64) << 32 | name_ranks))
+    order: Ints = lengths.to_numpy().astype(np.int64) << 32 | name_ranks
+    return order
 
 
 def leading_rows(clusters: Ints, order: Ints) -> Ints:
     """For each row, the one of its cluster that comes first in this order of `id_ranks`."""
-    return first_rows(np.arange(len(clusters)), clusters, len(clusters), order)[clusters]
+    lowest = np.full(len(clusters), np.iinfo(np.int64).max)
+    np.minimum.at(lowest, clusters, order)
+    firsts = np.flatnonzero(order == lowest[clusters])
+    leader_of = np.empty(len(clusters), np.int64)
+    leader_of[clusters[firsts]] = firsts
+    return leader_of[clusters]
 
 
 def first_rows(rows: Ints, groups: Ints, count: int, name_ranks: Ints) -> Ints:

@@ -11,7 +11,7 @@ from matcher_server.model.records import SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
 
 _WHOLE_NAMES = ("organisation", "name")
-_UNKNOWN = ("other", "date")  # the roles of columns that nothing is known of
+_UNKNOWN = ("other", "date", "shared")  # the roles that tuning gives to columns it does not know
 
 
 def pattern_labels(rulebook: Rulebook, ids: pl.Series) -> pl.Series:
@@ -26,9 +26,9 @@ def reviewed_values(batch_input: BatchInput, rulebook: Rulebook, rows: pl.Series
     fields = [name for name in rulebook.settings.fields if _counts(name, rulebook)]
     sources = distinct_values(batch_input.keys["source"]) if batch_input.origins else []
     if len(set(map(batch_input.records.mapping_of, sources))) < 2:
-        counted = {each.column for each in batch_input.layout.shown if each.field in fields}
-        columns = (name for name in batch_input.layout.matched_columns() if name in counted)
-        return {name: batch_input.table[name].gather(rows) for name in columns}
+        readings = [each for each in batch_input.layout.shown if each.field in fields and each.is_matched]
+        readings.sort(key=lambda each: fields.index(each.field))
+        return {each.column: batch_input.table[each.column].gather(rows) for each in readings}
     records, values = batch_input.records[rows], dict[str, pl.Series]()
     for name in fields:
         if (texts := records.field(name)) is not None:

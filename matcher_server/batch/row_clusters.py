@@ -12,6 +12,7 @@ from matcher_server.pipeline.all_pairs import score_copies
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.runtime.bulk import side_by_side
 from matcher_server.scoring.batch_scorer import Verdicts
+from matcher_server.windows.pairs import pack, unpack
 
 
 class RowClusters(NamedTuple):
@@ -45,6 +46,12 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     leaders, best_verdicts = side_by_side(lambda: rows.leaders(clusters, scattered), reasons)
     apart = clusters[judged.left] != clusters[judged.right]
     undecided = constraints.decided(judged.left, judged.right) == 0
+    # A steward who has parted two clusters is not asked again through their other records' weak likeness.
+    parted = pack(*(clusters[members] for members in unpack(constraints.different)))
+    are_parted = (
+        np.isin(pack(clusters[judged.left], clusters[judged.right]), parted) if len(parted) else False
+    )
+    undecided &= ~(are_parted & (judged.probability < rules.pass_at))
     # Rows without a window key hold too little to be worth a look, as a check on them would say.
     is_doubtful = (scattered & run.candidates.has_key)[with_itself.left]
     suspect_copies = with_itself[is_doubtful & (with_itself.probability >= rules.suspect_at)]

@@ -42,8 +42,8 @@ def compare(batch_input: BatchInput, clusters: Ints, others: Ints) -> RuleChange
     joins, splits, both = joins_and_splits(clusters, others)
     rows = np.flatnonzero(joins | splits)
     names = row_names(batch_input)
-    name_ranks = id_ranks(names, ranks(names))
-    clusters, others = leading_rows(clusters, name_ranks), leading_rows(others, name_ranks)
+    name_ranks = ranks(names)
+    clusters, others = (leading_rows(each, id_ranks(names, name_ranks)) for each in (clusters, others))
     ours, theirs = name_ranks[clusters[rows]], name_ranks[others[rows]]
     cases = np.unique(join(len(names), ours, theirs)[ours], return_inverse=True)[1] + 1
     order = np.lexsort((name_ranks[rows], theirs, ours, cases))

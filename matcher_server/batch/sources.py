@@ -79,6 +79,8 @@ def open_data(
         return open_input([given[0].table], config, tuning, columns, labels)
     base = load_rulebook(config)
     parts, decisions = _parts(given, base, tuning)
+    if not any(part.table.width for part in parts):
+        raise InputError(f"{parts[0].title} has no records")
     readings = _readings(parts, base, tuning, columns or {})
     rulebook = drafted([part.table for part in parts], readings, base) if tuning else base
     files = [_records(part, own, base, tuning, rulebook) for part, own in zip(parts, readings, strict=True)]

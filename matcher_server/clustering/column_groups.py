@@ -14,7 +14,6 @@ from matcher_server.values.word_lists import WordLists
 FLAGS = ("flag", "deleted", "blocked", "active", "status")
 _NAME_ROLES = ("organisation", "name", "given_name", "family_name", "qualifier")
 _ADDRESS_ROLES = ("street", "place", "country")
-_OPEN_ROLES = ("other", "date")  # those of a column that nothing is known of
 _UNIT = "unit"  # the cleaner of flats and suites, which have no role
 
 
@@ -31,7 +30,7 @@ class Meaning(NamedTuple):
     group: Group
     field: str = ""
     line: tuple[str, ...] = ()
-    """Where a field has several values: the columns of one value, such as a bank's key and the account."""
+    """The columns of one value, such as a name's lines, or a bank's key and the account."""
 
 
 class SurvivorWords:
@@ -60,7 +59,7 @@ def _any_of(entries: Iterable[str]) -> re.Pattern[str]:
 
 
 def meanings_of(columns: tuple[str, ...], mapping: Mapping, words: SurvivorWords) -> dict[str, Meaning]:
-    """By its field's role or, if that says nothing, by its heading."""
+    """By its field's role or else by its heading, since tuning makes a field of any column."""
     meanings: dict[str, Meaning] = {}
     feeds = mapping.feeds(columns)
     for feed in feeds:
@@ -99,7 +98,7 @@ def _group_of_field(feed: Feed, mapping: Mapping) -> Group | None:
         return Group("name")
     if field.role in _ADDRESS_ROLES or field.cleaner == _UNIT:
         return Group("address")
-    return None if field.role in _OPEN_ROLES else Group("other", feed.field)
+    return None
 
 
 def _accounts(mapping: Mapping) -> Group | None:

@@ -18,6 +18,7 @@ from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.values.dates import Dates
+from matcher_server.values.folding import words
 
 Changes = dict[str, str | None]
 """The cells in which a golden record differs from its survivor. None is blank."""
@@ -148,9 +149,13 @@ class Merging:
     def _completes(self, other: Contender, donor: Contender, group: Group) -> bool:
         """Whether it has the same name or address, with more parts or with an initial spelt out."""
         ours, theirs = self._cleaned(donor, group), self._cleaned(other, group)
-        return bool(theirs) and all(
-            value == theirs.get(field, "")[: 1 if len(value) == 1 and value.isalpha() else None]
-            for field, value in ours.items()
+        if theirs and ours.items() <= theirs.items():
+            return True
+        short, long = _field_words(donor, group), _field_words(other, group)
+        return (
+            group.kind == "name"
+            and len(short) == len(long)
+            and all(word in (full, full[0]) for word, full in zip(short, long, strict=True))
         )
 
     def _cleaned(self, contender: Contender, group: Group) -> dict[str, str]:
@@ -167,6 +172,11 @@ def _shared_rows(clusters: Ints, id_ranks: Ints) -> Ints:
 
 def _columns_of(group: Group, contender: Contender) -> Sequence[str]:
     return [column for column in contender.record if contender.meanings[column].group == group]
+
+
+def _field_words(contender: Contender, group: Group) -> list[str]:
+    cells = contender.cells[group].items()
+    return words(" ".join(cell for column, cell in cells if contender.meanings[column].field))
 
 
 def _text(cells: Record, column: str) -> str:

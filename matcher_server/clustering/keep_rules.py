@@ -1,7 +1,7 @@
 """The steward's rules for golden records, as `--keep COLUMN=RULE` gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -26,6 +26,7 @@ class KeepRule:
     """The one that ranks the records, unless the rule goes by the values that it chooses among."""
     sources: tuple[str, ...] = ()
     day_first: bool = True
+    decimal_mark: str = ""
 
     @classmethod
     def parse(cls, text: str, columns: list[str]) -> Self:
@@ -41,10 +42,13 @@ class KeepRule:
         return cls(kind, SOURCE if is_own else find_column(columns, column), tuple(listed))
 
     def fitted(self, texts: pl.Series, dates: Dates) -> "KeepRule":
-        """Checked against its column's values, which also show whether dates start with the day."""
+        """Checked against its column's values, which also show how its dates or numbers are written."""
         texts = texts.str.strip_chars()
-        is_dated = self.kind in ("latest", "earliest")
-        rule = KeepRule(self.kind, self.column, self.sources, not is_dated or is_day_first(texts, dates))
+        rule = self
+        if self.kind in ("latest", "earliest"):
+            rule = replace(self, day_first=is_day_first(texts, dates))
+        elif self.kind == "highest":
+            rule = replace(self, decimal_mark=_decimal_mark(texts))
         merits = rule._merits(texts, dates)
         if self.sources and len(texts) and not merits.count():
             raise InputError(f"column {texts.name!r} has none of the sources {', '.join(self.sources)}")
@@ -60,7 +64,11 @@ class KeepRule:
         if self.kind == "source":
             places = {name: place for place, name in enumerate(self.sources)}
             return texts.str.to_lowercase().replace_strict(places, default=None, return_dtype=pl.Int32)
-        return _amounts(texts) if self.kind == "highest" else checked_moments(texts, dates, self.day_first)
+        return (
+            _amounts(texts, self.decimal_mark)
+            if self.kind == "highest"
+            else checked_moments(texts, dates, self.day_first)
+        )
 
 
 def parse_rules(rules: Mapping[str, str], columns: list[str]) -> dict[str, KeepRule]:
@@ -75,15 +83,22 @@ def ruling_texts(rule: KeepRule, table: pl.DataFrame, keys: pl.DataFrame) -> pl.
     return table[rule.column] if rule.column in table.columns else keys[SOURCE]
 
 
-def _amounts(texts: pl.Series) -> pl.Series:
-    """Reads 1234.5, 1,234.50, 1.234,50 and SAP's 12- alike. In 1.234 the mark stands for thousands."""
+def _decimal_mark(texts: pl.Series) -> str:
+    """The one that some number shows not to stand for thousands. So in 1.234 alone, it does."""
+    shown = texts.str.extract(r"([.,])(?:\d\d?|\d{4,})\D*$").fill_null(texts.str.extract(r"^\D*0([.,])"))
+    marks = shown.drop_nulls().unique()
+    if len(marks) > 1:
+        raise InputError(f"column {texts.name!r} has both decimal points and decimal commas")
+    return str(marks[0]) if len(marks) else ""
+
+
+def _amounts(texts: pl.Series, decimal_mark: str) -> pl.Series:
+    """With any signs of thousands or currency, and with SAP's minus at the end."""
+    thousands = ".,".replace(decimal_mark, "")
     plain = (
-        texts.str.replace_all(r"[\s'’\p{Sc}]", "")
+        texts.str.replace_all(rf"[\s'’\p{{Sc}}{thousands}]", "")
         .str.replace(r"^(.*)-$", "-${1}")
-        .str.replace(r"^(-?[1-9]\d{0,2}(?:[.,]\d{3})+)$", "${1}.0")
-        .str.replace(r"[.,](\d*)$", "_${1}")
-        .str.replace_all(r"[.,]", "")
-        .str.replace("_", ".", literal=True)
+        .str.replace(",", ".", literal=True)
     )
     amounts = plain.cast(pl.Float64, strict=False).fill_nan(None)
     if (unread := amounts.is_null() & texts.str.contains(r"\d|\pL{4}")).any():

@@ -17,10 +17,11 @@ from matcher_server.values.names.remarks import Remarks
 
 IN_USE, NOTED, BLOCKED, DELETED = range(4)
 """A record's standing, best first. A noted one has a clerk's note in its name or address."""
+_NAME = Group("name")
 _CACHED = 1 << 16  # cells; towns, flags and account groups repeat, and names do not
 _SAYS_NOTHING = re.compile(r"[\W_]*|(?:0\W?){6,}").fullmatch  # a full stop, or SAP's blank date
 _NEVER = re.compile(r"[0\W]+|.*\b9999.*").fullmatch  # under a flag's heading: zero, or the end of time
-_IS_INITIAL = re.compile(r"(?:\w\b\W*)+").fullmatch
+_HAS_INITIAL = re.compile(r"[A-Z]\.?(?:\s|$)|.*,\s*[A-Z]\.?$").match  # "J. Voss", "Voss, J" or "J"
 
 
 @dataclass(slots=True)
@@ -63,15 +64,18 @@ class Survivors:
                 contender.standing = max(contender.standing, standing)
             elif _SAYS_NOTHING(text) or (group.kind == "other" and self._answer(text) is not None):
                 continue
-            elif self._is_note(text, group, field, contender):
+            elif self._has_note(text):
                 contender.noted.add(group)
                 if group.kind in ("name", "address"):
                     contender.standing = max(contender.standing, NOTED)
             else:
                 contender.cells.setdefault(group, {})[column] = cell
-                if not (group.kind == "name" and _IS_INITIAL(text)):
+                if not (group.kind == "name" and _HAS_INITIAL(text)):
                     fact = field if field and group.kind != "several" else column
                     contender.facts.setdefault(group, set()).add(fact)
+        if _NAME not in contender.noted and self._has_note_across_lines(contender):
+            contender.noted.add(_NAME)
+            contender.standing = max(contender.standing, NOTED)
         return contender
 
     def ranked(self, contenders: list[Contender], incumbents: Ints | None = None) -> list[Contender]:
@@ -94,10 +98,18 @@ class Survivors:
 
         return sorted(contenders, key=rank)
 
-    def _is_note(self, text: str, group: Group, field: str, contender: Contender) -> bool:
-        """A name's second line stands apart as if in brackets, so there "old" or "see 4711" is a note."""
-        is_further_line = group.kind == "name" and field and field in contender.facts.get(group, ())
-        return self._has_note(f"({text})" if is_further_line else text)
+    def _has_note_across_lines(self, contender: Contender) -> bool:
+        """A long name runs on in its next column, even within a word.
+
+        A further line also stands apart as if in brackets, so there "old" or "see 4711" is a note.
+        """
+        cells = contender.cells.get(_NAME, {})
+        for line in {contender.meanings[column].line for column in cells} if len(cells) > 1 else ():
+            if len(texts := [cells[column] for column in line if column in cells]) > 1:
+                readings = ("".join(texts), " ".join(texts), *(f"({text.strip()})" for text in texts[1:]))
+                if any(map(self._has_note, readings)):
+                    return True
+        return False
 
     def _standing(self, flag: str, text: str) -> int:
         answer = self._answer(text)

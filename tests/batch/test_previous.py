@@ -71,6 +71,12 @@ def test_a_stewards_choice_of_survivor_is_kept():
     assert set(dedupe(records, previous=first.table).mapping["survivor_id"]) == {"b"}
 
 
+def test_names_get_back_the_zeros_that_a_spreadsheet_dropped():
+    records = month(**{"007": VELORA, "008": VELORA | PHONE})
+    saved = dedupe(records).mapping.select(pl.all().cast(pl.Int64))
+    assert outcome(dedupe(records, previous=saved)) == {id: ["007", "008", None] for id in ("007", "008")}
+
+
 def test_rows_without_ids_are_known_by_their_values():
     first = dedupe([VELORA, PALLAS])
     result = dedupe([VELORA | {"street": "Amselweg 5a"}, PALLAS, VELORA], previous=first.table).table

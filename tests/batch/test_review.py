@@ -41,8 +41,8 @@ def test_it_has_the_patterns_words_and_only_what_some_pair_has():
         "company",
         "street",
         "postcode",
-        "phone",
         "city",
+        "phone",
     ]
     assert review["pattern_label"].to_list() == ["Another legal form"]
 

@@ -136,6 +136,8 @@ def test_a_store_and_a_new_file_meet():
     [
         (["lfa1.csv", "lfa1.csv"], "two inputs would both be the source"),
         ({"erp": "partners.db"}, "takes no name"),
+        ([], "a table has no columns"),
+        ({"a": []}, "a has no records"),
         ({"": VENDORS}, "each source needs a name"),
         ({"a": VENDORS, "b": [{"id": "1", "amount": ""}]}, "b: no column has anything to match"),
         ({"a": VENDORS, "b": [{"id": "1", **VELORA}, {"id": "1", **PALLAS}]}, "b: repeated ids: 1"),

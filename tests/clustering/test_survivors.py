@@ -83,6 +83,8 @@ def test_the_most_complete_survives_then_the_most_usual_then_the_lowest_id(golde
         {"NAME1": "ZZZ Velora Optics GmbH"},
         {"NAME2": "DO NOT USE"},
         {"NAME2": "see 100234"},
+        {"NAME1": "Velora Optics GmbH **DUPL", "NAME2": "ICATE**"},
+        {"NAME1": "Velora Optics GmbH DO NOT", "NAME2": "USE"},
         {"STRAS": "*** moved ***"},
         {"Remarks": "Duplicate of 100234"},
     ],
@@ -117,6 +119,7 @@ def test_a_second_address_travels_by_itself(golden):
 def test_names_are_not_mixed_but_an_initial_is_spelt_out(golden):
     ida = {"first_name": "Ida", "Middle name": "M", "last_name": "Brandt", "Deleted": "Y"}
     assert golden(ida, {"first_name": "I.", "last_name": "Brandt"})["first_name"] == "Ida"
+    assert golden({"name": "Ida Brandt", "Deleted": "Y"}, {"name": "I. Brandt"})["name"] == "Ida Brandt"
     married = {"first_name": "I.", "last_name": "Voss"}
     assert golden(ida, married) == {"id": "2", **married}
 
@@ -164,6 +167,7 @@ def kept(rules, **columns):
         ("earliest:other", ["2024-05-01", "2023-01-01", "", "2022-01-01", "2021-01-01"], "Robert"),
         ("highest:other", ["1.200,50", "999,99", "5.000,00-", "1.201", ""], "Robert"),
         ("highest:other", ["$1,200.50", "999.99", "-5000", "0.125", "1,000,000"], "Rob"),
+        ("highest:other", ["1.250", "", "", "2.5", ""], "Robert"),
     ],
 )
 def test_each_rule_picks_its_value_and_never_a_blank(rule, other, expected):
@@ -171,6 +175,13 @@ def test_each_rule_picks_its_value_and_never_a_blank(rule, other, expected):
         kept({"clerk": rule}, clerk=["Rob", "Bob", "Bob", "Robert", " " * 9], other=other)["clerk"]
         == expected
     )
+
+
+def test_a_flag_stays_a_flag_when_tuning_makes_a_field_of_it():
+    record = kept(
+        {}, Status=["Closed"] * 11 + ["Active"], Ville=["Brest"] * 11 + ["Lille"], Cedex=["2"] * 11 + [None]
+    )
+    assert (record["id"], record["Cedex"]) == ("12", None)
 
 
 def test_a_rule_for_one_column_brings_those_that_travel_with_it():
@@ -209,6 +220,7 @@ def test_latest_goes_by_time_not_by_spelling(dates):
         ("latest:other", ["03/04/2024", "04/03/2024"], "cannot tell day from month"),
         ("latest:other", ["2024-01-01", "yesterday"], "data row 2: 'yesterday' is not a date"),
         ("highest:other", ["12", "many"], "data row 2: 'many' is not a number"),
+        ("highest:other", ["1.5", "2,5"], "both decimal points and decimal commas"),
         ("source:other=cmr", ["crm", "erp"], "none of the sources cmr"),
     ],
 )
