@@ -8,6 +8,8 @@ Any folder under `--labelled` may hold:
 
 from pathlib import Path
 
+from rapidfuzz import fuzz, process, utils
+
 from benchmarks import batch
 from benchmarks.bench import Bench
 from benchmarks.companies import company_lists
@@ -45,6 +47,7 @@ def _clusters(sets: list[Dataset], scratch: Path) -> Findings:
     yield "The best peer's F1 is quoted from best_peer.csv, and not measured in this run."
     yield Table(["`dedupe`", "Rows", *batch.COLUMNS, "Best peer's F1"], rows)
     if peer_errors:
+        yield f"The summed error (1 - F1) is {errors:.3f}, and the best peers' {peer_errors:.3f}."
         yield Target("Summed error (1 - F1) ÷ the best peers'", errors / peer_errors, "at most", 0.5)
 
 
@@ -62,9 +65,17 @@ def _pairs(path: Path, background: Dataset) -> Findings:
         ]
     true = [pair["label"] == "1" for pair in pairs]
     accuracy = Accuracy.of(sum(map(all, zip(found, true, strict=True))), sum(found), sum(true))
-    columns = ["`compare`, pass or suspect", "Pairs", "Precision", "Recall", "F1"]
-    yield Table(columns, [(path.parent.name, len(pairs), *accuracy)])
+    columns = ["`compare`, pass or suspect", "Pairs", "Precision", "Recall", "F1", "Best cut on names"]
+    yield Table(columns, [(path.parent.name, len(pairs), *accuracy, _best_cut_on_names(pairs, true))])
     yield Target(f"F1 on {path.parent.name}", accuracy.f1, "at least", 0.87)
+
+
+def _best_cut_on_names(pairs: list[Record], true: list[bool]) -> float:
+    """The F1 of rapidfuzz's WRatio on the companies' names, at the cut that suits the truth best."""
+    names = ([pair.get(side, "") for pair in pairs] for side in ("left_company", "right_company"))
+    scores = process.cpdist(*names, scorer=fuzz.WRatio, processor=utils.default_process)
+    above = (scores >= cut for cut in set(scores))
+    return max(Accuracy.of(int((found & true).sum()), int(found.sum()), sum(true)).f1 for found in above)
 
 
 def _side(pair: Record, prefix: str) -> Record:

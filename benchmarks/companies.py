@@ -28,6 +28,7 @@ def run(bench: Bench) -> Findings:
         errors, baseline_errors = errors + 1 - ours.f1, baseline_errors + 1 - baseline.f1
         yield Target(f"F1 on {folder.name}", ours.f1, "at least", baseline.f1 - MOST_BEHIND)
     yield Table(["List", "Job", "Precision", "Recall", "F1", "TF-IDF's F1"], rows)
+    yield f"The summed error (1 - F1) is {errors:.3f}, and TF-IDF's {baseline_errors:.3f}."
     if baseline_errors:
         yield Target("Summed error (1 - F1) ÷ TF-IDF's", errors / baseline_errors, "at most", 0.9)
 
