@@ -32,7 +32,7 @@ def join_organisations(
 ) -> RowClusters:
     """The partners' clusters, with those of one organisation joined. Vetoes and labels still hold."""
     distinct, members = run.distinct, run.distinct.member_of_row
-    found = Organisations.among(rulebook, distinct)
+    found = Organisations(rulebook, distinct)
     judged = organisation_links(found, run.scorer)
     judged = judged[run.constraints.decided(judged.left, judged.right) >= 0]
     judged = judged[np.argsort(-judged.probability, kind="stable")]

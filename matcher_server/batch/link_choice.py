@@ -30,8 +30,9 @@ def check_mode(mode: str) -> None:
         raise InputError(unknown("mode", mode, get_args(Mode)))
 
 
-def _passes(pass_at: float) -> pl.Expr:
-    return pl.col("probability") >= pl.when(pl.col("pattern") == ALIKE).then(ALIKE_AT).otherwise(pass_at)
+def passes(pass_at: float) -> str:
+    """Which verdicts make a link, in the SQL that Polars and Spark both read."""
+    return f"probability >= case when pattern = {ALIKE} then {ALIKE_AT} else {pass_at!r} end"
 
 
 class Choice(NamedTuple):
@@ -45,7 +46,7 @@ def choose_links(judged: Verdicts, rows: pl.DataFrame, is_right: Flags, pass_at:
     rows = rows.cast(pl.Int64).sort("rank").with_columns(copy=pl.int_range(pl.len()).over("member"))
     copies = np.bincount(rows["member"].to_numpy())
     pairs = _best_first(judged, rows, is_right)
-    passing = pairs.filter(_passes(pass_at))
+    passing = pairs.filter(pl.sql_expr(passes(pass_at)))
     match mode:
         case "best":
             links = _best_of_each(passing, rows)

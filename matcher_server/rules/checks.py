@@ -93,7 +93,11 @@ def _key_faults(rules: Rules, registered: Registered) -> Faults:
             yield from _unknown(place, "field", [part.field, *part.substitutes, *part.also], fields)
             yield from _unknown(place, "key code", [part.code], registered.key_codes)
 
-    yield from _repeated("key", (key.name for key in windows.key))
+    yield from _repeated(
+        "key", [key.name for key in windows.key] + [key.name for key in windows.likeness.keys]
+    )
+    for each in windows.likeness.keys:
+        yield from _unknown(f'likeness key "{each.name}"', "field", each.fields or [], fields)
     yield from part_faults("narrow_by", windows.narrow_by)
     for key in windows.key:
         yield from part_faults(f'key "{key.name}"', key.parts)

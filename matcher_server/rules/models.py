@@ -148,12 +148,30 @@ class WordRules(Rule):
     only_beside: dict[Name, Name] = {}
 
 
+class LikenessKey(Rule):
+    name: Name
+    each: Literal["word", "triple"]
+    fields: list[Name] | None = None
+
+
+class LikenessRules(Rule):
+    window_rows: Annotated[int, Field(ge=1, le=1_000_000)] = 300
+    candidates: Annotated[int, Field(ge=3, le=1000)] = 20
+    keys: Annotated[list[LikenessKey], Field(min_length=1)] = Field(
+        default_factory=lambda: [
+            LikenessKey(name="rare_word", each="word"),
+            LikenessKey(name="rare_triple", each="triple"),
+        ]
+    )
+
+
 class WindowRules(RuleFile):
     max_window: Annotated[int, Field(ge=2, le=100_000)] = 20
     partial_up_to: Annotated[int, Field(ge=0)] = 3
     required: dict[ProfileName, list[Name | Annotated[list[Name], Field(min_length=1)]]] = {}
     narrow_by: list[KeyPart] = []
     words: WordRules | None = None
+    likeness: LikenessRules = Field(default_factory=LikenessRules)
     key: Annotated[list[KeyRule], Field(min_length=1)]
 
 

@@ -5,10 +5,10 @@ import random
 import polars as pl
 import pytest
 
-from matcher_server import dedupe, link
-from matcher_server.model.errors import InputError
+from matcher_server import dedupe, link, tune
+from matcher_server.model.errors import InputError, RulesError
 from tests.company_lists import company_list, firms, reworded
-from tests.invented import GIVEN_NAMES, pairs_sharing, word
+from tests.invented import GIVEN_NAMES, TRADES, pairs_sharing, word
 
 
 def test_names_with_words_added_or_left_out_are_linked_and_strangers_are_not():
@@ -21,6 +21,57 @@ def test_names_with_words_added_or_left_out_are_linked_and_strangers_are_not():
 
 def test_lists_with_no_firm_in_common_link_nothing():
     assert link(company_list(firms(300, 3)), company_list(firms(600, 4))).table.height == 0
+
+
+def test_names_that_strangers_come_as_near_to_are_not_linked():
+    dice = random.Random(13)
+    names = {
+        f"{''.join(dice.choices('bdklmn', k=2))}a{word(dice)[:3].lower()}er {dice.choice(TRADES)}"
+        for _ in range(1500)
+    }
+    names = dice.sample(sorted(names), 1200)
+    assert link(company_list(names[:600]), company_list(names[600:])).table.height <= 3
+
+
+def test_namesakes_of_other_legal_forms_go_to_review_however_many_they_are():
+    names = firms(200, 14)
+    result = link(*(company_list([f"{name} {form}" for name in names]) for form in ("AG", "KG")))
+    assert (result.table.height, result.review.height) == (0, 200)
+
+
+def test_duplicates_in_the_right_table_are_not_taken_for_strangers():
+    right = firms(300, 19)
+    twice = right + [f"{name} Regional Office" for name in right]
+    links = link(company_list(right[:60] + reworded(right[60:200])), company_list(twice)).table
+    assert (links["left_id"].cast(int) == links["right_id"].cast(int) % 300).sum() == links.height >= 180
+
+
+def test_abbreviated_and_contracted_words_are_found():
+    dice = random.Random(15)
+    parts = [[word(dice) for _ in range(4)] for _ in range(400)]
+    short = [
+        f"{first} {second[:3]} {third[0]}{third[1:].translate(dict.fromkeys(b'aeiou'))} {last[:4]}"
+        for first, second, third, last in parts[:100]
+    ]
+    links = link(company_list(short + firms(100, 16)), company_list(list(map(" ".join, parts)))).table
+    assert (links["left_id"] == links["right_id"]).sum() == links.height >= 95
+
+
+def test_the_keys_of_the_likeness_are_the_stewards_to_change(tmp_path):
+    right = firms(300, 17)
+    clipped = [" ".join(part[:-1] for part in name.split()[:2]) for name in right[:60]]
+    tables = company_list(clipped), company_list(right)
+    tune(pl.concat(tables).drop("id")).save(tmp_path)
+    assert link(*tables, config=tmp_path).table.height > 50
+    keys = tmp_path / "window_keys.toml"
+    shipped = keys.read_text(encoding="utf-8")
+    keys.write_text(shipped.replace(', { name = "rare_triple", each = "triple" }', ""), encoding="utf-8")
+    assert link(*tables, config=tmp_path).table.height == 0
+    keys.write_text(
+        shipped.replace('each = "triple"', 'each = "triple", fields = ["firm"]'), encoding="utf-8"
+    )
+    with pytest.raises(RulesError, match='likeness key "rare_triple": unknown field'):
+        link(*tables, config=tmp_path)
 
 
 def test_the_saved_rules_link_as_the_self_tuned_run(tmp_path):
@@ -41,6 +92,20 @@ def test_sister_companies_go_to_review_unless_whole_organisations_are_wanted():
     assert "0" not in result.table["left_id"]
     assert "0" in result.review["left_id"]
     assert "0" in link(*tables, level="organisation").table["left_id"]
+
+
+@pytest.mark.parametrize(
+    "sister", ["Quarrin Eastfield II", "Quarrin Eastfield Pension Trustees", "Quarrin Gerüstbau Montage"]
+)
+def test_a_sister_at_the_same_address_is_not_linked(sister):
+    dice = random.Random(18)
+    right = ["Quarrin Eastfield", *firms(200, 18)]
+    address = {"street": [f"{at + 1} {word(dice)} Road" for at in range(201)]}
+    links = link(
+        company_list([sister, *reworded(right[1:])], **address), company_list(right, **address)
+    ).table
+    assert links.height > 190
+    assert "0" not in links["left_id"]
 
 
 def test_columns_under_other_names_pair_up_and_decide_between_namesakes():

@@ -1,47 +1,31 @@
-"""Links an organisation to the most alike one of the other table, if that stands out from the rest.
-
-A row has one match at most, so its runner-up is a stranger. How far runners-up stand out from the third
-shows what chance alone produces, and so how probable a lead of any size is, with no labels.
-"""
+"""Links an organisation to the most alike one of the other table, if that stands out from the rest."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-import scipy
+import polars as pl
 
-from matcher_server.batch.likeness.doubts import break_a_guard, name_two_firms
+from matcher_server.batch.likeness.chance import Podium, probabilities
+from matcher_server.batch.likeness.doubts import break_a_guard, name_two_firms, rest_on_a_slip
 from matcher_server.batch.likeness.names import Organisations
-from matcher_server.batch.likeness.vectors import Vectors, likeness, nearest, vectors, weighted
+from matcher_server.batch.likeness.vectors import Neighbours, Tokens, nearest, weighted
 from matcher_server.batch.results import ALIKE, ALIKE_AT
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.rules.models import LikenessRules
 from matcher_server.runtime.arrays import Flags, Floats, Ints, runs
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
 
 _LEAST_ROWS = 30  # on each side; fewer runners-up say too little about chance
-_CANDIDATES = 15
 _FITTED_ROWS = 2000
-_LEAD = 0.5  # how much a lead over the runner-up counts, beside the likeness itself
-_LEAST_NAME_LIKENESS = 0.35, 0.15  # by itself, and where other fields count as much as the name
+_PAIRED_OFF = 6  # of a row's candidates, the most alike; the words of the others are not looked at
+_LEAST_NAME_LIKENESS = 0.25  # other fields alone make no link
+_ODDS_IN_DOUBT = 1 / 3  # where each name has words of its own, matches are about so much rarer
+_LEAST_IN_DOUBT = 0.6  # of such names' own likeness, since sisters have their address in common too
 _MOST_PROBABLE = 0.98
-_ROUNDS = 5
-_LUCK = 1  # standard deviations
 _FOR_REVIEW = 0.45
-
-
-class Podium(NamedTuple):
-    """For each left row that meets any, the three most alike right rows of different names."""
-
-    left: Ints
-    right: Ints
-    likeness: Floats
-
-    def merit(self, place: int) -> Floats:
-        merit: Floats = self.likeness[place] + _LEAD * (self.likeness[place] - self.likeness[place + 1])
-        return merit
 
 
 def with_alike_links(
@@ -53,34 +37,35 @@ def with_alike_links(
     whole_organisations: bool,
 ) -> Verdicts:
     """The known verdicts, and one more for each left member that is not linked yet and has a likely match."""
-    found = Organisations.among(rulebook, distinct)
-    lefts, rights = (np.flatnonzero(is_right[found.members] == side) for side in (False, True))
+    found, rules = Organisations(rulebook, distinct), scorer.model.rules
+    sides = lefts, rights = [np.flatnonzero(is_right[found.members] == side) for side in (False, True)]
     if min(len(lefts), len(rights)) < _LEAST_ROWS:
         return known
-    shared = [each for each in found.others.values() if each.codes[lefts].any() and each.codes[rights].any()]
-    parts = [vectors(column.texts()) for column in (found.names, *shared)]
-    ours, theirs = [part[lefts] for part in parts], [part[rights] for part in parts]
-    their_names = found.names.codes[rights]
-    weights = _weights([part[:_FITTED_ROWS] for part in ours], theirs, their_names)
-    podium = _podium(weighted(ours, weights), weighted(theirs, weights), their_names)
-    left, right = lefts[podium.left], rights[podium.right[0]]
-    passing = known[known.probability >= scorer.model.rules.pass_at]
-    is_open = ~np.isin(found.members[left], np.r_[passing.left, passing.right])
-    probability = _probabilities(podium, is_open)
-    least = np.interp(weights[1:].sum(), (0, 1), _LEAST_NAME_LIKENESS)
-    of_names = likeness(parts[0], parts[0], left, right)
-    probability *= of_names >= least
+    contest = _Contest(found, lefts, rights)
+    passes = known.probability >= rules.pass_at
+    in_doubt = passes & np.isin(known.left, found.members) & np.isin(known.right, found.members)
+    in_doubt &= not contest.share_of_others
+    in_doubt[in_doubt] = rest_on_a_slip(rulebook, scorer, known[in_doubt])
+    settled, members = known[passes & ~in_doubt], found.members[contest.left]
+    is_open = ~np.isin(members, np.r_[settled.left, settled.right])
+    in_doubt &= np.isin(known.left, members[is_open]) | np.isin(known.right, members[is_open])
+    known = replace(
+        known,
+        probability=np.where(in_doubt, _FOR_REVIEW, known.probability),
+        pattern=np.where(in_doubt, np.int16(ALIKE), known.pattern),
+    )
 
-    rules = scorer.model.rules
-    graded = scorer.graders.grade(*unpack(pack(found.members[left], found.members[right])))
-    judged = scorer.decide(graded)
+    probability = probabilities(contest.podium, contest.within_right, is_open, contest.share_of_others)
+    probability *= contest.of_names >= _LEAST_NAME_LIKENESS
+    graded = scorer.graders.grade(*unpack(pack(members, found.members[contest.right])))
     if not whole_organisations:
-        passes = probability >= ALIKE_AT
-        is_sure = passes & (of_names >= (np.median(of_names[passes]) if passes.any() else 1) - 1e-6)
-        is_held = break_a_guard(rulebook, scorer, graded, is_sure)
-        is_held |= name_two_firms(rulebook, found.names, (lefts, rights), left, right)
-        probability[is_held] = np.minimum(probability[is_held], _FOR_REVIEW)
-    alike = replace(judged, probability=probability, pattern=np.full(len(left), ALIKE, np.int16))
+        breaks = break_a_guard(rulebook, scorer, graded, contest.surest(probability))
+        probability = _safe_to_merge(
+            probability, contest, breaks, *name_two_firms(found, sides, contest.left, contest.right)
+        )
+    probability = np.minimum(probability, _MOST_PROBABLE).round(DECIMALS)
+    judged = scorer.decide(graded)
+    alike = replace(judged, probability=probability, pattern=np.full(len(judged), ALIKE, np.int16))
     alike = alike[
         is_open & ~judged.vetoed & (probability >= judged.probability.clip(rules.suspect_at, ALIKE_AT))
     ]
@@ -89,66 +74,95 @@ def with_alike_links(
     )
 
 
-def _podium(ours: Vectors, theirs: Vectors, their_names: Ints) -> Podium:
-    """A second row of the winner's name is the same organisation again, and no stranger."""
-    left, right, alike = nearest(ours, theirs, _CANDIDATES)
-    firsts = np.sort(np.unique(left << 32 | their_names[right], return_index=True)[1])
-    starts, sizes = runs(left[firsts])
-    places = np.arange(3)[:, None]
-    chosen = firsts[starts + np.minimum(places, sizes - 1)]
-    return Podium(left[chosen[0]], right[chosen], alike[chosen] * (places < sizes))
+class _Contest:
+    """Each `left` organisation that meets any, with the `right` one that is most alike."""
+
+    def __init__(self, found: Organisations, lefts: Ints, rights: Ints) -> None:
+        shared = [
+            name
+            for name, each in found.others.items()
+            if each.codes[lefts].any() and each.codes[rights].any()
+        ]
+        parts, names = [found.name_tokens(), *map(found.tokens, shared)], found.names.codes
+        weights = _weights(parts, lefts[:_FITTED_ROWS], rights, names, found.rules)
+        self.share_of_others = float(1 - 1 / weights.sum())
+        tokens = weighted(parts, weights)
+
+        def judged(met: Neighbours) -> tuple[Podium, Ints, Ints, Floats]:
+            met = _leading(met, names, _PAIRED_OFF)
+            by_triples = parts[0].likeness(met.left, met.right)
+            of_names, _ = found.words.likeness(met.left, met.right, by_triples)
+            met = met._replace(likeness=met.likeness + (1 - self.share_of_others) * (of_names - by_triples))
+            places, likeness = _podium(met)
+            podium = Podium(likeness, _rivals(met, names)[places[:2]])
+            return podium, met.left[places[0]], met.right[places[0]], of_names[places[0]]
+
+        self.podium, self.left, self.right, self.of_names = judged(
+            nearest(tokens, lefts, rights, found.rules)
+        )
+        met = nearest(tokens, rights[: min(len(lefts), _FITTED_ROWS)], rights, found.rules)
+        self.within_right, *_ = judged(met.only(names[met.left] != names[met.right]))
+        """The same for some right rows, in their own table. There nearly every winner is a stranger."""
+
+    def surest(self, probability: Floats) -> Flags:
+        """The half of the likely pairs whose names are most alike."""
+        likely = probability >= ALIKE_AT
+        least = float(np.median(self.of_names[likely])) if likely.any() else 1
+        surest: Flags = likely & (self.of_names >= least)
+        return surest
 
 
-def _weights(ours: list[Vectors], theirs: list[Vectors], their_names: Ints) -> Floats:
+def _safe_to_merge(
+    probability: Floats, contest: _Contest, breaks_a_guard: Flags, are_sisters: Flags, differ: Flags
+) -> Floats:
+    """The probabilities of being one partner, given those of being one organisation."""
+    is_held = breaks_a_guard | are_sisters | (differ & (contest.of_names < _LEAST_IN_DOUBT))
+    for_it = probability * np.where(differ, _ODDS_IN_DOUBT, 1)
+    safe: Floats = np.minimum(for_it / (for_it + 1 - probability), np.where(is_held, _FOR_REVIEW, 1))
+    return safe
+
+
+def _leading(met: Neighbours, names: Ints, most: int) -> Neighbours:
+    """Each left row's first pairs. A second row of one name is the same organisation, and no stranger."""
+    firsts = np.sort(np.unique(met.left << 32 | names[met.right], return_index=True)[1])
+    left = met.left[firsts]
+    chosen = firsts[np.arange(len(left)) - np.searchsorted(left, left) < most]
+    return met.only(chosen)
+
+
+def _podium(met: Neighbours) -> tuple[Ints, Floats]:
+    """The places of each left row's three most alike pairs, and their likeness: 0 if it has fewer."""
+    order = np.lexsort((-met.likeness, met.left))
+    starts, sizes = runs(met.left)
+    ranks = np.arange(3)[:, None]
+    places = order[starts + np.minimum(ranks, sizes - 1)]
+    return places, met.likeness[places] * (ranks < sizes)
+
+
+def _rivals(met: Neighbours, names: Ints) -> Floats:
+    """For each pair, the highest likeness that its right row has with a left one of another name."""
+    pairs = pl.DataFrame({"right": met.right, "name": names[met.left], "likeness": met.likeness})
+    is_leader = pl.col("name") == pl.col("name").get(pl.col("likeness").arg_max()).over("right")
+    of_the_others = pl.when(~pl.col("leads")).then("likeness").max().over("right")
+    rival = pl.when("leads").then(of_the_others).otherwise(pl.col("likeness").max().over("right"))
+    return pairs.with_columns(leads=is_leader).select(rival.fill_null(0)).to_series().to_numpy()
+
+
+def _weights(parts: list[Tokens], lefts: Ints, rights: Ints, names: Ints, rules: LikenessRules) -> Floats:
     """Each field counts by how well it tells clear winners from their runners-up, the name most."""
-    weights: Floats = np.eye(len(ours))[0]
-    for _ in range(2 if len(ours) > 1 else 0):
-        podium = _podium(weighted(ours, weights), weighted(theirs, weights), their_names)
-        if len(podium.left) < _LEAST_ROWS:
+    weights: Floats = np.eye(len(parts))[0]
+    for _ in range(2 if len(parts) > 1 else 0):
+        met = _leading(nearest(weighted(parts, weights), lefts, rights, rules), names, 3)
+        places, likeness = _podium(met)
+        if places.shape[1] < _LEAST_ROWS:
             break
-        clear = podium.merit(0) >= np.median(podium.merit(0))
+        merit = Podium(likeness, np.zeros_like(likeness)).merit()
         winners, others = (
-            np.array(
-                [likeness(*each, podium.left[clear], right[clear]) for each in zip(ours, theirs, strict=True)]
-            )
-            for right in podium.right[:2]
+            np.array([part.likeness(met.left[clear], met.right[clear]) for part in parts])
+            for clear in places[:2, merit >= np.median(merit)]
         )
         gaps = (winners - others).mean(axis=1) / np.sqrt(winners.var(axis=1) + others.var(axis=1) + 0.01)
         if gaps[0] <= 0:
             break
         weights = np.clip(gaps / gaps[0], 0, 1).round(2)
     return weights
-
-
-def _probabilities(podium: Podium, is_open: Flags) -> Floats:
-    """That each winner is a true match. One that is not open is known to be.
-
-    A matched row's runner-up is its best stranger. Any other row's is only the second best, and among the
-    highest of many chance values the first gap is twice the next: that gives a stand-in for its best.
-    """
-    _, second, third = podium.likeness
-    gap = np.roll(second - third, 1)  # another row's, as the first gap does not depend on the runner-up
-    stand_in = np.minimum(second + 2 * gap, 1)
-    by_chance = np.r_[podium.merit(1), stand_in + _LEAD * (stand_in - second)]
-    probability = 1.0 - is_open
-    for _ in range(_ROUNDS if is_open.any() else 0):
-        shares = np.r_[probability, 1 - probability] / len(probability)
-        probability[is_open] = _beyond_chance(podium.merit(0)[is_open], by_chance, shares)
-    return probability
-
-
-def _beyond_chance(merits: Floats, by_chance: Floats, shares: Floats) -> Floats:
-    """The share of the rows at each merit that strangers, with these shares of merits, do not account for."""
-    # Hardly a true match is worse than the usual stranger, so the rows that are give the strangers' number.
-    usual = np.quantile(by_chance, 0.5, weights=shares, method="inverted_cdf")
-    strangers = min(2 * (merits <= usual).sum() + 1, len(merits))
-    levels, places = np.unique(np.r_[merits, by_chance[shares > 0]], return_inverse=True)
-    real = np.bincount(places[: len(merits)], minlength=len(levels))
-    chance = np.bincount(places[len(merits) :], shares[shares > 0] * strangers, len(levels))
-    bands = scipy.optimize.isotonic_regression(real / (real + chance), weights=real + chance).blocks
-    real, chance = np.add.reduceat(real, bands[:-1]), np.add.reduceat(chance, bands[:-1])
-    # A band must hold more rows than luck would add to those expected.
-    true = 1 - (chance + _LUCK * np.sqrt(chance + 1)) / np.maximum(real, 1)
-    true = np.maximum.accumulate(true).clip(0, _MOST_PROBABLE).round(DECIMALS)
-    of_merits: Floats = np.repeat(true, np.diff(bands))[places[: len(merits)]]
-    return of_merits

@@ -1,6 +1,7 @@
 """Joins a company's records whatever their addresses, branches and departments."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from math import log
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from matcher_server.batch.likeness.names import Organisations
-from matcher_server.batch.likeness.vectors import nearest, vectors
+from matcher_server.batch.likeness.vectors import nearest
 from matcher_server.batch.results import ALIKE
 from matcher_server.clustering.linkage import join
 from matcher_server.pipeline.all_pairs import score_pairs
@@ -17,9 +18,9 @@ from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
 
-_CANDIDATES = 20
 # The more names there are, the more alike the nearest stranger is.
-_LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.58, 400, 0.044, 0.8
+_LEAST_CUT, _FEW_NAMES, _RISE, _MOST_CUT = 0.71, 400, 0.06, 0.9
+_OWN_WORDS = 0.15  # taken off the likeness of names that each have a rare word of their own
 _SUPPORT = 0.1  # added to the likeness of names that have some rare value in common
 _RARE = 0.01  # of the names
 _DOUBT = 0.05  # of likeness; so far above the cut, the odds are e to 1
@@ -36,14 +37,15 @@ def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
     number_of[found.names.codes[firsts]] = np.arange(len(codes))
     numbers, names = number_of[found.names.codes], found.names.texts(firsts)
 
-    tokens = vectors(names)
-    left, right, alike = nearest(tokens, tokens, _CANDIDATES)
-    pairs, once = np.unique(pack(left, right), return_index=True)
+    left, right, by_triples = nearest(found.name_tokens(), firsts, firsts, found.rules)
+    pairs, once = np.unique(pack(numbers[left], numbers[right]), return_index=True)
     left, right = unpack(pairs)
     cut = min(_LEAST_CUT + _RISE * log(max(len(names) / _FEW_NAMES, 1)), _MOST_CUT)
-    near = (left != right) & (alike[once] > cut - 3 * _SUPPORT)
-    left, right, margin = left[near], right[near], alike[once][near] - cut
-    margin += _SUPPORT * _share_a_rare_value(list(found.others.values()), numbers, left, right)
+    near = (left != right) & (by_triples[once] > cut / 2 - _SUPPORT)
+    left, right = left[near], right[near]
+    likeness, doubt = found.words.likeness(firsts[left], firsts[right], by_triples[once][near])
+    support = _share_a_rare_value(found.others.values(), numbers, left, right)
+    margin = likeness - _OWN_WORDS * doubt + _SUPPORT * support - cut
     margin = _without_chains(names, left, right, margin)
 
     # With two links each, the members of one name stay together even if a veto keeps the first one out.
@@ -62,7 +64,7 @@ def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
     ]
 
 
-def _share_a_rare_value(columns: list[Column], numbers: Ints, left: Ints, right: Ints) -> Flags:
+def _share_a_rare_value(columns: Iterable[Column], numbers: Ints, left: Ints, right: Ints) -> Flags:
     pairs = pl.DataFrame({"left": left, "right": right}).with_row_index("pair")
     shares = np.zeros(len(left), bool)
     for column in columns:

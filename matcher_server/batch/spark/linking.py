@@ -10,10 +10,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
-from matcher_server.batch.link_choice import MOST_LINKS, Mode, check_mode, choose_links
+from matcher_server.batch.link_choice import MOST_LINKS, Mode, check_mode, choose_links, passes
 from matcher_server.batch.linking import check_common_tenant
 from matcher_server.batch.matching import Tuning
-from matcher_server.batch.results import ALIKE, ALIKE_AT, DECIDED, ranks
+from matcher_server.batch.results import DECIDED, ranks
 from matcher_server.batch.spark.components import components
 from matcher_server.batch.spark.decisions import constraints_among
 from matcher_server.batch.spark.failures import opening_errors
@@ -90,8 +90,7 @@ def _chosen(matching: SparkMatching, mode: Mode) -> tuple[DataFrame, DataFrame]:
     choices = _choose_in_groups(matching, by_ours, firsts, "all" if mode == "all" else "best")
     links = choices.where("passes")
     if mode == "one-to-one":
-        least = sql.when(sql.col("pattern") == ALIKE, ALIKE_AT).otherwise(matching.pass_at)
-        passing = pairs.where(sql.col("probability").isNull() | (sql.col("probability") >= least))
+        passing = pairs.where(f"probability is null or {passes(matching.pass_at)}")
         by_component = passing.join(components(passing).toDF("left", "group"), "left")
         links = _choose_in_groups(matching, by_component, matching.rows, mode).where("passes")
     elif mode == "all":

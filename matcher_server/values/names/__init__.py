@@ -32,9 +32,9 @@ def cleaners(lists: WordLists) -> dict[str, Cleaner]:
 
 
 def routines(lists: WordLists) -> dict[str, Routine]:
-    _, companies, given_names = _readers(lists)
+    _, _, given_names = _readers(lists)
     surnames = Surnames(lists)
-    comparison = CompanyComparison(CompanyWords(lists, given_names, companies.legal_forms))
+    comparison = CompanyComparison(words_of_companies(lists))
     whole_name = Routine(comparison.score, likeness=comparison.likeness, tokens=str.split)
     return {
         "given_name": Routine(given_names.score, given_names.clues),
@@ -43,6 +43,11 @@ def routines(lists: WordLists) -> dict[str, Routine]:
         "company": whole_name,
         "any_name": whole_name,
     }
+
+
+def words_of_companies(lists: WordLists) -> CompanyWords:
+    _, companies, given_names = _readers(lists)
+    return CompanyWords(lists, given_names, companies.legal_forms)
 
 
 def known_given_names(lists: WordLists) -> set[str]:
