@@ -7,7 +7,7 @@ import numpy as np
 
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import Filter
-from matcher_server.runtime.arrays import Flags, Ints, run_starts
+from matcher_server.runtime.arrays import Flags, Ints, are_among, run_starts
 from matcher_server.windows.index import Window
 
 _CROWD = 32
@@ -52,7 +52,7 @@ def allowed(
     """Which of the rows may be candidates; None if any row may."""
     passing = catalog.labels.passing(rows, filters) if filters else None
     for barred in filter(None, (settled, catalog.records.view.hidden)):
-        others = np.isin(rows, np.fromiter(barred, np.int64, len(barred)), invert=True)
+        others = ~are_among(rows, np.fromiter(barred, np.int64, len(barred)))
         passing = others if passing is None else passing & others
     return passing
 

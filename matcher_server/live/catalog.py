@@ -30,7 +30,7 @@ from matcher_server.windows.word_index import WordIndex
 
 _RARE = 175
 """A full search tries only the windows of a wide key that have at most so many rows."""
-_MANY_LOADED, _MANY_ADDED = 5000, 200  # rows; so many take a few milliseconds to sketch
+_MANY_LOADED, _MANY_ADDED = 2000, 200  # rows; so many take a few milliseconds to sketch
 
 
 @dataclass(frozen=True, slots=True)

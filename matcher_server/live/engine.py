@@ -1,5 +1,6 @@
 """The live engine: searches, checks and compares against records held in memory, tenant by tenant."""
 
+import math
 import threading
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,10 +22,11 @@ from matcher_server.live.lookup import Context, Lookup
 from matcher_server.live.naming import check_writable, key_meant, key_of_record, row_meant, rows_settled
 from matcher_server.live.rough import answer
 from matcher_server.model.column_names import column_key
-from matcher_server.model.errors import InputError, unknown
+from matcher_server.model.errors import InputError, TooLarge, unknown
 from matcher_server.model.records import NO_SOURCE, Fields, ProfileName, Record, RecordKey
 from matcher_server.model.results import Comparison, Explanation, Result
 from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.scoring.effort import affordable
 from matcher_server.scoring.query_scorer import QueryScorer
 from matcher_server.store.decisions import name_of, standing
 from matcher_server.values.several import singles
@@ -53,6 +55,8 @@ class LookupOptions(TypedDict, total=False):
     """In a search, a few words from any fields. The last may be unfinished."""
     context: Context | None
     """Values for the exits that are no fields, such as the user."""
+    room: float
+    """The most characters that the matches' records may have together."""
 
 
 class Engine:
@@ -132,6 +136,7 @@ class Engine:
         explain: bool = False,
         text: str | None = None,
         context: Context | None = None,
+        room: float = math.inf,
     ) -> Result:
         """The partners that fit what was typed or, for `duplicate`, that may be the same as this one."""
         if source and profile == "search":
@@ -142,7 +147,7 @@ class Engine:
         if text and len(text) > (most := self.rulebook.settings.max_field_length):
             raise InputError(f"text is longer than {most} characters (max_field_length in matcher.toml)")
         lookup = self._lookup(profile, record, tenant, source, filter)
-        lookup.text, lookup.context = text or "", context
+        lookup.text, lookup.context, lookup.room = text or "", context, room
         return answer(lookup, limit, threshold, explain)
 
     def duplicates(self, prepared: Prepared, despite: Collection[RecordKey]) -> Result:
@@ -163,6 +168,8 @@ class Engine:
             tenant = self._one_tenant(tenant, fields)
             sides.append(self.rulebook.cleaning.record(record, fields)[0])
         catalog = self._catalog(tenant or "")
+        if affordable(catalog.models[profile], sides[0], sides[1:]) is not None:
+            raise TooLarge("the two records have too many long values to compare")
         return QueryScorer(catalog.models[profile], sides[0], catalog.statistics).compare(sides[1])
 
     def explain(self, left: RecordKey, right: RecordKey, profile: ProfileName = "duplicate") -> Explanation:

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -13,10 +14,11 @@ from matcher_server.columns.lists import texts_in
 from matcher_server.columns.mapped_table import MappedTable, partner_name
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.records import Records
+from matcher_server.live.turns import Deferred, is_impatient
 from matcher_server.model.column_names import column_key
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.rules.models import FieldDefinition
-from matcher_server.runtime.arrays import Column, Flags, Ints, sort_digests
+from matcher_server.runtime.arrays import Column, Flags, Ints, are_among, sort_digests
 from matcher_server.runtime.digests import digest, digests
 from matcher_server.values.several import may_hold_several, singles, values_in_cell
 
@@ -29,6 +31,7 @@ class Aspect(NamedTuple):
 
 
 PARTNER = Aspect("partner")
+_QUICK_TO_LABEL = 20_000  # rows; they take some 10 ms
 _BLANK = digest([""])
 
 
@@ -96,7 +99,9 @@ class RowLabels:
         passing = np.ones(len(rows), bool)
         for aspect, values in filters:
             labels = self._of(aspect)
-            passing &= np.isin(np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64))
+            passing &= are_among(
+                np.asarray(labels.of_rows)[rows], np.array(labels.holding(values), np.uint64)
+            )
         return passing
 
     def rows_of_partner(self, label: int) -> Iterator[int]:
@@ -118,16 +123,21 @@ class RowLabels:
     def _of(self, aspect: Aspect) -> _Labels:
         records = self._records
         if aspect not in self._labels:
-            field = (
-                self._mappings.any_source.settings.fields.get(aspect.name) if aspect.kind == "field" else None
-            )
-            texts = _texts(aspect, records.loaded())
-            column = Column.blank(records.loaded_rows) if texts is None else Column.of(texts)
-            self._labels[aspect] = _Labels(aspect, column, field)
+            if is_impatient.get() and records.loaded_rows > _QUICK_TO_LABEL:
+                raise Deferred(partial(self._label_loaded, aspect))
+            self._label_loaded(aspect)
         labels = self._labels[aspect]
         for key, record in records.added[len(labels.of_rows) - records.loaded_rows :]:
             labels.append(self._text(aspect, key, record))
         return labels
+
+    def _label_loaded(self, aspect: Aspect) -> None:
+        """Needs no lock, since the loaded rows never change."""
+        if aspect not in self._labels:
+            fields = self._mappings.any_source.settings.fields if aspect.kind == "field" else {}
+            texts = _texts(aspect, self._records.loaded())
+            column = Column.blank(self._records.loaded_rows) if texts is None else Column.of(texts)
+            self._labels.setdefault(aspect, _Labels(aspect, column, fields.get(aspect.name)))
 
     def _text(self, aspect: Aspect, key: RecordKey, record: Record) -> str:
         mapping = self._mappings.of(key.source)

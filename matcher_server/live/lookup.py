@@ -1,5 +1,6 @@
 """One query's way: keys, candidates, verdicts, hits, with the user exits between the steps."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
@@ -8,12 +9,13 @@ from operator import itemgetter
 from matcher_server.live.candidates import Narrowing, pick_candidates, to_the_hopeful, to_the_outstanding
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.filters import Filter
-from matcher_server.model.errors import ExitError, InputError, InsufficientInput
+from matcher_server.model.errors import ExitError, InputError, InsufficientInput, TooLarge
 from matcher_server.model.records import Candidate, Fields, Query, Record, WindowKey
 from matcher_server.model.results import FieldComparison, Hit, Result
 from matcher_server.pipeline.rulebook import Profile, Rulebook
 from matcher_server.rules.models import WORD_KEY, KeyRule
 from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.scoring.effort import affordable
 from matcher_server.scoring.model import Model, Values
 from matcher_server.scoring.query_scorer import QueryScorer, Verdict
 from matcher_server.windows.index import Window
@@ -42,6 +44,8 @@ class Lookup:
     context: Context | None = None
     read_filter: Callable[[str, str | Sequence[str]], Filter] | None = None
     """Makes a filter of a column's name and values, as an exit gives them."""
+    room: float = math.inf
+    """How many more characters the hits' records may have."""
     _key_fields: int = -1
 
     @property
@@ -54,6 +58,8 @@ class Lookup:
         least = self.least(threshold)
         rows, truncated = self.pick(query, windows, least)
         candidates = self.revise_candidates(query, rows)
+        if (places := affordable(self.model, self.values, [values for _, values in candidates])) is not None:
+            candidates, truncated = [candidates[at] for at in places], True
         scored = self._score(scorer, candidates, least)
         exits = self.rulebook.plugins.after_matcher_call
         hits = [self._hit(scorer, each, explain) for each in (scored if exits else scored[:limit])]
@@ -189,6 +195,10 @@ class Lookup:
         details: dict[str, FieldComparison] | None,
     ) -> Hit:
         pattern, records = verdict.pattern, self.catalog.records
+        record = records.record(row)
+        self.room -= sum(map(len, record.values()))
+        if self.room < 0:
+            raise TooLarge("the matches are too large for one reply; ask for fewer with `limit`")
         return Hit(
             id,
             verdict.probability,
@@ -196,7 +206,7 @@ class Lookup:
             pattern.id if pattern else None,
             pattern.label if pattern else None,
             grades,
-            records.record(row),
+            record,
             details,
             records.source(row) or None,
         )

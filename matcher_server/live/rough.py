@@ -14,6 +14,7 @@ from matcher_server.model.records import Query, WindowKey
 from matcher_server.model.results import Hit, Result
 from matcher_server.rules.models import WORD_KEY
 from matcher_server.runtime.arrays import Ints
+from matcher_server.scoring.effort import affordable
 from matcher_server.scoring.model import Values
 from matcher_server.scoring.query_scorer import Verdict
 from matcher_server.scoring.word_scorer import Reading, WordScorer, least_grade, share_of
@@ -21,6 +22,7 @@ from matcher_server.windows.index import Window
 from matcher_server.windows.word_index import run_of
 from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
 
+_LONG = 50  # characters; a clerk's values are shorter, and quick to compare
 _LEAST_WANTED = 10  # candidates, so that a lower limit gives the first of the same hits
 _MANY_WORDS, _MOST_WORDS = 8, 32
 """A pasted paragraph must not take long: its single letters are no initials, and its end is not read."""
@@ -90,6 +92,8 @@ class RoughSearch:
     def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
         lookup, catalog = self._lookup, self._catalog
         query, ranked = self.candidates(limit)
+        if lookup.fields and max(map(len, lookup.values)) > _LONG:
+            ranked = self._affordable(ranked)
         scorer = WordScorer(lookup.model, lookup.profile.grade_table, lookup.values, catalog.statistics)
         judged = self._judge(scorer, query, ranked, limit)
         least = lookup.least(threshold)
@@ -107,6 +111,13 @@ class RoughSearch:
     def candidates(self, limit: int) -> tuple[Query, Ranked]:
         query, keys = self._revise_keys()
         return query, self._rank(query, keys, limit)
+
+    def _affordable(self, ranked: Ranked) -> Ranked:
+        stored = [self._catalog.cleaned[row] for row in ranked.rows]
+        if (places := affordable(self._lookup.model, self._lookup.values, stored)) is None:
+            return ranked
+        places.sort()
+        return Ranked([ranked.rows[at] for at in places], [ranked.fits[at] for at in places], truncated=True)
 
     def _revise_keys(self) -> tuple[Query, list[WindowKey]]:
         """Let the exits see the words as keys, beside the rules' own. Gives those of the rules that stay."""

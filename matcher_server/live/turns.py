@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -25,3 +26,14 @@ def in_turns(lock: threading.RLock, work: Callable[[Item], object], items: Itera
             else:
                 return
         time.sleep(_PAUSE_SECONDS)
+
+
+class Deferred(Exception):
+    """An impatient request needs something that takes a while to make. Make it elsewhere, and ask again."""
+
+    def __init__(self, make: Callable[[], None]) -> None:
+        self.make = make
+
+
+is_impatient = ContextVar("is_impatient", default=False)
+"""Set for a request that keeps others waiting, and whose caller can deal with `Deferred`."""

@@ -28,6 +28,12 @@ class InsufficientInput(InputError):
     code = "insufficient_input"
 
 
+class TooLarge(InputError):
+    """A request or its reply is past a stated limit."""
+
+    code = "too_large"
+
+
 class ExitError(MatcherError):
     """A user exit raised, or left something unusable behind."""
 

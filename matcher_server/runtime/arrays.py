@@ -186,6 +186,15 @@ def sorted_distinct(numbers: Ints) -> Ints:
     return ordered.take(run_starts(ordered))
 
 
+def are_among(numbers: Ints, some: Ints) -> Flags:
+    """As `np.isin`, which takes long to start, and sorts the many numbers along with the few."""
+    if not len(some):
+        return np.zeros(len(numbers), bool)
+    some = np.sort(some)
+    found: Flags = some.take(some.searchsorted(numbers), mode="clip") == numbers
+    return found
+
+
 def sort_digests(keys: Digests) -> tuple[Digests, Ints]:
     """The keys in order, and their stable `argsort`, at about the price of a plain sort."""
     positions = np.uint64((1 << max(len(keys), 1).bit_length()) - 1)

@@ -10,6 +10,7 @@ from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.model.records import SEVERAL
 from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.packed_rows import PackedRows
+from matcher_server.scoring.effort import MOST_EFFORT, effort_of
 from matcher_server.scoring.fields import Field
 from matcher_server.scoring.graders import STATES, Graded
 from matcher_server.scoring.grading import OPEN, Grades, states_by_best_score
@@ -24,6 +25,7 @@ Buffers = tuple["array[int]", "array[int]", "array[int]"]
 _SCORES = 101  # from 0 to 100
 _IS_BLANK = np.isin(np.arange(STATES), (ONE_BLANK, BOTH_BLANK))
 _BY_PRESENCE = np.array([BOTH_BLANK, ONE_BLANK], np.uint8)
+_SHORT = 20  # characters; such a value is quick to compare with any
 _WORTH_SETTLING = 8  # rows; fewer are quicker to score whole
 
 
@@ -134,10 +136,15 @@ class CrowdBounds:
         """Replace the bounds that speak for a match with the routines' grades, once per distinct value."""
         is_open = self._may_settle.take(states + self._offsets)
         own = places[is_open].tolist()
-        settled = {}
+        settled, effort_left = {}, MOST_EFFORT // 2
         for place, slot in dict(zip(own, is_open.nonzero()[0].tolist(), strict=True)).items():
             field, theirs = model.fields[slot], texts[place]
-            if (ours := query[field.position]) == theirs or SEVERAL in ours or SEVERAL in theirs:
+            if (
+                (ours := query[field.position]) == theirs
+                or SEVERAL in ours
+                or SEVERAL in theirs
+                or (len(ours) > _SHORT and (effort_left := effort_left - effort_of(field, ours, theirs)) < 0)
+            ):
                 settled[place] = OPEN + A
             else:
                 grade = field.grade_at[int(field.routine.score(ours, theirs))]

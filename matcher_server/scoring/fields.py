@@ -93,7 +93,8 @@ class Field:
         best = (
             BestPair(ONE_BLANK, -1, 1) if ours and theirs else BestPair(BOTH_BLANK, -1, self.max_shared + 1)
         )
-        for (one, our_count), (other, their_count) in product(ours, theirs):
+        pairs = zip(ours, ours, strict=True) if ours == theirs else product(ours, theirs)
+        for (one, our_count), (other, their_count) in pairs:
             score = 100 if one == other else self.routine.score(one, other)
             grade, count = self.grade_at[int(score)], max(our_count, their_count)
             counts_here = grade <= C or not self.can_conflict or self.can_conflict(one, other)

@@ -9,10 +9,6 @@ class BadRequest(InputError):
     code = "bad_request"
 
 
-class TooLarge(InputError):
-    code = "too_large"
-
-
 class Unauthorized(MatcherError):
     code = "unauthorized"
 

@@ -12,6 +12,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from matcher_server.live import Service
+from matcher_server.live.turns import Deferred, is_impatient
 from matcher_server.model.errors import MatcherError
 from matcher_server.server import operations, parsing, replies
 from matcher_server.server.access import Caller
@@ -71,7 +72,7 @@ class Handler:
                 return self._later(self._slow_reads, self._read_slowly, call, request)
             if not self.service.ready():
                 return self._later(self._late_reads, self._catch_up_and_read, call, request)
-            return self._succeeded(call, self._read(call, request))
+            return self._read_at_once(call, request)
         except BaseException as error:  # Also an exit's sys.exit, and a panic in a Rust library.
             return self._failed(call, error)
 
@@ -89,6 +90,17 @@ class Handler:
 
     def _read(self, call: _Call, request: Request) -> Any:
         return operations.READS[call.op](self.service, request)
+
+    def _read_at_once(self, call: _Call, request: Request) -> Answer:
+        token = is_impatient.set(True)
+        try:
+            return self._succeeded(call, self._read(call, request))
+        except Deferred as deferred:
+            make = deferred.make
+        finally:
+            is_impatient.reset(token)
+        self._slow_reads.submit(make)
+        return self._later(self._slow_reads, self._catch_up_and_read, call, request)
 
     def _catch_up_and_read(self, call: _Call, request: Request) -> Any:
         self.service.catch_up()

@@ -13,6 +13,7 @@ from matcher_server.model.decisions import Decision, Despite, Partner
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.model.results import Comparison, Result
+from matcher_server.server import limits
 from matcher_server.server.requests import Check, Compare, Decide, Delete, Get, Request, Search, Upsert
 
 _LARGE_PACKAGE = 100  # records
@@ -62,6 +63,7 @@ def search(service: Service, request: Search | Check) -> Result:
         explain=request.explain,
         text=request.text if type(request) is Search else None,
         context=request.context,
+        room=limits.REPLY_BYTES,
     )
     for hit in result.matches:
         hit.record = with_lists(hit.record)

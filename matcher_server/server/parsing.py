@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from matcher_server.columns.feeds import CONTACT
 from matcher_server.columns.mapping import Mapping
-from matcher_server.model.errors import unknown
+from matcher_server.model.errors import TooLarge, unknown
 from matcher_server.server import limits
-from matcher_server.server.errors import BadRequest, TooLarge
+from matcher_server.server.errors import BadRequest
 from matcher_server.server.requests import REQUESTS, InexactNumber, Request
 
 Envelope = dict[str, Any]

@@ -7,9 +7,8 @@ import orjson
 
 from matcher_server.live import DuplicateFound
 from matcher_server.model.decisions import Contradiction
-from matcher_server.model.errors import InsufficientInput, MatcherError
+from matcher_server.model.errors import InsufficientInput, MatcherError, TooLarge
 from matcher_server.server import limits
-from matcher_server.server.errors import TooLarge
 
 _LONGEST_MESSAGE = 4000
 

@@ -14,10 +14,10 @@ from pydantic import (
 )
 
 from matcher_server.model.decisions import Choice
+from matcher_server.model.errors import TooLarge
 from matcher_server.model.records import ProfileName, RecordKey
 from matcher_server.server import limits
 from matcher_server.server.access import Right
-from matcher_server.server.errors import TooLarge
 
 
 class InexactNumber(Exception):

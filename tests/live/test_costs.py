@@ -1,11 +1,15 @@
-"""What an engine holds follows the data, not the number of its tenants or its rarest columns."""
+"""Time and memory follow the data, whatever its tenants, its rarest columns and its longest values."""
+
+import json
 
 import pytest
 
-from matcher_server import InputError, Matcher
+from matcher_server import IncompleteCheck, InputError, Matcher
 from matcher_server.live import open_service
 from matcher_server.live.catalog import Catalog
 from matcher_server.model.records import RecordKey
+from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.handler import Handler
 from tests.live.partners import JOHN, load, partner
 
 
@@ -40,3 +44,48 @@ def test_one_records_many_columns_are_not_held_for_the_others(location):
         assert (service.count(), service.get(RecordKey("", "1"))) == (291, wide)
         found = service.look_up("search", {}, text="Smith Boston", filter={"extra_7": "7"})
         assert [hit.id for hit in found.matches] == ["1"]
+
+
+def wordy(id, words):
+    """At one address, with a name that starts like the others'."""
+    name = " ".join(["Holding", *(partner(f"{id}-{number}")["company"] for number in range(words))])
+    return JOHN | {"id": str(id), "first_name": "", "last_name": "", "company": name}
+
+
+def test_long_names_at_one_address_are_compared_up_to_a_bound_and_the_result_says_so():
+    matcher = Matcher([wordy(id, 85) for id in range(30)])
+    for result in (matcher.check(wordy("new", 85)), matcher.search(wordy("new", 85))):
+        assert (result.truncated, result.best_are_in) == (True, False)
+        assert 0 < result.candidates < 10
+    assert matcher.check(wordy(17, 85) | {"id": "new"}).matches[0].id == "17"
+    with pytest.raises(IncompleteCheck):
+        matcher.upsert(wordy("new", 85), unless_duplicate=True)
+
+
+def test_names_of_a_usual_length_never_meet_that_bound():
+    assert not Matcher([wordy(id, 4) for id in range(400)]).check(wordy("new", 4)).truncated
+
+
+def test_two_records_with_many_long_names_are_refused_rather_than_compared():
+    left, right = ({"company": [wordy((side, id), 85)["company"] for id in range(20)]} for side in "ab")
+    with pytest.raises(InputError, match="too many long values"):
+        Matcher().compare(left, right)
+
+
+def test_large_matches_are_refused_before_all_are_fetched():
+    matcher = Matcher([JOHN | {"id": str(id), "note": "x" * 1000} for id in range(10)])
+    assert len(matcher.search(JOHN, limit=4, room=5000).matches) == 4
+    with pytest.raises(InputError, match="ask for fewer"):
+        matcher.search(JOHN, room=5000)
+
+
+def test_a_server_labels_a_new_filter_column_while_it_answers_others(tmp_path, monkeypatch):
+    monkeypatch.setattr("matcher_server.live.filters._QUICK_TO_LABEL", 0)
+    load(store := tmp_path / "partners.db", JOHN | {"role": "vendor"}, JOHN | {"id": "2", "role": "customer"})
+    request = json.dumps({"op": "search", "text": "Smith", "filter": {"role": "vendor"}}).encode()
+    with open_service(store) as service:
+        handler, caller = Handler(service, None), Caller(Tokens(), "test")
+        first = handler.answer(request, caller)
+        assert [hit["id"] for hit in json.loads(first.result().line)["matches"]] == ["1"]
+        assert handler.answer(request, caller) == first.result()
+        handler.close()

@@ -13,10 +13,10 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
-from matcher_server.model.errors import MatcherError
+from matcher_server.model.errors import MatcherError, TooLarge
 from matcher_server.server import limits, replies
 from matcher_server.server.access import Caller, Tokens
-from matcher_server.server.errors import HTTP_STATUS, BadRequest, NotFound, TooLarge, WrongMethod
+from matcher_server.server.errors import HTTP_STATUS, BadRequest, NotFound, WrongMethod
 from matcher_server.server.handler import Answer, Handler
 from matcher_server.server.http.guard import Guard
 from matcher_server.server.http.openapi import describe

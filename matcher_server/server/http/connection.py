@@ -13,11 +13,11 @@ from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.server import ServerState
 
-from matcher_server.model.errors import MatcherError
+from matcher_server.model.errors import MatcherError, TooLarge
 from matcher_server.server import limits
 from matcher_server.server.access import Caller, Tokens
 from matcher_server.server.connections import Connections, address_of
-from matcher_server.server.errors import HTTP_STATUS, BadRequest, TooLarge, TooManyConnections
+from matcher_server.server.errors import HTTP_STATUS, BadRequest, TooManyConnections
 from matcher_server.server.handler import Handler
 
 
