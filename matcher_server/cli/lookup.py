@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from matcher_server.cli.options import columns_option, config_option, output_option, show_columns_option
+from matcher_server.cli.options import (
+    columns_option,
+    config_option,
+    json_option,
+    output_option,
+    show_columns_option,
+    tenant_option,
+)
 from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.model.errors import InputError, InsufficientInput
 
@@ -21,10 +28,8 @@ Command = Callable[..., None]
 
 
 def shared_options(command: Command) -> Command:
-    tenant = click.option("--tenant", metavar="TENANT", help="Required if the data has tenants.")
-    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the server replies.")
     return click.argument("data")(
-        tenant(config_option(columns_option(show_columns_option(as_json(output_option(command))))))
+        tenant_option(config_option(columns_option(show_columns_option(json_option(output_option(command))))))
     )
 
 

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from matcher_server.cli import batch, jobs, lookup, rules, serving, workbench
+from matcher_server.cli import batch, decisions, jobs, lookup, rules, serving, workbench
 from matcher_server.cli.reading import add_reading_options
 from matcher_server.model.errors import InputError, MatcherError
 
@@ -18,7 +18,7 @@ def matcher() -> None:
     """Find, check, deduplicate and link business partners."""
 
 
-for module in (lookup, serving, workbench, rules, batch, jobs):
+for module in (lookup, serving, decisions, workbench, rules, batch, jobs):
     for command in module.COMMANDS:
         if command is not serving.backup:  # whose FILE is written
             add_reading_options(command)

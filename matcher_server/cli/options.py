@@ -16,6 +16,8 @@ config_option = click.option(
 output_option = click.option(
     "-o", "--output", type=PATH, metavar="FILE", help="Write here instead of to standard output."
 )
+tenant_option = click.option("--tenant", metavar="TENANT", help="Required if the data has tenants.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the server replies.")
 
 
 def assignments(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:

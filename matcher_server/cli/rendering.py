@@ -10,6 +10,7 @@ from rich.text import Text
 
 from matcher_server.cli.terminal import UNSAFE, plain, show, text_table, write_text
 from matcher_server.columns.lists import with_lists
+from matcher_server.model.decisions import Member, Partner, Reference
 from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import ProfileName
 from matcher_server.model.results import Comparison, Explanation, FieldComparison, Hit, Result
@@ -19,7 +20,7 @@ from matcher_server.tables import free_name, write_table
 _COLOURS = {"pass": "green", "suspect": "yellow", "fail": "red"}
 
 
-def write_json(content: Result | Explanation | MatcherError, output: Path | None) -> None:
+def write_json(content: Result | Explanation | Partner | MatcherError, output: Path | None) -> None:
     for hit in content.matches if isinstance(content, Result) else ():
         hit.record = with_lists(hit.record)
     reply = replies.failure(content) if isinstance(content, MatcherError) else replies.success(content)
@@ -81,14 +82,30 @@ def write_explanation(explanation: Explanation, left: str, right: str, output: P
     show(parts, output)
 
 
+def write_partner(partner: Partner, output: Path | None) -> None:
+    records = [partner.golden, *(member.record for member in partner.records)]
+    columns = dict.fromkeys(column for record in records for column, cell in record.items() if cell.strip())
+    cells = ([column, *(record.get(column, "") for record in records)] for column in columns)
+    parts = [text_table(["column", "golden", *map(_name, partner.records)], cells)]
+    if entries := [
+        [each.at or "", each.decision, _name(each.left), _name(each.right), each.by or "", each.reason or ""]
+        for each in partner.history
+    ]:
+        parts.append(text_table(["at", "decision", "left", "right", "by", "reason"], entries))
+    show(parts, output)
+
+
+def _name(record: Hit | Member | Reference) -> str:
+    return f"{record.source}:{record.id}" if record.source else record.id
+
+
 def _match_table(hits: Sequence[Hit]) -> Table:
     rows: list[list[str | Text]] = []
     for hit in hits:
         values = (value.strip() for value in hit.record.values() if value.strip() not in ("", hit.id))
-        id = f"{hit.source}:{hit.id}" if hit.source else hit.id
         rows.append(
             [
-                id if len({each.source for each in hits}) > 1 else hit.id,
+                _name(hit) if len({each.source for each in hits}) > 1 else hit.id,
                 _verdict(hit),
                 ", ".join(values),
                 _grades(hit),

@@ -128,7 +128,7 @@ class DecisionLog:
         if right in self._partners.decided(left) and (entry := self._standing.get(_pair(left, right))):
             old = entry[1]
             if kind in ("none", old.decision):
-                return bool(new.at) or (kind, new.by, new.reason) != (old.decision, old.by, old.reason)
+                return (kind, new.by, new.reason, new.at or old.at) != old[2:]
         if kind != "same" and (pairs := self._partners.joining(left, right)):
             raise self._contradiction(new, "one partner", pairs)
         if kind != "different" and (pairs := self._partners.parting(left, right)):

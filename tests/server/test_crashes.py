@@ -17,29 +17,32 @@ PACKAGE = 20
 
 
 class Clerk:
-    """Owns a package of records and a single one, and knows which states they may be in."""
+    """Owns a package of records, a single one and a decision, and knows which states they may be in."""
 
     def __init__(self, name):
         self._ids = [f"{name}-{number}" for number in range(PACKAGE)]
         self._single = f"{name}-single"
         self._chance = random.Random(name)
         self.acknowledged = 0
-        self._sure = self._perhaps = (None, None)
+        self._sure = self._perhaps = (None, None, "none")
 
     def write_until_killed(self, ask):
         try:
             while True:
-                package, single = self._sure
+                package, single, decided = self._sure
                 # Notes of varying length make rows both move and stay.
                 note = f"{self.acknowledged}" + "." * self._chance.randrange(300)
-                if self._chance.random() < 0.7:
-                    self._perhaps = (note, single)
+                if package and self._chance.random() < 0.3:
+                    self._perhaps = (package, single, "same" if decided == "none" else "none")
+                    reply = ask("decide", left=self._ids[0], right=self._ids[1], decision=self._perhaps[2])
+                elif self._chance.random() < 0.7:
+                    self._perhaps = (note, single, decided)
                     reply = ask("upsert", records=[{**partner(id), "note": note} for id in self._ids])
                 elif single is None:
-                    self._perhaps = (package, note)
+                    self._perhaps = (package, note, decided)
                     reply = ask("upsert", record={**partner(self._single), "note": note})
                 else:
-                    self._perhaps = (package, None)
+                    self._perhaps = (package, None, decided)
                     reply = ask("delete", id=self._single)
                 assert code(reply) == "ok"
                 self._sure = self._perhaps
@@ -52,8 +55,10 @@ class Clerk:
             (ask("get", id=id)["record"] or {}).get("note") for id in [*self._ids, self._single]
         )
         assert len(set(package)) == 1, "half a package"
-        assert (package[0], single) in (self._sure, self._perhaps), "an acknowledged write is lost"
-        self._sure = self._perhaps = (package[0], single)
+        members = ask("partner", id=self._ids[0])["records"] if package[0] else []
+        state = package[0], single, "same" if len(members) > 1 else "none"
+        assert state in (self._sure, self._perhaps), "an acknowledged write is lost"
+        self._sure = self._perhaps = state
 
 
 @pytest.mark.timeout(60 * ROUNDS)

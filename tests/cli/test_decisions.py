@@ -1,0 +1,79 @@
+"""`decide`, `decisions` and `partner` on the command line."""
+
+import json
+
+import pytest
+
+from tests.cli.running import run
+from tests.live.partners import JOHN, QUILL, load
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    load("partners.db", JOHN, JOHN | {"id": "3", "phone": "617 555 0100"}, JOHN | {"id": "4"}, QUILL)
+    return "partners.db"
+
+
+def members(store, id):
+    return [each["id"] for each in json.loads(run("partner", store, id, "--json").stdout)["records"]]
+
+
+def test_a_decision_names_the_user_and_shows_in_the_partner(store, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "steward")
+    assert (
+        run("decide", store, "1", "3", "same", "--reason", "[red]one\x1b man").stderr == "Wrote 1 decision.\n"
+    )
+    shown = run("partner", store, "1").stdout
+    assert "steward" in shown
+    assert "[red]one\\x1b man" in shown
+    assert members(store, "3") == ["1", "3"]
+
+
+def test_an_accepted_result_makes_partners_and_a_second_time_changes_nothing(store):
+    run("decide", store, "1", "4", "different")
+    assert run("dedupe", store, "-o", "result.csv").code == 0
+    assert run("decide", store, "--from", "result.csv").code == 0
+    assert "4" not in members(store, "1")
+    assert "Wrote 0 decisions" in run("decide", store, "--from", "result.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["history.csv", "history.xlsx"])
+def test_an_export_runs_no_formula_and_can_be_read_into_another_store(store, tmp_path, name):
+    run("decide", store, "1", "3", "same", "--reason", "=1+1")
+    run("decide", store, "1", "4", "same")
+    run("decide", store, "1", "4", "none")
+    assert ",'=1+1," in run("decisions", store).stdout
+    assert run("decisions", store, "-o", name).code == 0
+
+    load("other.db", *(JOHN | {"id": id} for id in "134"))
+    for _ in range(2):
+        assert run("decide", "other.db", "--from", name).code == 0
+    assert run("decisions", "other.db").stdout.splitlines() == run("decisions", store).stdout.splitlines()[:2]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [("1,3,same\n1,99,same", "data row 2: no record has the id '99'"), ("1,3,same\n3,4,same", "'1' and '4'")],
+)
+def test_a_file_with_one_bad_row_writes_nothing(store, tmp_path, labels, message):
+    run("decide", store, "1", "4", "different")
+    (tmp_path / "labels.csv").write_text(f"left_id,right_id,label\n{labels}\n")
+    done = run("decide", store, "--from", "labels.csv")
+    assert (done.code, message in done.stderr) == (2, True)
+    assert members(store, "1") == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["decide", "partners.db", "1", "3"], "two ids and a decision"),
+        (["decide", "partners.csv", "1", "3", "same"], "only a store keeps decisions"),
+        (["decide", "missing.db", "1", "3", "same"], "there is no store"),
+        (["partner", "partners.db", "99"], "no record has the id '99'"),
+        (["decisions", "partners.db", "-o", "partners.db"], "partners.db"),
+    ],
+)
+def test_refusals(store, arguments, message):
+    done = run(*arguments)
+    assert (done.code, message in done.stderr) == (2, True)
