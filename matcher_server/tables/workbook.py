@@ -82,7 +82,7 @@ def _cell(value: pl.Expr, kind: pl.DataType, text_style: int) -> pl.Expr:
         return pl.format('" t="b"><v>{}</v></c>', value.cast(pl.UInt8))
     # Text that looks like such a code has its underscores coded.
     text = value.cast(pl.String)
-    is_like_code = text.str.contains("_x[0-9a-fA-F]{4}_")
+    is_like_code = text.str.contains("_x[0-9a-fA-F]{4}")
     text = pl.when(is_like_code).then(text.str.replace_all("_", "_x005F_", literal=True)).otherwise(text)
     inline = f'" s="{text_style}" t="inlineStr"><is><t xml:space="preserve">{{}}</t></is></c>'
     as_text = pl.when(text != "").then(pl.format(inline, text.str.replace_many(_ESCAPES)))
