@@ -19,6 +19,7 @@ class Draft:
         self._engine = engine
         self._views: dict[Catalog, tuple[View, View]] = {}
         """What requests see of each catalog, and what they would see."""
+        self._moved: dict[Catalog, dict[str, dict[str, int]]] = {}
         self._prepared: list[Prepared] = []
         self.is_published = False
 
@@ -37,8 +38,8 @@ class Draft:
         """Meanwhile the engine answers about this tenant as if the draft were published."""
         catalog = self._engine.catalogs.to_write(tenant)
         if catalog not in self._views:
-            public = catalog.records.view
-            self._views[catalog] = public, View(ChainMap({}, public.moved), set(), public.count)
+            public, moved = catalog.records.view, self._moved.setdefault(catalog, {})
+            self._views[catalog] = public, View(ChainMap(moved, public.moved), set(), public.count)
         public, catalog.records.view = self._views[catalog]
         try:
             yield catalog
@@ -47,8 +48,7 @@ class Draft:
 
     def publish(self) -> None:
         for catalog, (public, drafted) in self._views.items():
-            assert isinstance(drafted.moved, ChainMap)
-            public.moved.update(drafted.moved.maps[0])
+            public.moved.update(self._moved[catalog])
             catalog.records.view = View(public.moved, drafted.hidden, drafted.count)
         self._engine.note_columns(self._prepared)
         self.is_published = True

@@ -179,7 +179,8 @@ class Lookup:
         scored.sort(key=itemgetter(0))
         if len(scored) < 2 or not self.catalog.partners:
             return scored
-        return list(self.catalog.partners.first_of_each(scored, map(itemgetter(1), scored)))
+        is_new = self.catalog.partners.newcomers()
+        return [each for each in scored if is_new(each[1])]
 
     def _hit(self, scorer: QueryScorer, scored: Scored, explain: bool) -> Hit:
         place, row, values, verdict = scored

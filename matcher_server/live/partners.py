@@ -1,14 +1,11 @@
 """Which of a tenant's rows are one partner, by their partner numbers and by decisions."""
 
-from collections.abc import Iterable, Iterator, Set
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Set
 
 from matcher_server.clustering.partners import Partners
 from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.filters import RowLabels
 from matcher_server.live.records import Records
-
-Item = TypeVar("Item")
 
 
 class RowPartners:
@@ -46,17 +43,21 @@ class RowPartners:
         rows = self._addresses(row)
         return list(rows) if (first := next(rows)) == row else [first]
 
-    def first_of_each(self, ordered: Iterable[Item], rows: Iterable[int]) -> Iterator[Item]:
-        """Of items that stand for these rows, the first of each partner."""
+    def newcomers(self) -> Callable[[int], bool]:
+        """A test that holds for only the first row of each partner that it is asked about."""
         seen: set[int] = set()
-        for item, row in zip(ordered, rows, strict=True):
-            if not self._decisions:  # so a partner's other rows need not be found
-                if (label := self._labels.partner(row) or -row) not in seen:
-                    seen.add(label)
-                    yield item
-            elif row not in seen:
+
+        def has_new_number(row: int) -> bool:
+            is_new = (label := self._labels.partner(row) or -row) not in seen
+            seen.add(label)
+            return is_new
+
+        def is_new(row: int) -> bool:
+            if is_unseen := row not in seen:
                 seen.update(self.members(row))
-                yield item
+            return is_unseen
+
+        return is_new if self._decisions else has_new_number
 
     def _addresses(self, row: int) -> Iterator[int]:
         label = self._labels.partner(row) if self.kinds else None

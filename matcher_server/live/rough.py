@@ -100,7 +100,8 @@ class RoughSearch:
         scored = [each for each in judged if each[1].verdict.probability >= least]
         scored.sort(key=_improbability)
         if len(scored) > 1 and catalog.partners:
-            scored = list(catalog.partners.first_of_each(scored, [row for row, _ in scored]))
+            is_new = catalog.partners.newcomers()
+            scored = [each for each in scored if is_new(each[0])]
         shown = scored if lookup.rulebook.plugins.after_matcher_call else _varied(scored, limit)
         hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
         # What was left out fits the words no better. That is all there is to know, unless other fields count.
@@ -189,13 +190,13 @@ class RoughSearch:
         return lookup.fields.keys() - self._wording.positions.keys() <= {"tenant"}
 
     def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked, limit: int) -> list[Scored]:
-        lookup, catalog = self._lookup, self._catalog
+        lookup, catalog, plugins = self._lookup, self._catalog, self._lookup.rulebook.plugins
 
         def judge(values: Values, fits: tuple[int, ...]) -> Judged:
             reading = self._readings.get(fits) or self._read(fits)
             return Judged(scorer.against(values, reading), values, reading, fits)
 
-        if lookup.rulebook.plugins.before_matcher_call:
+        if plugins.before_matcher_call:
             revised = dict(lookup.revise_candidates(query, ranked.rows))
             return [
                 # Finding the words in the stored values says nothing of those that an exit has changed.
@@ -213,12 +214,14 @@ class RoughSearch:
         if len(ranked.rows) > 2:
             likenesses = catalog.cleaned.likenesses(ranked.rows, positions)
         known: dict[Hashable, Judged] = {}
-        judged, perfect, enough = [], 0, len(ranked.rows) if self._may_drop() else limit
+        judged, perfect, enough = [], 0, len(ranked.rows) if plugins.after_matcher_call else limit
+        is_new = catalog.partners.newcomers() if catalog.partners else None
         for row, fits, likeness in zip(ranked.rows, ranked.fits, likenesses, strict=True):
             if (each := known.get((fits, likeness))) is None:
                 each = known[fits, likeness] = judge(catalog.cleaned.some(row, positions), fits)
             judged.append((row, each))
-            if (perfect := perfect + (each.verdict.probability == 1)) == enough:
+            perfect += each.verdict.probability == 1 and (is_new is None or is_new(row))
+            if perfect == enough:
                 break  # no later row can come before these
         return judged
 

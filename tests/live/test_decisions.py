@@ -196,3 +196,10 @@ def test_a_copy_of_a_store_has_its_decisions_once(location, tmp_path, shipped):
             assert [copy.partner(id) for id in "abcd"] == [matcher.partner(id) for id in "abcd"]
     with open_store(location) as store:
         assert store.history().height == 4
+
+
+def test_a_partner_of_many_records_leaves_room_for_the_others_in_a_rough_search():
+    matcher = Matcher([JOHN | {"id": f"{number:02}"} for number in range(30)])
+    for number in range(1, 15):
+        matcher.decide("00", f"{number:02}", "same")
+    assert ids(matcher.search("Smith")) == ["00", *map(str, range(15, 24))]
