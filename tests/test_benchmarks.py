@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks import __main__ as benchmarks
-from benchmarks import accuracy, batch, clerk, datasets, formats, load_test, protocol, timing
+from benchmarks import accuracy, batch, clerk, datasets, decisions, formats, load_test, protocol, timing
 from benchmarks.invented.partners import write_partners
 from benchmarks.peers import postgres, tfidf
 from benchmarks.report import Target, targets_table
@@ -30,6 +30,7 @@ def test_every_part_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(postgres, "programs", lambda: None)
     monkeypatch.setattr(batch, "find_spec", lambda _name: None)
     monkeypatch.setattr(clerk, "EACH", 2)
+    monkeypatch.setattr(decisions, "DECIDED_ONE_BY_ONE", 2)
     monkeypatch.setattr(protocol, "REQUESTS", 5)
     monkeypatch.setattr(load_test, "WORKERS", [1])
     monkeypatch.setattr(accuracy, "BACKGROUND_ROWS", 200)
@@ -47,6 +48,7 @@ def test_every_part_runs(tmp_path, monkeypatch, capsys):
     assert "| Errors under load | 0 | at most 0 | met |" in report
     assert "| F1 on partners |" in report
     assert report.count("| F1 on firms |") == 1
+    assert "200 decisions" in report
     assert "| Box: in the first ten |" in report
     assert "Splink is not installed" in report
 
