@@ -108,10 +108,10 @@ class Store(ABC):
         with self._snapshot() as session:
             return decisions.standing(_if_current(session))
 
-    def history(self) -> pl.DataFrame:
-        """Every decision that was ever made, oldest first."""
+    def history(self, after: int = 0) -> pl.DataFrame:
+        """Every decision that was ever made, or those after a position, oldest first."""
         with self._snapshot() as session:
-            return decisions.history(_if_current(session))
+            return decisions.history(_if_current(session), after)
 
     def history_of(self, keys: Collection[RecordKey]) -> list[Decision]:
         return [] if self.is_old() else decisions.history_of(self._ask, keys)

@@ -50,9 +50,9 @@ def standing(ask: Ask | None) -> pl.DataFrame:
     return _table(chunks, columns).select(*_PAIR, same=pl.col("decision") == "same")
 
 
-def history(ask: Ask | None) -> pl.DataFrame:
+def history(ask: Ask | None, after: int = 0) -> pl.DataFrame:
     """Every entry, oldest first."""
-    chunks = _in_chunks(ask, _ENTRY) if ask else ()
+    chunks = _in_chunks(ask, _ENTRY, position=after) if ask else ()
     return _table(chunks, [*_PAIR, "decision", "by", "reason", "at"])
 
 
@@ -235,10 +235,9 @@ def _about(key: RecordKey) -> tuple[str, ...]:
     return key.tenant, key.source, key.id, key.source, key.id
 
 
-def _in_chunks(ask: Ask, columns: str, condition: str = "1 = 1") -> Iterator[list[Any]]:
+def _in_chunks(ask: Ask, columns: str, condition: str = "1 = 1", position: int = 0) -> Iterator[list[Any]]:
     """Each row starts with its entry's number."""
     query = f"SELECT seq, {columns} FROM matcher_decisions WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
-    position = 0
     while rows := ask(query, (position, CHUNK_ROWS)):
         yield rows
         position = rows[-1][0]
