@@ -2,13 +2,13 @@
 
 import sys
 import threading
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import click
 
 from matcher_server.cli.options import PATH, columns_option, config_option, show_columns_option
-from matcher_server.model.errors import InputError, MatcherError
 
 
 @click.command()
@@ -30,34 +30,37 @@ def workbench(
     http: str,
     no_browser: bool,
 ) -> None:
-    """Open a page to search DATA, see why, review suspects and try a rule change.
+    """Open a page to clean up DATA: search, review, split and join clusters, and download the result.
 
+    Without --config, rules are tuned on DATA first. The same command takes the work up again.
     The access rules are those of `matcher serve`. A browser gives the token as the password.
     """
-    if sys.platform == "win32":
-        raise MatcherError("the workbench needs Linux or macOS; on Windows, run it under WSL")
+    from matcher_server.cli.progress import progress_bars
     from matcher_server.server import supervisor
     from matcher_server.server.settings import ServerSettings
-    from matcher_server.tables import check_outputs
-    from matcher_server.workbench.decisions import LabelsFile
-    from matcher_server.workbench.files import beside
     from matcher_server.workbench.routes import workbench_routes
+    from matcher_server.workbench.session import Session
+    from matcher_server.workbench.work import Work
 
-    if "://" not in data and not Path(data).is_file():
-        raise InputError(f"{data} is not a file; the workbench needs a table file or a store")
-    labels = labels or beside(data, "labels.csv")
-    check_outputs([labels], [data])
+    work = Work(data, config, labels)
 
     def announce(addresses: dict[str, str]) -> None:
         url = f"http://{addresses['http']}/"
-        click.echo(f"The workbench is at {url} and keeps decisions in {labels}. Ctrl-C stops it.", err=True)
+        click.echo(
+            f"The workbench is at {url} and keeps decisions in {work.labels}. Ctrl-C stops it.", err=True
+        )
         if sys.stderr.isatty() and not no_browser:
             threading.Thread(target=click.launch, args=(url,), daemon=True).start()
 
-    routes = partial(workbench_routes, data=data, columns=columns, labels=LabelsFile(labels))
-    supervisor.serve(
-        ServerSettings(data, config, columns, show_columns, http=http, routes=routes, on_ready=announce)
-    )
+    with progress_bars() as progress:
+        work.take_up(columns, progress)
+    with closing(Session(work)) as session:
+        routes = partial(workbench_routes, session=session)
+        supervisor.serve(
+            ServerSettings(
+                data, work.rules, work.columns, show_columns, http=http, routes=routes, on_ready=announce
+            )
+        )
 
 
 COMMANDS: list[click.Command] = [workbench]

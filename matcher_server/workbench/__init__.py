@@ -1,1 +1,1 @@
-"""The steward's workbench: a page to search, see why, review suspects and try a rule change."""
+"""The steward's workbench: a page on which one file is searched, reviewed, cleaned up and downloaded."""

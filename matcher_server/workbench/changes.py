@@ -9,12 +9,11 @@ import numpy as np
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import Rules
-from matcher_server.rules.folder import copy_shipped_rules, parse_file, read_rules, read_text
+from matcher_server.rules.folder import parse_file, read_text
 from matcher_server.rules.models import PatternFile
 from matcher_server.rules.writing import rewritten
 from matcher_server.runtime.arrays import Floats, Ints
-from matcher_server.tables import whole_folder
-from matcher_server.workbench.files import beside, durable_file, unused
+from matcher_server.workbench.files import durable_file
 from matcher_server.workbench.scanned_pairs import ScannedPairs
 
 PATTERNS = "duplicate/patterns.toml"
@@ -50,9 +49,10 @@ def changed(file: PatternFile, id: str, probability: float) -> PatternFile:
 
 
 def moves(scanned: ScannedPairs, file: PatternFile, id: str, probability: float) -> list[Move]:
-    fitting = np.flatnonzero((scanned.fit == place_of(id, file)) | (scanned.floor == place_of(id, file)))
+    fitting = scanned.fitting(place_of(id, file))
     before, after = (
-        _outcomes(scanned.verdicts(each, fitting)[0], file) for each in (file, changed(file, id, probability))
+        _outcomes(scanned.probabilities(each, fitting), file)
+        for each in (file, changed(file, id, probability))
     )
     found = (
         Move(_OUTCOMES[old], _OUTCOMES[new], fitting[(before == old) & (after == new)])
@@ -62,28 +62,20 @@ def moves(scanned: ScannedPairs, file: PatternFile, id: str, probability: float)
     return [move for move in found if len(move.pairs)]
 
 
+def sample(pairs: Ints) -> Ints:
+    """In a random order, which is always the same, so that any number of the first are a fair sample."""
+    return np.random.default_rng(0).permutation(pairs)
+
+
 def _outcomes(probabilities: Floats, file: PatternFile) -> Ints:
     return (probabilities >= file.suspect_at).astype(np.int8) + (probabilities >= file.pass_at)
 
 
-def folder_to_save_in(rules: Rules, data: str) -> Path:
-    """The shipped rules are never changed: a copy goes into a new folder beside the data."""
-    return unused(beside(data, "rules")) if rules.are_shipped else rules.folder
-
-
-def save(in_use: Rules, folder: Path, id: str, probability: float) -> None:
-    # From the files, so that what a steward has edited in them meanwhile is kept, and is checked too.
-    rules, path = read_rules(in_use.folder), in_use.folder / PATTERNS
+def save(rules: Rules, id: str, probability: float) -> Path:
+    """Replaces the pattern file in one step, with its comments kept, if the rules then pass their checks."""
+    path = rules.folder / PATTERNS
     text = rewritten(read_text(path), changed(rules.patterns["duplicate"], id, probability))
     Rulebook(replace(rules, patterns={**rules.patterns, "duplicate": parse_file(text, PatternFile, path)}))
-    if not rules.are_shipped:
-        _write(text, folder)
-        return
-    with whole_folder(folder) as draft:
-        copy_shipped_rules(draft)
-        _write(text, draft)
-
-
-def _write(text: str, folder: Path) -> None:
-    with durable_file(folder / PATTERNS) as temporary:
+    with durable_file(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+    return path

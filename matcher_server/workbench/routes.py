@@ -1,29 +1,28 @@
 """The workbench's HTTP routes: the page's files, and the questions that the page asks."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from matcher_server.live import Service
-from matcher_server.live.service import Columns
-from matcher_server.model.errors import MatcherError
-from matcher_server.model.records import RecordKey
+from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.rules.folder import describe
-from matcher_server.rules.models import Probability
 from matcher_server.server.errors import BadRequest
 from matcher_server.server.http.app import read_body
-from matcher_server.workbench import lookups
-from matcher_server.workbench.decisions import LabelsFile, pair_of
+from matcher_server.workbench import questions
+from matcher_server.workbench.background import Unfinished
 from matcher_server.workbench.display import Json
-from matcher_server.workbench.pair_scan import Unfinished
-from matcher_server.workbench.session import Label, ReviewSession
+from matcher_server.workbench.ledger import Overtaken
+from matcher_server.workbench.questions import Question
+from matcher_server.workbench.session import Session
+from matcher_server.workbench.views import clusters, decisions, overview, review, rules, search, why
 
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -32,62 +31,57 @@ _POLICY = (
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
+View = Callable[..., Json]
 
-class Question(BaseModel, extra="forbid", allow_inf_nan=False):
-    """A GET's query or a POST's body."""
-
-
-class Typed(Question, extra="allow"):
-    tenant: str = ""
-
-
-class Ids(Question):
-    tenant: str = ""
-    left: str
-    right: str
-
-
-class Decision(Ids):
-    label: Label
-
-
-class Scope(Question):
-    pattern: str | None = None
-
-
-class PatternChange(Question):
-    pattern: str
-    probability: Probability
-
-
-Asked = TypeVar("Asked", bound=Question)
+_QUESTIONS: dict[str, tuple[type[Question], View]] = {
+    "outline": (Question, overview.outline),
+    "setup": (Question, overview.setup),
+    "progress": (Question, overview.progress),
+    "download": (questions.Download, overview.download),
+    "search": (questions.Typed, search.search),
+    "why": (questions.Ids, why.why),
+    "review": (questions.NextPair, review.review),
+    "clusters": (questions.Listing, clusters.listing),
+    "cluster": (questions.Cluster, clusters.cluster),
+    "history": (questions.History, decisions.history),
+    "rules": (Question, rules.rules),
+    "preview": (questions.PatternChange, rules.preview),
+}
+_ACTIONS: dict[str, tuple[type[Question], View]] = {
+    "correct": (questions.Correction, overview.correct),
+    "skip": (questions.Skip, review.skip),
+    "decide": (questions.Decide, decisions.decide),
+    "undo": (questions.Undo, decisions.undo),
+    "split": (questions.Split, clusters.split),
+    "join": (questions.Join, clusters.join),
+    "save": (questions.PatternChange, rules.save),
+}
 
 
-def workbench_routes(service: Service, data: str, columns: Columns, labels: LabelsFile) -> list[Route]:
-    session = ReviewSession(service, data, columns, labels)
+def workbench_routes(service: Service, session: Session) -> list[Route]:
+    session.start(service)
 
-    def route(method: str, name: str, kind: type[Asked], answer: Callable[[Asked], Json | None]) -> Route:
+    def route(method: str, name: str, kind: type[Question], view: View) -> Route:
         async def endpoint(request: Request) -> Response:
             body = await read_body(request) if method == "POST" else orjson.dumps(dict(request.query_params))
-            reply = await run_in_threadpool(_reply, service, answer, _parsed(body, kind, name))
+            edition = request.query_params.get("edition") if method == "POST" else None
+            reply = await run_in_threadpool(_reply, session, view, _parsed(body, kind, name), edition)
             return Response(orjson.dumps(reply), media_type="application/json")
 
         return Route(f"/workbench/{name}", endpoint, methods=[method])
 
-    def decide(asked: Decision) -> None:
-        keys = RecordKey(asked.tenant, asked.left), RecordKey(asked.tenant, asked.right)
-        session.decide(pair_of(*keys), asked.label)
+    async def downloaded(request: Request) -> Response:
+        try:
+            path = session.downloads.file(request.path_params["ticket"])
+        except Unfinished:
+            raise InputError("this download is not written yet") from None
+        return FileResponse(path, filename=path.name)
 
     return [
         *(_file(path) for path in _PAGE.iterdir() if path.suffix in _TYPES),
-        route("GET", "outline", Question, lambda _: lookups.outline(service)),
-        route("GET", "search", Typed, lambda it: lookups.search(service, it.tenant, it.model_extra or {})),
-        route("GET", "why", Ids, lambda it: lookups.why(service, it.tenant, it.left, it.right)),
-        route("GET", "review", Scope, lambda it: session.review(it.pattern)),
-        route("GET", "rules", Question, lambda _: session.rules()),
-        route("GET", "preview", PatternChange, lambda it: session.preview(it.pattern, it.probability)),
-        route("POST", "decide", Decision, decide),
-        route("POST", "save", PatternChange, lambda it: session.save(it.pattern, it.probability)),
+        *(route("GET", name, *how) for name, how in _QUESTIONS.items()),
+        *(route("POST", name, *how) for name, how in _ACTIONS.items()),
+        Route("/workbench/downloads/{ticket}", downloaded),
     ]
 
 
@@ -100,19 +94,25 @@ def _file(path: Path) -> Route:
     return Route("/" if path.name == "index.html" else f"/workbench/{path.name}", endpoint)
 
 
-def _parsed(body: bytes, kind: type[Asked], name: str) -> Asked:
+def _parsed(body: bytes, kind: type[Question], name: str) -> Question:
     try:
         return kind.model_validate_json(body)
     except ValidationError as error:
         raise BadRequest(describe(error, None, name)) from None
 
 
-def _reply(service: Service, answer: Callable[[Any], Json | None], asked: Question) -> Json:
-    if not service.ready():
-        service.catch_up()
+def _reply(session: Session, view: View, asked: Question, edition: str | None) -> Json:
+    """`edition` is that of the records which the steward was looking at."""
+    if not session.service.ready():
+        session.service.catch_up()
     try:
-        return {"status": "ok", **(answer(asked) or {})}
+        # A search needs only the engine, and so need not wait while the rest is tuned or read again.
+        with nullcontext() if view is search.search else session.in_use():
+            if edition not in (None, session.edition):
+                raise Overtaken("nothing was written: the data has changed since this was shown")
+            answer = {"status": "ok", **view(session, **dict(asked))}
     except Unfinished as progress:
-        return {"status": "unfinished", "step": progress.step, "share": progress.share}
+        answer = {"status": "unfinished", "step": progress.step, "share": progress.share}
     except OSError as error:
         raise MatcherError(str(error)) from error
+    return answer | {"edition": session.edition, "troubles": list(session.troubles.values())}

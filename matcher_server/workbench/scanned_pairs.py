@@ -1,25 +1,22 @@
 """Every candidate pair of the data, judged once, in a form that outlasts a change of probabilities."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from matcher_server.batch.inputs import input_of
 from matcher_server.batch.matching import Matching, TenantRun
 from matcher_server.batch.summary import Summary
-from matcher_server.live import read_data
 from matcher_server.model.progress import Progress
-from matcher_server.model.records import RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import Rules
 from matcher_server.rules.models import PatternFile
 from matcher_server.runtime.arrays import Floats, Ints
+from matcher_server.runtime.bulk import LARGE, on_all_cores
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.weights import DECIMALS
-from matcher_server.windows.pairs import unpack
-from matcher_server.workbench.decisions import Pair, pair_of
+from matcher_server.windows.pairs import pack, unpack
+from matcher_server.workbench.records import Records
 
 _CHUNK = 60_000  # pairs
 _STEPS: int = 10**DECIMALS  # of a probability, so that it fits in two bytes
@@ -31,8 +28,6 @@ class ScannedPairs:
     """Fourteen bytes a pair. Pairs go by their place in the arrays."""
 
     summary: Summary
-    keys: pl.DataFrame
-    """Each row's `tenant` and `id`, which is `source:id` if there are several sources."""
     left: Ints
     right: Ints
     fit: Ints
@@ -42,17 +37,31 @@ class ScannedPairs:
     floor: Ints
     """The first `at_least` pattern that fits, or NO_PATTERN."""
 
-    def pair(self, at: int) -> Pair:
-        return pair_of(*(RecordKey(*self.keys.row(int(rows[at]))) for rows in (self.left, self.right)))
+    def fitting(self, place: int) -> Ints:
+        """The pairs that a change of this pattern can move, though the weights may decide them now."""
+        return np.flatnonzero((self.fit == place) | (self.floor == place))
 
-    def verdicts(self, file: PatternFile, chosen: Ints | slice = slice(None)) -> tuple[Floats, Ints]:
-        """The pairs' probabilities under this file, and the patterns that decide them."""
+    def tally(self, patterns: int, chosen: Ints | slice = slice(None)) -> Ints:
+        """How many of the pairs fit each of so many patterns; and last, how many fit none."""
+        fit, floor = self.fit[chosen], self.floor[chosen]
+        counts = np.bincount(np.r_[fit[fit != NO_PATTERN], floor[floor != NO_PATTERN]], minlength=patterns)
+        return np.append(counts, np.count_nonzero((fit == NO_PATTERN) & (floor == NO_PATTERN)))
+
+    def among(self, pairs: Ints) -> Ints:
+        """The places of those of these packed pairs that are candidates."""
+        is_named = np.zeros(self.summary.records, bool)
+        is_named[np.concatenate(unpack(pairs))] = True
+        near = np.flatnonzero(is_named[self.left] & is_named[self.right])
+        return near[np.isin(pack(self.left[near], self.right[near]), pairs)]
+
+    def probabilities(self, file: PatternFile, chosen: Ints) -> Floats:
+        """The pairs' probabilities under this file."""
         fit, ceiling = self.fit[chosen], self.ceiling[chosen] / _STEPS
         assigned = np.array([*(pattern.probability for pattern in file.pattern), 1.0])[fit]
         decided, floor = np.minimum(assigned, ceiling), self.floor[chosen]
         least = np.array([*(pattern.probability for pattern in file.pattern), 0.0])[floor]
-        pattern = np.where(ceiling < assigned, np.int16(NO_PATTERN), fit)
-        return np.maximum(decided, least), np.where(least > decided, floor, pattern)
+        highest: Floats = np.maximum(decided, least)
+        return highest
 
 
 def without_probabilities(rules: Rules) -> Rules:
@@ -65,36 +74,35 @@ def without_probabilities(rules: Rules) -> Rules:
     return replace(rules, patterns={**rules.patterns, "duplicate": file})
 
 
-def scan_pairs(
-    data: str, columns: Mapping[str, str] | None, rules: Rules, progress: Progress
-) -> ScannedPairs:
-    rulebook = Rulebook(without_probabilities(rules))
-    records, mappings = read_data(data, rulebook, columns)
-    batch_input = input_of(records, mappings, rulebook)
+def scan_pairs(records: Records, rules: Rules, progress: Progress) -> ScannedPairs:
+    batch_input = records.as_input(Rulebook(without_probabilities(rules)))
     matching = Matching(batch_input, tune=False, progress=progress)
-    parts = [part for run in matching.tenant_runs(fold=False) for part in _judged(run, progress)]
+    runs, only_built_ins = matching.tenant_runs(fold=False), matching.rulebook.plugins.only_built_ins
+    parts = [part for run in runs for part in _judged(run, only_built_ins, progress)]
     arrays = (
         np.concatenate([np.empty(0, kind), *(part[at] for part in parts)]) for at, kind in enumerate(_COLUMNS)
     )
-    return ScannedPairs(matching.summary, batch_input.keys.select("tenant", batch_input.ids()), *arrays)
+    return ScannedPairs(matching.summary, *arrays)
 
 
-def _judged(run: TenantRun, progress: Progress) -> Iterator[list[Ints]]:
+def _judged(run: TenantRun, only_built_ins: bool, progress: Progress) -> Iterator[list[Ints]]:
     """Hopeless pairs are graded too, since a steward may lift the pattern that fails them."""
-    scorer, pairs = run.scorer, run.candidates.pairs
-    masks = scorer.masks
+    scorer, pairs, file = run.scorer, run.candidates.pairs, run.scorer.model.rules
     row_of_member = run.rows[np.argsort(run.distinct.member_of_row)]
-    for start in range(0, len(pairs), _CHUNK):
-        progress("Comparing pairs", start, len(pairs))
+    is_limit = np.array([*(pattern.at_most for pattern in file.pattern), False])
+
+    def judge(start: int) -> list[Ints]:
         left, right = unpack(pairs[start : start + _CHUNK])
         wanted = ~run.constraints.are_one_partner(left, right)
         graded = scorer.graders.grade(left[wanted], right[wanted])
-        ceiling = np.rint(scorer.decide(graded).probability * _STEPS)
-        columns = (
-            row_of_member[graded.left],
-            row_of_member[graded.right],
-            masks.first_fit(graded),
-            ceiling,
-            masks.first_floor(graded),
-        )
-        yield [column.astype(kind) for column, kind in zip(columns, _COLUMNS, strict=True)]
+        ceiling, fit = scorer.decide(graded).probability, scorer.masks.first_fit(graded)
+        # An upper limit has no say in a pair that the weights fail.
+        fit[is_limit[fit] & (ceiling < file.suspect_at)] = NO_PATTERN
+        rows = row_of_member[graded.left], row_of_member[graded.right]
+        columns = (*rows, fit, np.rint(ceiling * _STEPS), scorer.masks.first_floor(graded))
+        return [column.astype(kind) for column, kind in zip(columns, _COLUMNS, strict=True)]
+
+    starts = range(0, len(pairs), _CHUNK)
+    for done, part in enumerate(on_all_cores(judge, starts, only_built_ins and len(pairs) > LARGE), 1):
+        progress("Comparing pairs", done, len(starts))
+        yield part

@@ -1,167 +1,164 @@
-"""What the Review and Rules views ask for: the scan, the decisions and the rules, brought together."""
+"""What all views share: the records, rules and decisions in use, and the work that rests on them."""
 
 import threading
-from collections import Counter
-from dataclasses import asdict
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-
+from matcher_server.columns.mapped_table import KEY
 from matcher_server.live import Service
-from matcher_server.live.service import Columns
 from matcher_server.model.errors import InputError, MatcherError
-from matcher_server.model.records import Record
-from matcher_server.pipeline.rulebook import Rulebook
+from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
+from matcher_server.rules.contents import short_digest
 from matcher_server.rules.models import PatternFile
-from matcher_server.scoring.pattern_masks import NO_PATTERN
-from matcher_server.workbench import changes, lookups
-from matcher_server.workbench.decisions import LabelsFile, Pair
-from matcher_server.workbench.display import Json, in_a_line, key_parts
-from matcher_server.workbench.pair_scan import PairScan
-from matcher_server.workbench.review import Queue, Skipped
-from matcher_server.workbench.scanned_pairs import ScannedPairs
-
-Label = Literal["same", "different", "skip", "undo"]
-
-_MOST_EXAMPLES = 10  # of each move
+from matcher_server.workbench.background import Latest, Unfinished
+from matcher_server.workbench.clusters import Clusterer, Clusters, cluster_records
+from matcher_server.workbench.downloads import Downloads
+from matcher_server.workbench.labels_file import LabelsFile
+from matcher_server.workbench.ledger import Ledger
+from matcher_server.workbench.records import Records
+from matcher_server.workbench.review import Queue, Turns
+from matcher_server.workbench.scanned_pairs import ScannedPairs, scan_pairs, without_probabilities
+from matcher_server.workbench.work import Columns, Work
 
 
-class ReviewSession:
-    """Any thread may call any method; they take turns."""
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """One reading of the data, and all that names its rows."""
 
-    def __init__(self, service: Service, data: str, columns: Columns, labels: LabelsFile) -> None:
-        self._service = service
-        self._data = data
-        self._labels = labels
+    basis: object
+    edition: str
+    records: Records
+    ledger: Ledger
+    turns: Turns
+
+
+class Session:
+    """Follows the data, the rules and the labels file, which a steward or another workbench may change.
+
+    Threads take turns by `in_use`.
+    """
+
+    service: Service
+    """For searches and explanations. It is there from `start` on."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.troubles: dict[str, str] = {}
+        """Why the `rules` or the `labels` cannot be followed just now."""
+        self.downloads = Downloads(work)
         self._lock = threading.Lock()
-        self._pair_scan = PairScan(data, columns, service.rulebook)
-        self._skipped = Skipped()
-        self._queue: Queue | None = None
-        self._deciders: tuple[str, dict[Pair, str | None]] = "", {}
-        """For one version of the rules, the pattern behind each pair that a steward has decided."""
+        self._store = work.open_store()
+        self._clustering, self._scan = Latest(cluster_records), Latest(scan_pairs)
+        self._stamp = work.data_stamp(), work.rules_stamp()
+        work.follow_columns()
+        self.rulebook = load_rulebook(work.rules)
+        self._use(self.rulebook, self._read(self.rulebook, None))
+        self.ledger.follow_labels()
 
-    def review(self, pattern: str | None) -> Json:
-        """The next pair to decide: a suspect, or else one of that pattern's."""
+    def start(self, service: Service) -> None:
+        self.service = service
+        with suppress(Unfinished, MatcherError):  # The views say so.
+            self.clusters()
+
+    def close(self) -> None:
+        self.downloads.close()
+        self._store.close()
+
+    @property
+    def records(self) -> Records:
+        return self._reading.records
+
+    @property
+    def ledger(self) -> Ledger:
+        return self._reading.ledger
+
+    @property
+    def turns(self) -> Turns:
+        return self._reading.turns
+
+    @property
+    def edition(self) -> str:
+        """Changes when an id may have come to mean another record."""
+        return self._reading.edition
+
+    @property
+    def patterns(self) -> PatternFile:
+        return self.rulebook.rules.patterns["duplicate"]
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Takes in what has changed outside, before the body and after it."""
         with self._lock:
-            _, file, scanned = self._state()
-            only = None if pattern is None else changes.place_of(pattern, file)
-            queue = self._queue
-            if not (queue and queue.scanned is scanned and queue.file is file and queue.only == only):
-                queue = self._queue = Queue(scanned, file, only)
-            decisions = self._labels.read()
-            pair = queue.next(
-                lambda pair: not decisions.settle(pair) and bool(self._records(pair)), self._skipped
+            self._follow()
+            yield
+            self._follow()
+
+    def check_rules(self) -> None:
+        """For whatever must rest on the rules as they are in their folder."""
+        if trouble := self.troubles.get("rules"):
+            raise InputError(trouble)
+
+    def clusters(self, rerun: bool = False) -> Clusters:
+        return self._clusterer.clusters(self.ledger.current(), rerun)
+
+    def final_clusters(self) -> Clusters:
+        if not (clusters := self.clusters(rerun=True)).is_final:
+            raise Unfinished("Applying the decisions", 0)
+        return clusters
+
+    def doubts(self, clusters: Clusters) -> Queue:
+        return Queue.of_doubts(clusters, self.ledger.labels.undecided)
+
+    def scanned(self) -> ScannedPairs:
+        return self._scan.result((self.records, self._scan_basis), self.records, self.rulebook.rules)
+
+    def correct(self, columns: Columns) -> Path | None:
+        keys, labels = self.records.keys.select(KEY), self.ledger.current().as_labels()
+        if columns and not self.work.keys_with(columns).equals(keys) and labels is not None:
+            raise InputError(
+                "nothing was changed: the records would get other ids or tenants, and the decisions "
+                "would then be about other records; take those back first"
             )
-            return {
-                "pair": pair and lookups.why(self._service, **_named(pair)),
-                "was_skipped": pair in self._skipped.turns,
-                "pairs": queue.size,
-                "decisions": len(decisions.same),
-                "file": str(self._labels.path),
-            }
+        return self.work.correct(columns, labels)
 
-    def decide(self, pair: Pair, label: Label) -> None:
-        with self._lock:
-            decisions = self._labels.read()
-            if label == "undo":
-                if pair in decisions.same:
-                    self._labels.write(pair, None)
-                self._skipped.turns.pop(pair, None)
-            elif label == "skip":
-                self._skipped.add(pair)
-            elif not self._records(pair):
-                raise InputError("one of these records is not there (any more); skip the pair")
-            elif decisions.settle(pair):
-                raise InputError("the labels file settles this pair already; skip it")
-            else:
-                self._labels.write(pair, label)
+    def _follow(self) -> None:
+        if (stamp := (self.work.data_stamp(), self.work.rules_stamp())) != self._stamp:
+            self._stamp = stamp
+            with self._noting("rules", "the earlier rules and records stay in use"):
+                self.work.follow_columns()
+                rulebook = load_rulebook(self.work.rules)
+                reading = self._read(rulebook, self._reading)
+                self.service.reload()
+                self._use(rulebook, reading)
+        with self._noting("labels", "decisions are kept all the same, and that file follows once it can"):
+            self.ledger.follow_labels()
 
-    def rules(self) -> Json:
-        with self._lock:
-            rulebook, file, scanned = self._state()
-            labelled = self._labelled(rulebook)
-        sizes = np.bincount(scanned.verdicts(file)[1] - NO_PATTERN, minlength=len(file.pattern) + 1).tolist()
-
-        def tally(id: str | None, pairs: int) -> Json:
-            return {"pairs": pairs, "same": labelled[id, True], "different": labelled[id, False]}
-
-        summary = scanned.summary
-        return {
-            "pass_at": file.pass_at,
-            "suspect_at": file.suspect_at,
-            "patterns": [
-                pattern.model_dump() | tally(pattern.id, pairs)
-                for pattern, pairs in zip(file.pattern, sizes[1:], strict=True)
-            ],
-            "weights": tally(None, sizes[0]),
-            "keys": [
-                asdict(summary.keys[key.name]) | {"parts": key_parts(key)}
-                for key in rulebook.profiles["duplicate"].key_rules
-                if key.name in summary.keys
-            ],
-            "max_window": rulebook.rules.windows.max_window,
-            "pairs": len(scanned.fit),
-            "without_key": summary.without_key,
-            "shipped": rulebook.rules.are_shipped,
-            "folder": str(changes.folder_to_save_in(rulebook.rules, self._data)),
-        }
-
-    def preview(self, pattern: str, probability: float) -> Json:
-        with self._lock:
-            _, file, scanned = self._state()
-            same = self._labels.read().same
-        moves = []
-        for move in changes.moves(scanned, file, pattern, probability):
-            examples = [
-                _named(pair)
-                | {
-                    "same": same.get(pair),
-                    "records": [in_a_line(self._service.mapping(), each) for each in records],
-                }
-                for pair in map(scanned.pair, move.pairs[:_MOST_EXAMPLES])
-                if (records := self._records(pair))
-            ]
-            moves.append(
-                {"before": move.before, "after": move.after, "pairs": len(move.pairs), "examples": examples}
-            )
-        return {"moves": moves}
-
-    def save(self, pattern: str, probability: float) -> Json:
-        with self._lock:
-            rules = self._service.rulebook.rules
-            folder = changes.folder_to_save_in(rules, self._data)
-            changes.save(rules, folder, pattern, probability)
-            try:
-                self._service.reload(folder)
-            except MatcherError as error:
-                raise MatcherError(f"the change is saved in {folder}, but is not in use: {error}") from error
-        return {
-            "file": str(folder / changes.PATTERNS),
-            "copy": str(folder) if folder != rules.folder else None,
-        }
-
-    def _state(self) -> tuple[Rulebook, PatternFile, ScannedPairs]:
-        rulebook = self._service.rulebook
-        return rulebook, rulebook.rules.patterns["duplicate"], self._pair_scan.result(rulebook)
-
-    def _records(self, pair: Pair) -> list[Record]:
-        """Both, or none: a store's records come and go, and a labels file may name any."""
+    @contextmanager
+    def _noting(self, subject: str, consequence: str) -> Iterator[None]:
         try:
-            records = [record for key in pair if (record := self._service.get(key)) is not None]
-        except InputError:  # a tenant, or its lack, that the data belies
-            return []
-        return records if len(records) == len(pair) else []
+            yield
+            self.troubles.pop(subject, None)
+        except (MatcherError, OSError) as error:
+            self.troubles[subject] = f"{error}; {consequence}"
 
-    def _labelled(self, rulebook: Rulebook) -> Counter[tuple[str | None, bool]]:
-        """How many decisions say same, and different, of each pattern's pairs."""
-        if self._deciders[0] != rulebook.version:
-            self._deciders = rulebook.version, {}
-        deciders, same = self._deciders[1], self._labels.read().same
-        for pair in same.keys() - deciders.keys():
-            if pair[0].tenant == pair[1].tenant and (records := self._records(pair)):
-                deciders[pair] = self._service.compare(records[0], records[1]).pattern
-        return Counter((deciders[pair], same[pair]) for pair in same.keys() & deciders.keys())
+    def _read(self, rulebook: Rulebook, last: _Reading | None) -> _Reading:
+        work = self.work
+        basis = work.data_stamp(), rulebook.settings, dict(work.columns)
+        if last and last.basis == basis:
+            return last
+        records = Records.read(work.data, rulebook, work.columns)
+        # A store's deleted records must leave no values behind.
+        labels = LabelsFile(work.labels, records, shows_values=not work.is_store)
+        keyed = sorted(
+            (each.field, each.column) for each in records.columns if not each.is_matched and each.field
+        )
+        edition = short_digest(work.folder.name, repr(basis[0]), repr(keyed))
+        ledger = Ledger(self._store, records, rulebook.mapping, labels)
+        return _Reading(basis, edition, records, ledger, Turns(work.folder / "shown.db"))
 
-
-def _named(pair: Pair) -> Json:
-    return {"tenant": pair[0].tenant, "left": pair[0].id, "right": pair[1].id}
+    def _use(self, rulebook: Rulebook, reading: _Reading) -> None:
+        self.rulebook, self._reading = rulebook, reading
+        self._clusterer = Clusterer(reading.records, rulebook.rules, self._clustering)
+        self._scan_basis = Rulebook(without_probabilities(rulebook.rules), rulebook.plugins).version

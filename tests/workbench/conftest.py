@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.server.harness import PATIENCE
-from tests.workbench.running import PRODUCTS, Workbench
+from tests.workbench.running import PRODUCTS, VENDORS, Workbench
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -25,19 +25,29 @@ def start():
         workbench.stop()
 
 
+@pytest.fixture(scope="package")
+def vendors(tmp_path_factory):
+    """One workbench with tuned rules, for the tests that change nothing."""
+    (data := tmp_path_factory.mktemp("vendors") / "vendors.csv").write_text(VENDORS, encoding="utf-8")
+    workbench = Workbench(data)
+    yield workbench
+    workbench.stop()
+
+
 @pytest.fixture
 def products(start, small_rules, tmp_path):
     """Starts a workbench on the small rules."""
 
-    def products(text=PRODUCTS, **options):
-        (data := tmp_path / "products.csv").write_text(text, encoding="utf-8")
-        return start(data, "--config", small_rules.path, **options)
+    def products(text=PRODUCTS, *arguments, **options):
+        if not (data := tmp_path / "products.csv").exists():
+            data.write_text(text, encoding="utf-8")
+        return start(data, "--config", small_rules.path, *arguments, **options)
 
     return products
 
 
-# Not for the session: Playwright's event loop would be running during other modules' tests.
-@pytest.fixture(scope="module")
+# Not for the session: Playwright's event loop would be running during other packages' tests.
+@pytest.fixture(scope="package")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
@@ -49,12 +59,17 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """Fails its test if a script raises, or the page goes against its own security policy."""
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(PATIENCE * 1000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    yield page
-    page.close()
+def new_page(browser):
+    """Opens tabs. Fails its test if a script raises, or the page goes against its own security policy."""
+    context, faults = browser.new_context(), []
+    context.set_default_timeout(PATIENCE * 1000)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    yield context.new_page
+    context.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

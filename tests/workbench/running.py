@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -25,35 +26,71 @@ id,title,maker
 """
 
 
+VENDORS = """\
+MANDT,LIFNR,NAME1,STRAS,PSTLZ,ORT01,TELF1,Remark
+100,0000004711,Brandholm Kältetechnik GmbH,Mühlenweg 4,24103,Kiel,0431 555012,
+100,0000004712,Brandholm Kaeltetechnik GmbH,Muehlenweg 4,24103,Kiel,,second account
+100,0000004713,Brandholm Kältetechnik AG,Mühlenweg 4,24103,Kiel,0431 555012,
+100,0000004714,Ostrander Verpackungsmaschinenbau KG,Hafenstraße 18,18057,Rostock,0381 77120,
+100,0000004715,Brandholm Kältetechnik Service GmbH,Mühlenweg 4,24103,Kiel,0431 555012,
+200,0000004711,Quendel Feinkost OHG,Lindenallee 9,89073,Ulm,0731 40211,
+200,0000004712,Quendel Feinkost,Lindenallee 9,89073,Ulm,0731 40211,
+"""
+
+
+def lookalikes(count):
+    """So many pairs of products that the small rules suspect: 1a and 1b, 2a and 2b, and so on."""
+    rows = (f"{number}{side},{number:03} lamp,{side}\n" for number in range(1, count + 1) for side in "ab")
+    return "id,title,maker\n" + "".join(rows)
+
+
 class Workbench:
-    def __init__(self, data, *options, env=None):
+    def __init__(self, data, *options, env=None, address=ANY_PORT):
+        self.data, self.folder = data, data.with_name(f"{data.name}.workbench")
         self.labels = data.with_name(f"{data.stem}.labels.csv")
-        self._log = data.with_name("workbench.log")
+        self._log = data.with_name(f"workbench-{time.monotonic_ns()}.log")
         with self._log.open("wb") as log:
-            command = [*MATCHER, "workbench", *map(str, [data, "--http", ANY_PORT, *options])]
+            command = [*MATCHER, "workbench", *map(str, [data, "--http", address, *options])]
             self.process = subprocess.Popen(command, stderr=log, env=environment(**env or {}))
         eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.url = re.search(r"http://\S+", self.log)[0]
+        self.address = self.url.split("/")[2]
 
     @property
     def log(self):
         return self._log.read_text()
 
     def get(self, name, token="", **query):
-        """Waits for the survey, if the answer needs it."""
+        """Waits for the work behind the answer, until that is final."""
 
         def finished():
             reply = self._ask(f"{name}?{urlencode(query)}", None, token)
-            return reply["status"] != "unfinished" and reply
+            return reply["status"] != "unfinished" and reply.get("is_final", True) and reply
 
         return eventually(finished)
 
     def post(self, name, token="", **body):
         return self._ask(name, json.dumps(body).encode(), token)
 
+    def decide(self, left, right, decision, **more):
+        return self.post("decide", left=left, right=right, decision=decision, **more)
+
+    def offered(self):
+        """Every pair that Review has, found by skipping them all."""
+        pairs = []
+        while (reply := self.get("review", tab="t"))["pair"] and not reply["was_skipped"]:
+            ids = {name: reply["pair"][name] for name in ("tenant", "left", "right")}
+            pairs.append(frozenset([ids["left"], ids["right"]]))
+            self.post("skip", **ids, skipped=True)
+        return pairs
+
     def decided(self):
-        return read_labels(self.labels).select("left_id", "right_id", "same").rows()
+        return (
+            read_labels(self.labels).select("left_id", "right_id", "same").rows()
+            if self.labels.exists()
+            else []
+        )
 
     def stop(self):
         self.process.terminate()

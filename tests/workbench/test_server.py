@@ -1,22 +1,24 @@
 """What the page cannot show: access, saving, failures, and agreement with the other commands."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from matcher_server.batch import dedupe
 from matcher_server.rules.contents import SHIPPED
+from matcher_server.store import open_store
 from tests.server.harness import code, matcher
-from tests.workbench.running import PARTNERS, PRODUCTS
+from tests.workbench.running import PARTNERS, PRODUCTS, lookalikes
 
 PATTERNS = "duplicate/patterns.toml"
 
 
 def test_a_read_token_may_look_but_not_decide_or_save(products):
     workbench = products(env={"MATCHER_TOKEN": "full", "MATCHER_READ_TOKEN": "read"})
-    decision = {"left": "1", "right": "2", "label": "same"}
-    assert code(workbench.get("search", title="Kettle")) == "unauthorized"
-    assert workbench.get("search", "read", title="Kettle")["hits"]
+    decision = {"left": "1", "right": "2", "decision": "same"}
+    assert code(workbench.get("search", fields='{"title": "Kettle"}')) == "unauthorized"
+    assert workbench.get("search", "read", fields='{"title": "Kettle"}')["hits"]
     assert code(workbench.post("decide", "read", **decision)) == "forbidden"
     assert code(workbench.post("save", "read", pattern="2", probability=1)) == "forbidden"
     assert code(workbench.post("decide", "full", **decision)) == "ok"
@@ -24,74 +26,84 @@ def test_a_read_token_may_look_but_not_decide_or_save(products):
     assert "Kettle" not in workbench.log
 
 
-def test_the_shipped_rules_are_saved_as_a_copy_that_is_then_in_use(start, tmp_path):
+def test_the_shipped_rules_are_never_changed(start, tmp_path):
     shipped = (SHIPPED / "config" / PATTERNS).read_text()
-    (tmp_path / "partners.rules").mkdir()
-    workbench = start(shutil.copyfile(PARTNERS, tmp_path / "partners.csv"))
-    copy = tmp_path / "partners.rules-2"
+    workbench = start(shutil.copyfile(PARTNERS, tmp_path / "partners.csv"), "--config", SHIPPED / "config")
     assert "is a veto" in workbench.post("save", pattern="010", probability=0.5)["error"]["message"]
-    assert not copy.exists()
-    assert workbench.post("save", pattern="110", probability=0.55)["copy"] == str(copy)
-    assert workbench.post("save", pattern="110", probability=0.65)["copy"] is None
+    assert workbench.post("save", pattern="110", probability=0.65)["file"].startswith(str(workbench.folder))
     assert workbench.get("why", left="0000004715", right="0000004716")["probability"] == 0.65
     assert (SHIPPED / "config" / PATTERNS).read_text() == shipped
-    lines = zip(shipped.split("\n"), (copy / PATTERNS).read_text().split("\n"), strict=True)
-    assert [new for old, new in lines if new != old] == ['outcome = "suspect"', "probability = 0.65"]
 
 
-def test_a_save_keeps_edits_by_hand_and_writes_nothing_into_faulty_rules(products, small_rules):
+def test_nothing_is_saved_into_faulty_rules_and_the_earlier_ones_serve_meanwhile(products, small_rules):
     workbench = products()
-    small_rules.replace(PATTERNS, "Same product", "The very same")
-    assert code(workbench.post("save", pattern="2", probability=0.6)) == "ok"
-    assert workbench.get("rules")["patterns"][0]["label"] == "The very same"
-    small_rules.replace(PATTERNS, "0.95", "0.1")
-    before = small_rules.read(PATTERNS)
-    assert code(workbench.post("save", pattern="2", probability=0.7)) == "bad_rules"
     assert code(workbench.post("save", pattern="2", probability=7)) == "bad_request"
     assert code(workbench.post("save", pattern="9", probability=0.7)) == "bad_input"
+    small_rules.replace(PATTERNS, "0.95", "0.1")
+    before = small_rules.read(PATTERNS)
+    assert PATTERNS in workbench.post("save", pattern="2", probability=0.7)["error"]["message"]
     assert small_rules.read(PATTERNS) == before
-
-
-def test_a_preview_foretells_the_engine_where_the_weights_have_a_say(products, small_rules):
-    small_rules.replace(PATTERNS, "probability = 0.5", "probability = 0.5\nat_most = true")
-    small_rules.append(PATTERNS, "[weights.fields.title]\nsame = { A = 6, B = 1, F = -9 }")
-    workbench = products()
-
-    def outcomes():
-        return [workbench.get("why", left=left, right=right)["outcome"] for left, right in ("12", "34")]
-
-    assert outcomes() == ["suspect", "suspect"]
-    [move] = workbench.get("preview", pattern="2", probability=0.95)["moves"]
-    assert (move["after"], [each["left"] for each in move["examples"]]) == ("pass", ["3"])
-    workbench.post("save", pattern="2", probability=0.95)
-    assert outcomes() == ["suspect", "pass"]
-    rules = workbench.get("rules")
-    assert [each["pairs"] for each in (*rules["patterns"], rules["weights"])] == [1, 1, 3]
+    reply = workbench.get("why", left="5", right="6")
+    assert reply["probability"] == 0.95
+    assert "the earlier rules and records stay in use" in reply["troubles"][0]
 
 
 def test_review_takes_the_most_doubtful_first_and_then_turns_to_other_patterns(products, small_rules):
     small_rules.replace(PATTERNS, '"pass"\nprobability = 0.95', '"suspect"\nprobability = 0.7')
-    workbench, asked = products(), []
-    while pair := workbench.get("review")["pair"]:
-        asked.append(pair["pattern"])
-        workbench.post("decide", left=pair["left"], right=pair["right"], label="different")
-    assert asked == ["2", "1", "2"]
+    assert products().offered()[1] == {"5", "6"}
 
 
-def test_a_store_and_one_patterns_pairs_can_be_reviewed_and_dedupe_obeys(start, small_rules, tmp_path):
-    data, store, config = tmp_path / "products.csv", tmp_path / "products.db", small_rules.path
-    data.write_text(PRODUCTS)
-    assert matcher("load", data, "--store", store, "--config", config).returncode == 0
-    workbench = start(store, "--config", config)
-    pair = workbench.get("review", pattern="1")["pair"]
-    workbench.post("decide", left=pair["left"], right=pair["right"], label="different")
-    workbench.post("decide", left="2", right="1", label="same")
-    assert "settles" in workbench.post("decide", left="1", right="2", label="different")["error"]["message"]
-    assert "".join(dedupe(data, config=config, labels=workbench.labels).table["cluster"]) == "1134567"
+def test_two_workbenches_that_write_at_once_lose_nothing(products):
+    both = [products(lookalikes(40)), products()]
+
+    def decide(number):
+        return code(both[number % 2].decide(f"{number}a", f"{number}b", "same"))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(decide, range(1, 41))) == {"ok"}
+    assert len(both[0].decided()) == 40
+    assert [each.get("history")["total"] for each in both] == [40, 40]
 
 
-def test_a_survey_that_fails_does_not_look_like_no_suspects(products):
-    reply = products("id,title,maker\n1,,Arno\n2,,Arno\n").get("review")
+def test_a_stores_decisions_go_into_the_store_itself(start, tmp_path):
+    store = tmp_path / "partners.db"
+    assert matcher("load", PARTNERS, "--store", store).returncode == 0
+    workbench = start(store)
+    assert code(workbench.decide("4715", "4716", "different", by="Imke")) == "ok"
+    with open_store(store) as opened:
+        assert opened.history().select("left_id", "decision", "by").rows() == [
+            ("0000004715", "different", "Imke")
+        ]
+    assert "Ashby" not in workbench.labels.read_text()
+    assert workbench.get("cluster", id="4715")["size"] == 1
+    assert (
+        workbench.get("download", ticket="t", table="mapping", format="csv")["name"] == "partners.mapping.csv"
+    )
+    clusters = dedupe(PARTNERS, labels=workbench.labels).table.filter(id="0000004715")["cluster_size"]
+    assert clusters.to_list() == [1]
+
+
+def test_a_partners_own_addresses_are_not_split_and_share_its_decisions(products, small_rules):
+    small_rules.append("matcher.toml", '[record]\nid = ["id"]\npartner_id = ["firm"]')
+    workbench = products("id,firm,title,maker\n1,A,Kettle,Arno\n2,A,Kettle,Arno\n3,B,Kettel,Arno\n")
+    assert workbench.get("progress")["to_review"] == 2
+    assert code(workbench.decide("1", "2", "different")) == "bad_input"
+    workbench.decide("1", "3", "different")
+    assert workbench.get("review", tab="t")["pair"] is None
+
+
+def test_records_that_were_one_partner_through_another_stay_so_when_it_is_split_off(products):
+    workbench = products()
+    workbench.decide("1", "3", "same")
+    workbench.decide("3", "7", "same")
+    assert workbench.get("cluster", id="3")["size"] == 3
+    assert "changed meanwhile" in workbench.post("split", id="3", size=2)["error"]["message"]
+    workbench.post("split", id="3", size=3)
+    assert sorted(each["id"] for each in workbench.get("cluster", id="1")["members"]) == ["1", "7"]
+
+
+def test_work_that_fails_does_not_look_like_nothing_to_review(products):
+    reply = products("id,title,maker\n1,,Arno\n2,,Arno\n").get("review", tab="t")
     assert "no record has a window key" in reply["error"]["message"]
 
 

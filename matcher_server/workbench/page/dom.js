@@ -7,9 +7,10 @@ export function h(name, ...children) {
   if (classes.length) element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [key, value] of Object.entries(attributes)) {
+    if (!isShown(value)) continue;
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else if (key.startsWith("--")) element.style.setProperty(key, value);
-    else if (isShown(value)) element.setAttribute(key, value === true ? "" : value);
+    else element.setAttribute(key, value === true ? "" : value);
   }
   return fill(element, children);
 }

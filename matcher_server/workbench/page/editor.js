@@ -2,51 +2,48 @@
 
 import { fill, h } from "./dom.js";
 import * as parts from "./parts.js";
-import { get, post, show } from "./server.js";
+import { post, show } from "./server.js";
 
-export function editor(pattern, { pass_at, suspect_at, shipped, folder }, onSaved) {
+/** A number field would drop the comma of 0,01 in some languages, and so read 1. */
+function parsed(text) {
+  const value = /^\s*(\d+|\d*[.,]\d+)\s*$/.test(text) ? Number(text.replace(",", ".")) : NaN;
+  return value <= 1 ? value : null;
+}
+
+export function editor(pattern, { pass_at, suspect_at }, onSaved) {
   const outcomeOf = (value) => (value >= pass_at ? "pass" : value >= suspect_at ? "suspect" : "fail");
   const typical = { pass: pass_at, suspect: suspect_at, fail: suspect_at / 10 };
   const preview = h("div.stack", { "aria-live": "polite" });
-  const save = h("button.primary", shipped ? "Save in a copy" : "Save");
-  const probability = h("input", {
-    type: "number",
-    min: 0,
-    max: 1,
-    step: "any",
-    required: true,
+  const save = h("button.primary", "Save");
+  const probability = parts.textInput("probability", {
+    inputmode: "decimal",
     value: pattern.probability,
     oninput: tryOut,
   });
-  const outcome = h(
-    "select",
-    {
-      onchange() {
-        probability.value = outcome.value === pattern.outcome ? pattern.probability : typical[outcome.value];
-        tryOut();
-      },
+  const outcome = parts.select(Object.keys(typical), pattern.outcome, {
+    onchange() {
+      probability.value = outcome.value === pattern.outcome ? pattern.probability : typical[outcome.value];
+      tryOut();
     },
-    Object.keys(typical).map((name) => h("option", name)),
-  );
-  const change = () => ({ pattern: pattern.id, probability: probability.valueAsNumber });
+  });
+  const change = () => ({ pattern: pattern.id, probability: parsed(probability.value) });
 
   function tryOut() {
-    const isValid = probability.validity.valid;
-    const isChanged = isValid && probability.valueAsNumber !== pattern.probability;
-    if (isValid) outcome.value = outcomeOf(probability.valueAsNumber);
+    const typed = change().probability;
+    const isChanged = typed !== null && typed !== pattern.probability;
+    probability.ariaInvalid = typed === null;
+    if (typed !== null) outcome.value = outcomeOf(typed);
     save.disabled = true; // until the steward can see what it would do
-    show(
-      preview,
-      () => isChanged && get("preview", change()),
-      (reply) => {
-        save.disabled = !reply;
-        if (reply) return moves(reply.moves);
-        return h(
-          "p.quiet",
-          isValid ? "Change either to see which pairs would move." : "A probability is a number from 0 to 1.",
-        );
-      },
-    );
+    show(preview, isChanged && "preview", change(), (reply) => {
+      save.disabled = !reply;
+      if (reply) return [h("p.quiet", `With the probability ${typed}:`), moves(reply.moves)];
+      return h(
+        "p.quiet",
+        typed === null
+          ? "A probability is a number from 0 to 1."
+          : "Change either to see which pairs would move.",
+      );
+    });
   }
 
   function onsubmit(event) {
@@ -66,11 +63,11 @@ export function editor(pattern, { pass_at, suspect_at, shipped, folder }, onSave
     h(
       "div",
       h("h2", parts.reason({ pattern: pattern.id, label: pattern.label })),
-      parts.needs(pattern.grades),
+      parts.needs(pattern.needs),
     ),
-    pattern.at_most && h("p.quiet", "Its probability is an upper limit: the weights may give less."),
+    pattern.at_most && h("p.quiet", "Its probability is an upper limit: the evidence may give less."),
+    pattern.at_least && h("p.quiet", "Its probability is a lower limit: the evidence may give more."),
     h("div.row", parts.field("Probability", probability), parts.field("Outcome", outcome), save),
-    shipped && h("p.quiet", `The shipped rules stay as they are. Saving copies them to ${folder}.`),
     pattern.pairs > 0 &&
       h("a", { href: parts.address("review", { pattern: pattern.id }) }, "Review this pattern's pairs"),
     preview,
@@ -94,6 +91,6 @@ const move = ({ before, after, pairs, examples }) => [
 const example = (pair) =>
   h(
     "li",
-    h("a", { href: parts.whyAddress(pair) }, pair.records.map(parts.recordLine)),
-    pair.same !== null && h("span.tag", pair.same ? "decided: same" : "decided: different"),
+    h("a.both", { href: parts.whyAddress(pair) }, pair.lines.map(parts.recordLine)),
+    pair.decision && h("span.tag", `decided: ${pair.decision}`),
   );

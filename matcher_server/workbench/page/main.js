@@ -1,24 +1,30 @@
 // Shows the view that the address names, and passes keys on to it.
 
+import { cluster } from "./cluster.js";
+import { clusters } from "./clusters.js";
+import { decisions } from "./decisions.js";
 import { fill } from "./dom.js";
-import { counted, problem } from "./parts.js";
+import { links, readOutline, remember, viewOf } from "./frame.js";
+import { overview } from "./overview.js";
+import { problem } from "./parts.js";
 import { review } from "./review.js";
 import { rules } from "./rules.js";
 import { search } from "./search.js";
-import { get } from "./server.js";
 import { why } from "./why.js";
 
-const VIEWS = { search, why, review, rules };
+const VIEWS = { overview, search, why, review, rules, clusters, cluster, decisions };
 const main = document.querySelector("main");
-const links = [...document.querySelectorAll("nav a")];
 let view = {};
 
-function open(outline) {
+function open() {
   const [wanted, query] = location.hash.slice(1).split("?");
-  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "search";
-  view = VIEWS[name](outline, Object.fromEntries(new URLSearchParams(query)));
-  for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "overview";
+  const section = name === "cluster" ? "clusters" : name;
+  for (const link of links) link.ariaCurrent = viewOf(link.hash) === section ? "page" : null;
+  if (name === wanted) remember(location.hash);
+  view = VIEWS[name](Object.fromEntries(new URLSearchParams(query)));
   fill(main, view.element);
+  scrollTo(0, 0);
   (view.focus ?? main).focus({ preventScroll: true });
 }
 
@@ -30,16 +36,24 @@ function onKey(event) {
   if (event.key === "Escape") main.focus({ preventScroll: true });
   else if (action && !event.target.matches("input, select")) {
     event.preventDefault();
-    action();
+    action(event);
   }
 }
 
+/** Nor must Enter, held down on a button. */
+function onRepeat(event) {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+}
+
 try {
-  const outline = await get("outline");
-  document.querySelector("#records").textContent = counted(outline.records, "record");
-  addEventListener("hashchange", () => open(outline));
+  await readOutline();
+  addEventListener("hashchange", () => {
+    open();
+    readOutline().catch(() => {}); // The view reports the same failure.
+  });
   addEventListener("keydown", onKey);
-  open(outline);
+  addEventListener("keydown", onRepeat);
+  open();
 } catch (error) {
   fill(main, problem(error));
 }

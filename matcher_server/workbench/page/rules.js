@@ -3,21 +3,15 @@
 import { fill, h } from "./dom.js";
 import { editor } from "./editor.js";
 import * as parts from "./parts.js";
-import { get, show } from "./server.js";
+import { show } from "./server.js";
 
 export function rules() {
   const said = h("div.said", { role: "status", tabindex: -1 });
   const place = h("div");
-  const load = () =>
-    show(
-      place,
-      () => get("rules"),
-      (reply) => overview(reply, onSaved),
-    );
+  const load = () => show(place, "rules", {}, (reply) => overview(reply, onSaved));
 
-  function onSaved({ file, copy }) {
-    const next = copy ? ` Start with --config ${copy} from now on.` : "";
-    fill(said, h("p.notice.done", h("strong", "Saved and in use. "), `The change is in ${file}.${next}`));
+  function onSaved({ file, troubles }) {
+    fill(said, parts.done(troubles.length ? "Saved" : "Saved and in use", `The change is in ${file}.`));
     said.focus();
     load();
   }
@@ -65,7 +59,8 @@ function overview(rules, onSaved) {
   );
 }
 
-const numeric = (value) => h(value ? "td.numeric" : "td.numeric.quiet", parts.number(value));
+const numeric = (label, value) =>
+  h(value ? "td.numeric" : "td.numeric.quiet", { "data-label": label }, parts.number(value));
 const numericHeadings = (...titles) => titles.map((title) => h("th.numeric", title));
 
 function patternTable({ patterns, weights }, choose) {
@@ -82,20 +77,26 @@ function patternTable({ patterns, weights }, choose) {
         ),
       ),
       h("td", parts.outcome(pattern.outcome)),
-      numeric(pattern.pairs),
-      h("td.numeric", pattern.at_most && "≤ ", parts.chance(pattern.probability)),
+      numeric("Pairs", pattern.pairs),
+      h(
+        "td.numeric",
+        { "data-label": "Gives" },
+        pattern.at_most && "≤ ",
+        pattern.at_least && "≥ ",
+        String(pattern.probability),
+      ),
       confirmed(pattern),
     );
   return parts.table(
     "patterns",
-    [h("th", "Pattern"), h("th", "Outcome"), numericHeadings("Pairs", "Assigned", "Confirmed")],
+    [h("th", "Pattern"), h("th", "Outcome"), numericHeadings("Pairs", "Gives", "Confirmed")],
     [
       patterns.map(row),
       h(
         "tr",
-        h("th", { scope: "row" }, parts.reason({ pattern: null })),
+        h("th", { scope: "row" }, "No pattern: the evidence decides"),
         h("td"),
-        numeric(weights.pairs),
+        numeric("Pairs", weights.pairs),
         h("td"),
         confirmed(weights),
       ),
@@ -105,9 +106,10 @@ function patternTable({ patterns, weights }, choose) {
 
 function confirmed({ same, different }) {
   const decided = same + different;
-  if (!decided) return h("td.numeric.quiet", { title: "No decisions yet" }, "–");
+  if (!decided) return h("td.numeric.quiet", { "data-label": "Confirmed", title: "No decisions yet" }, "–");
   return h(
     "td.numeric",
+    { "data-label": "Confirmed" },
     h("span.quiet", `${parts.number(same)} of ${parts.number(decided)} · `),
     h("b", parts.chance(same / decided)),
   );
@@ -117,12 +119,12 @@ function keyTable(keys) {
   const row = (key) =>
     h(
       "tr",
-      h("th", { scope: "row" }, key.name, h("div.note", key.parts.map(parts.spoken).join(" + "))),
-      numeric(key.pairs),
-      numeric(key.largest_window),
-      h("td.id", key.largest_value),
-      numeric(key.narrowed),
-      numeric(key.crowded),
+      h("th", { scope: "row" }, parts.keyName(key.name)),
+      numeric("Pairs", key.pairs),
+      numeric("Largest window", key.largest_window),
+      h("td.id", { "data-label": "Its value" }, key.largest_value),
+      numeric("Narrowed", key.narrowed),
+      numeric("Crowded", key.crowded),
     );
   const headings = [
     h("th", "Key"),

@@ -1,85 +1,71 @@
-// Search: a form made from the rules' fields, and the hits as you type.
+// Search: one box and a form of the data's fields, with the hits as you type.
 
 import { h } from "./dom.js";
+import { outline, remember } from "./frame.js";
 import * as parts from "./parts.js";
-import { get, show } from "./server.js";
+import { show } from "./server.js";
 
-const PAUSE_MS = 80;
-let typed = {}; // outlasts a look at another view
+const PAUSE_MS = 60;
 
-export function search({ fields, tenants, unmatched }) {
+/** In the address the box is `_`, which no field is called. */
+export function search(query) {
   const results = h("section.results", { "aria-label": "Results" });
-  const input = ({ name }) => parts.field(parts.spoken(name), parts.textInput(name, { value: typed[name] }));
-  const others = fields.filter((each) => !each.makes_keys);
+  const box = parts.textInput("_", { value: query._, placeholder: "Any few words: a name, a town, a phone" });
+  const input = (name) => parts.field(parts.spoken(name), parts.textInput(name, { value: query[name] }));
   let timer;
-  const form = h(
-    "form.card",
-    {
-      role: "search",
-      onsubmit: (event) => event.preventDefault(),
-      oninput() {
-        clearTimeout(timer);
-        timer = setTimeout(run, PAUSE_MS);
-      },
-    },
-    h(
-      "div.grid",
-      parts.tenantField(tenants, typed.tenant),
-      fields.filter((each) => each.makes_keys).map(input),
-    ),
-    others.length > 0 &&
-      h(
-        "details",
-        { open: others.some(({ name }) => typed[name]) },
-        h("summary", "More fields"),
-        h("div.grid", others.map(input)),
-      ),
-    unmatched.length > 0 && h("p.note", `Columns that are not matched: ${unmatched.join(", ")}`),
-  );
+
+  function oninput() {
+    remember(parts.address("search", parts.formValues(form)));
+    clearTimeout(timer);
+    timer = setTimeout(run, PAUSE_MS);
+  }
 
   function run() {
-    typed = Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
-    const isBlank = Object.keys(typed).every((name) => name === "tenant");
-    show(
-      results,
-      () => (isBlank ? null : get("search", typed)),
-      (reply) => (reply ? found(reply) : invitation()),
+    const { tenant = "", _: text, ...typed } = parts.formValues(form);
+    const fields = Object.entries(typed).filter(([, value]) => value);
+    const asked = { tenant, text, fields: JSON.stringify(Object.fromEntries(fields)) };
+    show(results, (text || fields.length > 0) && "search", asked, (reply) =>
+      reply ? found(reply, tenant) : invitation(),
     );
   }
 
+  const form = h(
+    "form.search",
+    { role: "search", onsubmit: (event) => event.preventDefault(), oninput },
+    h("div.row.box", parts.field("Search", box), parts.tenantField(outline.tenants, query.tenant)),
+    h("div.card.stack.by-field", h("h2", "Or by field"), h("div.grid", outline.fields.map(input))),
+    results,
+  );
   run();
-  return { element: h("div.search", form, results), focus: form.querySelector("input") };
+  return { element: form, focus: box };
 }
 
 const invitation = () =>
   parts.empty("Type what you know", "A name will do, even misspelt. Results appear as you type.");
 
-function found({ hits, more, candidates, truncated }) {
+function found({ hits, more, candidates, capped }, tenant) {
   const among = `among ${parts.counted(candidates, "candidate")}`;
   const summary = `${more ? "The best " : ""}${parts.counted(hits.length, "hit")} ${among}`;
-  const compare = comparing();
+  const compare = comparing(tenant);
   return [
     h("p.quiet", { role: "status" }, summary),
-    truncated &&
-      parts.notice(
-        "Results were capped",
-        "Further candidates were not scored. Add a field to narrow the search.",
-      ),
+    capped &&
+      parts.notice("Results were capped", "Further candidates were not scored. Add a word or a field."),
     hits.length > 0
       ? h(
-          "ol.card.hits",
-          hits.map((each) => hit(each, compare)),
+          "ol.card.list.hits",
+          hits.map((each) => hit(each, tenant, compare)),
         )
       : parts.empty("No hits", "No candidate fits what you typed well enough."),
   ];
 }
 
 /** The first button pressed picks a record, and the second opens the two in Why. */
-function comparing() {
+function comparing(tenant) {
   let left = null;
   return (id, button) => {
     if (left !== null && left !== id) {
-      location.hash = parts.whyAddress({ tenant: typed.tenant ?? "", left, right: id });
+      location.hash = parts.whyAddress({ tenant, left, right: id });
       return;
     }
     left = left === id ? null : id;
@@ -90,20 +76,31 @@ function comparing() {
   };
 }
 
-const hit = (found, compare) =>
+const gradedField = (field) =>
+  h("span", h("span.quiet", parts.spoken(field.name)), parts.marked(field.value), parts.grade(field));
+
+const placedWord = ([word, field]) =>
+  h(
+    "span",
+    h("bdi", word),
+    field ? h("span.quiet", `in ${parts.spoken(field)}`) : parts.grade({ grade: "F", words: "not found" }),
+  );
+
+const hit = (found, tenant, compare) =>
   h(
     "li",
-    h("div.figure", h("strong", parts.chance(found.probability)), parts.outcome(found.outcome)),
+    parts.figure(found),
     h(
       "div.body",
-      parts.recordLine(found.record),
+      parts.recordLine(found.line),
+      h("div.grades", found.words.map(placedWord), found.fields.map(gradedField)),
       h(
-        "div.graded",
-        found.fields.map(({ name, grade, value }) =>
-          h("span", parts.grade(grade), h("span.quiet", parts.spoken(name)), parts.marked(value)),
-        ),
+        "p.note",
+        h("span.id", found.id),
+        found.label && ` · ${found.label}`,
+        " · ",
+        parts.clusterLink(tenant, found.id, "Its cluster"),
       ),
-      h("div.quiet", h("span.id", found.id), " · ", parts.reason(found)),
     ),
-    h("button", { onclick: (event) => compare(found.id, event.target) }, "Compare"),
+    h("button", { type: "button", onclick: (event) => compare(found.id, event.target) }, "Compare"),
   );

@@ -1,46 +1,66 @@
 // Why: one pair's way through the pipeline, or the step at which it was lost.
 
+import { acting, toolbar } from "./acting.js";
 import { h } from "./dom.js";
-import { fieldTable, idHeadings, verdict } from "./pair.js";
+import { outline } from "./frame.js";
+import { fieldTable, idHeadings, standing, verdict } from "./pair.js";
 import * as parts from "./parts.js";
-import { get, show } from "./server.js";
+import { show } from "./server.js";
 
-let last = {}; // outlasts a look at another view
-
-export function why({ tenants }, query) {
-  const ids = (last = query.left && query.right ? query : last);
+export function why({ tenant = outline.tenants[0] ?? "", left, right }) {
   const answer = h("section.stack", { "aria-label": "Explanation" });
+  const reason = parts.textInput("reason", { placeholder: "Reason, if you like", "aria-label": "Reason" });
+  let pair = null;
+
+  function load() {
+    pair = null;
+    return show(answer, left && right && "why", { tenant, left, right }, (reply) => {
+      pair = reply;
+      bar.hidden = !pair;
+      reason.value = "";
+      return pair ? explanation(pair) : invitation();
+    });
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    location.hash = parts.address("why", parts.formValues(form));
+  }
+
   const form = h(
     "form.row",
-    {
-      onsubmit(event) {
-        event.preventDefault();
-        const entries = [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
-        location.hash = parts.address("why", entries);
-      },
-    },
-    parts.tenantField(tenants, ids.tenant),
-    parts.field("First id", parts.textInput("left", { value: ids.left, required: true })),
-    parts.field("Second id", parts.textInput("right", { value: ids.right, required: true })),
+    { onsubmit },
+    parts.tenantField(outline.tenants, tenant, onsubmit),
+    parts.field("First id", parts.textInput("left", { value: left, required: true })),
+    parts.field("Second id", parts.textInput("right", { value: right, required: true })),
     h("button.primary", "Explain"),
   );
-  show(
-    answer,
-    () => ids.left && get("why", ids),
-    (pair) => (pair ? explanation(pair) : invitation()),
-  );
-  return { element: h("div.stack", form, answer), focus: ids.left ? null : form.elements.left };
+  const actions = acting(load);
+  const decide = (decision) =>
+    actions.act(async () =>
+      pair ? actions.decide(pair, decision, pair.decision?.position, reason.value) : {},
+    );
+  const choices = [
+    ["s", "Same", decide("same")],
+    ["d", "Different", decide("different")],
+  ];
+  const { bar, keys } = toolbar(actions, choices, reason);
+  bar.hidden = true;
+  load();
+  const focus = left && right ? null : form.elements[left ? "right" : "left"];
+  return { element: h("div.stack", h("div.row.spread", form, bar), answer), focus, keys };
 }
 
 const invitation = () =>
   parts.empty("Why do two records match, or not?", "Give their ids, or press Compare on two hits in Search.");
 
 const explanation = (pair) => [
+  standing(pair),
   verdict(pair),
-  pair.lost_at !== null && parts.notice("The duplicate check loses this pair", pair.lost_at),
+  pair.lost_at !== null && parts.notice("The duplicate check loses this pair", `The cause: ${pair.lost_at}.`),
   parts.heading(
     "Fields",
-    "Each value as given, and below it as cleaned. Evidence is in bits: +1 doubles the odds.",
+    "Each value as given, and below it as cleaned. A bar to the right speaks for one partner.",
   ),
   fieldTable(pair, { cleaned: true }),
   parts.heading("Window keys", "Records are compared only if they have one in common."),
@@ -50,7 +70,7 @@ const explanation = (pair) => [
 const keyRow = (key) =>
   h(
     "tr",
-    h("th", { scope: "row", title: key.parts.map(parts.spoken).join(" + ") }, key.name),
-    key.values.map((values) => h("td.id", values.join("  "))),
-    h("td", key.shared ? h("span.shared", "✓ yes") : h("span.quiet", "no")),
+    h("th", { scope: "row" }, parts.keyName(key.name)),
+    key.values.map((values) => h("td.id.value", values.join("  "))),
+    h("td", { "data-label": "In common" }, key.shared ? h("span.shared", "✓ yes") : h("span.quiet", "no")),
   );
