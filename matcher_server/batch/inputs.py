@@ -115,10 +115,10 @@ def open_input(
     columns: Mapping[str, str] | None = None,
     labels: TableLike | None = None,
 ) -> BatchInput:
+    base = load_rulebook(config)
     tables = [as_table(each) for each in data]
     if not any(table.width for table in tables):
         raise InputError("a table has no columns")
-    base = load_rulebook(config)
     rulebook, layout = rules_for(tables, base, tuning, columns)
     files = [as_read(table, own, base.mapping) for table, own in zip(tables, layout.readings, strict=True)]
     for table in tables:

@@ -1,6 +1,8 @@
 """The commands that match whole files: dedupe, link, tune and evaluate."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +51,28 @@ def matching_options(command: Callable[..., None]) -> Callable[..., None]:
     return output_option(config_option(labels_option(columns_option(review(rules(across(command)))))))
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A run makes few cycles, yet would have its huge lists searched for them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the next collection would make up for all that were left out
+        gc.enable()
+
+
+def _start_on(first_file: Path, engine: str) -> None:
+    """Call it before importing the rest, which takes about as long as reading a million rows."""
+    if engine == "local":
+        context = click.get_current_context()
+        context.with_resource(_without_garbage_collection())
+        from matcher_server.tables.ahead import reading_ahead
+        from matcher_server.tables.reading import read_table
+
+        context.with_resource(reading_ahead(first_file, read_table))
+
+
 def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
     """Takes the choice of engine out of the options. None is the local one."""
     engine, settings = options.pop("engine"), options.pop("spark")
@@ -86,6 +110,7 @@ def dedupe(
     FILE may be a store, whose decisions then hold. Several files are several sources, and SOURCE=FILE
     names one.
     """
+    _start_on(Path(file[0].location), options["engine"])
     from matcher_server import batch
     from matcher_server.batch.sources import NamedTable
     from matcher_server.cli.outputs import Outputs
@@ -121,6 +146,7 @@ def link(
     left: Path, right: Path, unmatched_left: Path | None, unmatched_right: Path | None, **options: Any
 ) -> None:
     """Find the rows of LEFT in RIGHT. Their columns may be named differently."""
+    _start_on(left, options["engine"])
     from matcher_server import batch
     from matcher_server.cli.outputs import Outputs
     from matcher_server.cli.progress import progress_bars

@@ -15,6 +15,7 @@ import polars as pl
 
 from matcher_server.model.errors import InputError
 from matcher_server.tables import formats, trimming, values
+from matcher_server.tables.ahead import read_ahead
 from matcher_server.tables.columns import free_name
 from matcher_server.tables.decoding import READABLE, utf8_blocks
 from matcher_server.tables.delimited import first_lines, read_delimited
@@ -50,7 +51,7 @@ _SIGNATURE_BYTES = 256
 def as_table(data: TableLike) -> pl.DataFrame:
     """A file, a Polars, pandas or Arrow table, or a list of dicts, with every column as text."""
     if isinstance(data, str | Path):
-        return read_table(data)
+        return read_table(data) if (table := read_ahead(Path(data))) is None else table
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return values.as_text(data.lazy().collect())
     if hasattr(data, "iloc"):

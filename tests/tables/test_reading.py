@@ -1,3 +1,4 @@
+import threading
 from datetime import date, datetime, time
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ import pytest
 
 from matcher_server.model.errors import InputError
 from matcher_server.tables import as_table, decoding, find_column, free_name, read_chunks, read_table
+from matcher_server.tables.ahead import reading_ahead
 
 TYPED = {
     "id": [1234567890123456789, 2],
@@ -139,3 +141,15 @@ def test_a_heading_that_polars_would_take_for_a_pattern_is_a_plain_name(suffix, 
     table = as_table(tmp_path / "table" if suffix else data)
     assert (table.columns, table.rows()) == (["^a.*$_", "*", "ab"], [(" x", "y", "z")])
     assert table[find_column(table.columns, "^a.*$")].str.strip_chars().to_list() == ["x"]
+
+
+def test_a_file_that_is_read_ahead_gives_its_table_or_its_fault_and_leaves_no_thread(tmp_path, monkeypatch):
+    monkeypatch.setattr("matcher_server.tables.ahead._LARGE", 0)
+    path, threads = tmp_path / "partners.csv", threading.active_count()
+    path.write_text("id,name\n1,Ida Hale\n")
+    with reading_ahead(path, lambda own: read_table(own).with_columns(ahead=pl.lit("yes"))):
+        assert as_table(str(path)).rows() == [("1", "Ida Hale", "yes")]
+        assert threading.active_count() == threads
+    path.write_text('id,name\n1,"Ida Hale\n')
+    with reading_ahead(path, read_table), pytest.raises(InputError, match="quote"):
+        as_table(path)
