@@ -98,7 +98,7 @@ def deduplicate(
         leaders = leading_rows(leaders, order)
     sizes = np.bincount(leaders, minlength=len(leaders))
     merges = Merges(batch_input, rules, leaders, order, previous.incumbents if previous else None)
-    clusters = previous.names(leaders, merges.survivors, names) if previous else names[leaders]
+    clusters = previous.names(leaders, merges.survivors, names) if previous else names.rechunk()[leaders]
     with sized_for(len(leaders)):
         added, review = side_by_side(
             lambda: _evidence(matching, clusters, sizes[leaders], reasons),
@@ -156,7 +156,7 @@ def _evidence(matching: Matching, clusters: pl.Series, sizes: Ints, reasons: pl.
         pl.Series(sizes),
         reasons["probability"].gather(places),
         pattern_ids(matching.rulebook, reasons["pattern"]).gather(places),
-        batch_input.ids().gather(reasons["right"]).gather(places),
+        batch_input.ids().rechunk().gather(reasons["right"]).gather(places),
     ]
 
 

@@ -184,7 +184,8 @@ def _why_unreachable(box: Box, earlier: dict[str, Box]) -> str | None:
 
 
 def _overlap(box: Box, other: Box) -> bool:
-    return all(grades & other[name] for name, grades in box.items())
+    """All boxes have their fields in one order."""
+    return not any(map(frozenset.isdisjoint, box.values(), other.values()))
 
 
 def _without(box: Box, other: Box) -> list[Box]:

@@ -15,6 +15,7 @@ from matcher_server.scoring.frequencies import Tables
 from matcher_server.scoring.grading import OPEN, ColumnGrader, Grades
 from matcher_server.scoring.model import Model
 from matcher_server.scoring.namesakes import agree
+from matcher_server.scoring.sketches import Sketch
 
 STATES = OPEN + F + 1
 """How many grades there are, the open ones included."""
@@ -113,18 +114,22 @@ def making_graders(
     records: int,
     may_fork: bool,
 ) -> Iterator[Callable[[], Graders]]:
-    """Gives a function that waits for the graders, whose sketches are drawn meanwhile.
+    """Gives a function that waits for the graders, whose sketches are drawn and tokens counted meanwhile.
 
     The pairs are not known yet, so there are taken to be as many as records.
     """
     graders = [ColumnGrader(field, columns, counts[field.position]) for field in model.fields]
-    with meanwhile(lambda: [grader.draw_sketches(records) for grader in graders], may_fork) as drawn:
-        frequencies = count_tokens()
-        for grader, field in zip(graders, model.with_frequencies(frequencies).fields, strict=True):
-            grader.field = field
+
+    def survey() -> tuple[list[list[Sketch]], Tables]:
+        return [grader.draw_sketches(records) for grader in graders], count_tokens()
+
+    with meanwhile(survey, may_fork) as surveyed:
 
         def finish() -> Graders:
-            for grader, sketches in zip(graders, drawn(), strict=True):
+            drawn, frequencies = surveyed()
+            fields = model.with_frequencies(frequencies).fields
+            for grader, field, sketches in zip(graders, fields, drawn, strict=True):
+                grader.field = field
                 grader.adopt(sketches)
             return Graders(graders, frequencies, records, may_fork)
 
