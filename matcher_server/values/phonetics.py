@@ -50,7 +50,7 @@ _REROMANISE = re.compile("|".join(sorted(_ROMANISED, key=len, reverse=True)))
 _GLIDES_AND_REPEATS = re.compile(r"(?:^|(?<=[aeiou]))i(?=e.)|(.)(?=\1)")
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)  # given names and surnames are both sketched twice, as they may be swapped
 def romanisation(word: str) -> str:
     """What the usual Latin spellings of one foreign name share: Yuriy, Jurij and Iouri, or Orlov and Orloff.
 
