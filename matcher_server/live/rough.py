@@ -35,7 +35,8 @@ class Judged(NamedTuple):
     verdict: Verdict
     values: Values
     reading: Reading
-    fits: tuple[int, ...]
+    letters: dict[str, str]
+    words: dict[str, str | None] | None
 
 
 Scored = tuple[int, Judged]
@@ -87,7 +88,6 @@ class RoughSearch:
                 for word in self._words[:_MOST_WORDS]
             ]
         self._added_keys: list[WindowKey] = []
-        self._readings: dict[tuple[int, ...], Reading] = {}
 
     def run(self, limit: int, threshold: float | None, explain: bool) -> Result:
         lookup, catalog = self._lookup, self._catalog
@@ -191,10 +191,14 @@ class RoughSearch:
 
     def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked, limit: int) -> list[Scored]:
         lookup, catalog, plugins = self._lookup, self._catalog, self._lookup.rulebook.plugins
+        readings: dict[tuple[int, ...], tuple[Reading, dict[str, str | None] | None]] = {}
 
         def judge(values: Values, fits: tuple[int, ...]) -> Judged:
-            reading = self._readings.get(fits) or self._read(fits)
-            return Judged(scorer.against(values, reading), values, reading, fits)
+            if fits not in readings:
+                readings[fits] = self._read(fits), self._fields_of_words(fits) if lookup.text else None
+            reading, words = readings[fits]
+            verdict = scorer.against(values, reading)
+            return Judged(verdict, values, reading, scorer.letters(verdict), words)
 
         if plugins.before_matcher_call:
             revised = dict(lookup.revise_candidates(query, ranked.rows))
@@ -260,20 +264,20 @@ class RoughSearch:
         share = share_of(len(found) + unfinished, astray + unfinished, counted + unfinished)
         for field in lacking:
             least.pop(field, None)
-        self._readings[fits] = reading = Reading(typed, least, share)
-        return reading
+        return Reading(typed, least, share)
+
+    def _fields_of_words(self, fits: tuple[int, ...]) -> dict[str, str | None]:
+        return {
+            word.typed: self._wording.fields[fit & FIELD_MASK] if fit else None
+            for word, fit in zip(self._words, fits, strict=True)
+            if word.field == ANYWHERE
+        }
 
     def _hit(self, scorer: WordScorer, row: int, judged: Judged, explain: bool) -> Hit:
-        verdict, values, reading, fits = judged
+        verdict, values, reading, letters, words = judged
         details = scorer.details(values, verdict, reading) if explain else None
-        hit = self._lookup.hit(row, self._catalog.records.id(row), verdict, scorer.letters(verdict), details)
-        if self._lookup.text:
-            fields = self._wording.fields
-            hit.words = {
-                word.typed: fields[fit & FIELD_MASK] if fit else None
-                for word, fit in zip(self._words, fits)  # noqa: B905
-                if word.field == ANYWHERE
-            }
+        hit = self._lookup.hit(row, self._catalog.records.id(row), verdict, letters.copy(), details)
+        hit.words = None if words is None else words.copy()
         return hit
 
 

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -148,6 +149,11 @@ def _by_sorting(series: pl.Series) -> tuple[NDArray[np.int32], Ints] | None:
         return None
     is_first &= is_filled
     return np.cumsum(is_first, dtype=np.int32).take(first_rows) * is_filled, np.flatnonzero(is_first)
+
+
+def gather(texts: Sequence[str], places: Sequence[int]) -> list[str]:
+    """Texts lie all over the memory, and in so tight a loop the processor waits for several at once."""
+    return list(itemgetter(*places)(texts)) if len(places) > 1 else [texts[place] for place in places]
 
 
 def flatten(groups: Sequence[Sequence[str]]) -> tuple[list[str], Ints]:

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.arrays import Column, Flags, Ints, gather
 
 
 class PackedRows:
@@ -28,6 +28,7 @@ class PackedRows:
             self._places[:, at] = (column.codes + (first - 1)) * (column.codes > 0)
             self.texts += column.values[1:]
             self.spans[position] = range(first, len(self.texts))
+        self._flat, self._stride = self._places.ravel().data, len(filled) + 1
         self._at = [filled.index(each) if each in self.spans else -1 for each in range(self.width)]
         self._by_position = itemgetter(*self._at, -1)  # one more, so that it always gives a tuple
         self._first_added = len(self.texts)
@@ -39,14 +40,13 @@ class PackedRows:
     def __getitem__(self, row: int) -> list[str]:
         if row >= self.loaded:
             return self.texts[self._added(row)]
-        # The values lie all over the memory, and in so tight a loop several are waited for at once.
-        return list(itemgetter(*self._by_position(self._places[row].tolist()))(self.texts)[:-1])
+        return gather(self.texts, self._by_position(self._own_places(row))[:-1])
 
     def some(self, row: int, positions: Iterable[int]) -> list[str]:
         """A row's values at these positions; the others may be blank. Each costs a trip to memory."""
         if row >= self.loaded:
             return self[row]
-        values, places = [""] * self.width, self._places[row].tolist()
+        values, places = [""] * self.width, self._own_places(row)
         for position in positions:
             values[position] = self.texts[places[self._at[position]]]
         return values
@@ -92,6 +92,10 @@ class PackedRows:
         """Let go of an added row's values, once it is out of use."""
         if row >= self.loaded:
             self.texts[self._added(row)] = [""] * self.width
+
+    def _own_places(self, row: int) -> list[int]:
+        """Without numpy, which most queries need for nothing else."""
+        return self._flat[row * self._stride : (row + 1) * self._stride].tolist()
 
     def _added(self, row: int) -> slice:
         first = self._first_added + (row - self.loaded) * self.width

@@ -8,7 +8,7 @@ import numpy as np
 
 from matcher_server.model.grades import BOTH_BLANK, ONE_BLANK, A, F
 from matcher_server.model.records import SEVERAL
-from matcher_server.runtime.arrays import Column, Flags, Ints
+from matcher_server.runtime.arrays import Column, Flags, Ints, gather
 from matcher_server.runtime.packed_rows import PackedRows
 from matcher_server.scoring.effort import MOST_EFFORT, effort_of
 from matcher_server.scoring.fields import Field
@@ -136,9 +136,10 @@ class CrowdBounds:
         """Replace the bounds that speak for a match with the routines' grades, once per distinct value."""
         is_open = self._may_settle.take(states + self._offsets)
         own = places[is_open].tolist()
+        slots = dict(zip(own, is_open.nonzero()[0].tolist(), strict=True))
         settled, effort_left = {}, MOST_EFFORT // 2
-        for place, slot in dict(zip(own, is_open.nonzero()[0].tolist(), strict=True)).items():
-            field, theirs = model.fields[slot], texts[place]
+        for (place, slot), theirs in zip(slots.items(), gather(texts, list(slots)), strict=True):
+            field = model.fields[slot]
             if (
                 (ours := query[field.position]) == theirs
                 or SEVERAL in ours

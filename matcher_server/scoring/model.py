@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 from matcher_server.model.records import ProfileName
@@ -81,6 +82,15 @@ class Model:
             for field in self.fields
         ]
         model._sort_fields()
+        model.__dict__.pop("without_rarity", None)
+        return model
+
+    @cached_property
+    def without_rarity(self) -> "Model":
+        """The same grades, sooner, for those who do not weigh a value's rarity."""
+        model = copy(self)
+        model.usual_shares = [None] * len(self.fields)
+        model.counted = {field.position for field in self.fields if field.is_identifier}
         return model
 
     def _sort_fields(self) -> None:

@@ -127,6 +127,7 @@ class QueryScorer:
     def grade(self, other: Values) -> tuple[list[int], list[float]]:
         """The grades, and how much rarer than usual each value is in bits, which counts if it agrees."""
         grades, rarities = self._grades.copy(), self._rarities.copy()
+        counted = self._model.counted
         for position, slot in self._absent:
             if other[position]:
                 grades[slot] = ONE_BLANK
@@ -145,7 +146,7 @@ class QueryScorer:
             else:
                 score = field.score(value, theirs, self._values[field.swap], other[field.swap])
             grades[field.slot] = grade = field.grade_at[int(score)]
-            if grade <= C or field.is_identifier:
+            if field.is_identifier or (grade <= C and position in counted):
                 self._count_in(field, value, theirs, grades, rarities)
         for field in self._model.stand_ins:
             if min(map(grades.__getitem__, field.stands_in_for)) > F:

@@ -75,7 +75,7 @@ class WordScorer:
 
     def __init__(self, model: Model, table: GradeTable, values: Values, statistics: Statistics) -> None:
         self._model, self._table, self._values, self._statistics = model, table, values, statistics
-        self._form = QueryScorer(model, values, statistics) if any(values) else None
+        self._form = QueryScorer(model.without_rarity, values, statistics) if any(values) else None
         self._ideal = self._form.ideal if self._form else None
         self._grades: dict[tuple[int, str, str], int] = {}
 

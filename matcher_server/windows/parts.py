@@ -41,8 +41,8 @@ class Part:
             picks = self.picks_of_several(value)
         elif self.pick is None or (" " not in value and self.words != "second"):
             return self.cut(value)
-        else:
-            picks = self.pick(value)
+        elif len(picks := self.pick(value)) == 1:
+            return self.cut(picks[0])
         return list(dict.fromkeys([code for text in picks for code in self.cut(text)]))
 
     def picks_of_several(self, value: str) -> Sequence[str]:

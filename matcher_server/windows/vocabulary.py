@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from matcher_server.runtime.arrays import gather
 from matcher_server.runtime.digests import Digests
 
 _LONGEST = 32  # letters; a longer word is found only as typed, or by its beginning
@@ -87,7 +88,7 @@ class Vocabulary:
             return set(), set()
         by_sound = self._proposed([self._sound_clue(word)])
         numbers = list(by_sound | self._proposed(_letter_clues(word)))
-        others, most_edits = list(map(self.words.__getitem__, numbers)), max(len(word) * 2 // 5, 2)
+        others, most_edits = gather(self.words, numbers), max(len(word) * 2 // 5, 2)
         slips, further = set(), set()
         for _, edits, at in process.extract(
             word, others, scorer=OSA.distance, score_cutoff=most_edits, limit=None
