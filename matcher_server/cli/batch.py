@@ -78,8 +78,6 @@ def _spark_settings(options: dict[str, Any]) -> dict[str, str] | None:
     engine, settings = options.pop("engine"), options.pop("spark")
     if settings and engine != "spark":
         raise InputError("--spark needs --engine spark")
-    if engine == "spark" and options.pop("level") != "partner":
-        raise InputError("--level organisation is not available with --engine spark")
     return settings if engine == "spark" else None
 
 

@@ -60,7 +60,6 @@ def test_dedupe_writes_the_golden_records_and_mapping_that_one_machine_writes(tm
             ["--engine", "spark", "--previous", "earlier.csv"],
             "takes one table file",
         ),
-        (["--engine", "spark", "--level", "organisation"], "--level organisation is not available"),
         (["--spark", "spark.master=local"], "--spark needs --engine spark"),
     ],
 )

@@ -171,12 +171,28 @@ def test_link_gives_what_one_machine_gives(spark, config, mode):
     assert_same(result, expected, "table", "review", "unmatched_left", "unmatched_right")
 
 
-def test_company_lists_are_linked_as_on_one_machine(spark):
+@pytest.mark.parametrize("level", ["partner", "organisation"])
+def test_company_lists_are_linked_as_on_one_machine(spark, level):
     names = firms(300, 1)
-    left, right = company_list(reworded(names[:80]) + firms(40, 2)), company_list(names)
-    expected = matcher_server.link(left, right)
+    left, right = company_list(reworded(names[:80]) + firms(40, 2) + [f"{names[90]} II"]), company_list(names)
+    expected = matcher_server.link(left, right, level=level)
+    assert ("120" in expected.table["left_id"]) == (level == "organisation")
     assert (expected.table["pattern"] == "likeness").sum() > 20
-    assert_same(engine.link(sent(spark, left), sent(spark, right)), expected, "table", "review")
+    assert_same(engine.link(sent(spark, left), sent(spark, right), level=level), expected, "table", "review")
+
+
+def test_organisations_are_joined_as_on_one_machine(spark, config):
+    names = firms(100, 3)
+    branches = company_list(names + reworded(names) + names[:5] * 3).with_columns(id="b" + pl.col("id"))
+    records = pl.concat([partners(400).drop("entity"), branches], how="diagonal")
+    records = records.with_columns(
+        tenant=pl.when(pl.col("id").str.ends_with("7")).then(pl.lit("200")).otherwise(pl.lit("100"))
+    )
+    expected = matcher_server.dedupe(records, level="organisation", config=config)
+    assert (expected.table["pattern"] == "likeness").sum() > 100
+    assert_same(
+        engine.dedupe(sent(spark, records), level="organisation", config=config), expected, "table", "review"
+    )
 
 
 def f1(table, truth):

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
+from matcher_server.batch.levels import Level, check_level, join_organisations
 from matcher_server.batch.matching import TenantRun, Tuning
 from matcher_server.batch.merges import chooses_survivors
 from matcher_server.batch.results import pattern_ids, ranks
@@ -20,6 +21,7 @@ from matcher_server.batch.spark.decisions import constraints_among
 from matcher_server.batch.spark.failures import opening_errors
 from matcher_server.batch.spark.frames import on_groups, settled
 from matcher_server.batch.spark.inputs import SparkInput
+from matcher_server.batch.spark.likeness import among_organisations
 from matcher_server.batch.spark.matching import SparkMatching
 from matcher_server.batch.spark.members import distinct_records_of, places
 from matcher_server.batch.spark.merges import SparkMerges, checked_rules
@@ -60,6 +62,7 @@ class SparkDeduplication:
 def dedupe(
     data: DataFrame,
     *,
+    level: Level = "partner",
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
@@ -68,12 +71,13 @@ def dedupe(
     progress: Progress = quietly,
 ) -> SparkDeduplication:
     """As `matcher_server.dedupe`, from and to Spark DataFrames."""
+    check_level(level)
     with opening_errors():
         batch_input = SparkInput([data], config, columns)
         rules = None if survivors is None else checked_rules(batch_input, survivors)
         matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
         progress("Clustering", 0, 1)
-        evidence, doubts = _clustered(matching)
+        evidence, doubts = _clustered(matching, level)
         evidence, sizes = _named(evidence)
         partners, shared, largest = sizes.selectExpr(
             "count(*)", "count_if(cluster_size > 1)", "max(cluster_size)"
@@ -102,10 +106,15 @@ def _named(evidence: DataFrame) -> tuple[DataFrame, DataFrame]:
     return named.drop("first"), sizes
 
 
-def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
+def _clustered(matching: SparkMatching, level: Level) -> tuple[DataFrame, DataFrame]:
     """Each row's evidence, and the pairs of rows left in doubt."""
-    passing = matching.verdicts.where(sql.col("probability") >= matching.pass_at)
-    connected = components(passing.select(*SIDES).union(matching.decided_pairs()))
+    if level == "organisation":  # suspects too, since only one pair of two clusters goes to review
+        edges = matching.verdicts.select(*SIDES).union(
+            among_organisations(matching.members, matching.rulebook)
+        )
+    else:
+        edges = matching.verdicts.where(sql.col("probability") >= matching.pass_at).select(*SIDES)
+    connected = components(edges.union(matching.decided_pairs()))
     # Of a member's rows only the first two are clustered: all later ones fare as the second does.
     models = matching.rows.where("copy < 2")
     verdicts = matching.verdicts
@@ -125,7 +134,7 @@ def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
         )
         .join(models.groupBy("member").agg(own_rows), "member")
     )
-    work = partial(_cluster, Shipment(matching.rulebook), matching.tokens, matching.decisions)
+    work = partial(_cluster, Shipment(matching.rulebook), matching.tokens, matching.decisions, level)
     outcomes = settled(on_groups(members, ["component"], work, _OUTCOMES))
 
     rows = matching.rows.withColumn("copy", sql.least("copy", sql.lit(1))).join(
@@ -150,7 +159,7 @@ def _clustered(matching: SparkMatching) -> tuple[DataFrame, DataFrame]:
 
 
 def _cluster(
-    shipment: Shipment, tokens: pl.DataFrame, decisions: pl.DataFrame, batch: pl.DataFrame
+    shipment: Shipment, tokens: pl.DataFrame, decisions: pl.DataFrame, level: Level, batch: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     for _, members in batch.sort("member").group_by("scope"):
@@ -163,11 +172,11 @@ def _cluster(
         own = np.arange(rows.height)
         judged_already = Candidates(own[:0], [], having_keys(rulebook, distinct))
         scorer, constraints = scorer_for(rulebook, distinct), constraints_among(members, decisions)
-        leaders, reasons, doubts = cluster_rows(
-            TenantRun(own, distinct, judged_already, scorer, constraints),
-            verdicts_among(members, verdicts),
-            ranks(rows["name"]),
-        )
+        run, name_ranks = TenantRun(own, distinct, judged_already, scorer, constraints), ranks(rows["name"])
+        clusters = cluster_rows(run, verdicts_among(members, verdicts), name_ranks)
+        if level == "organisation":
+            clusters = join_organisations(rulebook, run, clusters, name_ranks)
+        leaders, reasons, doubts = clusters
         why = pl.DataFrame({"left": own}).join(reasons, on="left", how="left", maintain_order="left")
         placed = why.with_columns(
             model=rows["row"],

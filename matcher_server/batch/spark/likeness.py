@@ -1,4 +1,4 @@
-"""Links by likeness on Spark. Chance is judged from all a scope's organisations, in one task."""
+"""Likeness on Spark. Rarity and chance are judged from all a scope's organisations, in one task."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,25 +17,44 @@ from matcher_server.tuning.people import naming_fields
 
 
 def with_likeness(
-    verdicts: DataFrame, members: DataFrame, rulebook: Rulebook, tokens: pl.DataFrame
+    verdicts: DataFrame,
+    members: DataFrame,
+    rulebook: Rulebook,
+    tokens: pl.DataFrame,
+    whole_organisations: bool,
 ) -> DataFrame:
-    positions = (rulebook.cleaning.positions[name] for name in naming_fields(rulebook.settings))
-    named = members.where(sql.concat(sql.lit(""), *(sql.col("values")[at] for at in positions)) != "")
+    named = _with_whole_names(members, rulebook)
     numbers = named.select("member")
     among = verdicts.join(numbers.toDF("left"), "left", "semi").join(numbers.toDF("right"), "right", "semi")
     own = among.groupBy(sql.col("left").alias("member")).agg(
         sql.collect_list(sql.struct(*verdicts.columns)).alias("verdicts")
     )
-    work = partial(_link, Shipment(rulebook), tokens)
+    work = partial(_link, Shipment(rulebook), tokens, whole_organisations)
     judged = on_groups(named.join(own, "member", "left"), ["scope"], work, VERDICTS)
     return settled(judged.unionByName(verdicts.join(among, ["left", "right"], "anti")))
 
 
-def _link(shipment: Shipment, tokens: pl.DataFrame, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def among_organisations(members: DataFrame, rulebook: Rulebook) -> DataFrame:
+    """Edges that bring all of a scope's members with a whole name into one component."""
+    named = _with_whole_names(members, rulebook).select("scope", sql.col("member").alias("right"))
+    firsts = named.groupBy("scope").agg(sql.min("right").alias("left"))
+    return named.join(firsts, "scope").where("left != right").select("left", "right")
+
+
+def _with_whole_names(members: DataFrame, rulebook: Rulebook) -> DataFrame:
+    positions = (rulebook.cleaning.positions[name] for name in naming_fields(rulebook.settings))
+    return members.where(sql.concat(sql.lit(""), *(sql.col("values")[at] for at in positions)) != "")
+
+
+def _link(
+    shipment: Shipment, tokens: pl.DataFrame, whole_organisations: bool, batch: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
     rulebook = shipment.open()
     for _, members in batch.sort("member").group_by("scope"):
         distinct = distinct_records_of(members, rulebook, tokens)
         known = verdicts_among(members, members["verdicts"].explode().drop_nulls().struct.unnest())
         is_right = (members["side"] == 1).to_numpy()
-        judged = with_alike_links(rulebook, distinct, scorer_for(rulebook, distinct), known, is_right, False)
+        judged = with_alike_links(
+            rulebook, distinct, scorer_for(rulebook, distinct), known, is_right, whole_organisations
+        )
         yield verdict_table(members, judged)

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.labels import SIDES
+from matcher_server.batch.levels import Level, check_level
 from matcher_server.batch.link_choice import MOST_LINKS, Mode, check_mode, choose_links, passes
 from matcher_server.batch.linking import check_common_tenant
 from matcher_server.batch.matching import Tuning
@@ -49,6 +50,7 @@ def link(
     right: DataFrame,
     *,
     mode: Mode = "best",
+    level: Level = "partner",
     config: Path | str | None = None,
     labels: TableLike | None = None,
     columns: Mapping[str, str] | None = None,
@@ -57,12 +59,13 @@ def link(
 ) -> SparkLinking:
     """As `matcher_server.link`, from and to Spark DataFrames."""
     check_mode(mode)
+    check_level(level)
     with opening_errors():
         batch_input = SparkInput([left, right], config, columns)
         if not across_tenants:
             check_common_tenant(batch_input.scopes)
         matching = SparkMatching(batch_input, config is None, labels, across_tenants, progress)
-        links, suspects = _chosen(matching, mode)
+        links, suspects = _chosen(matching, mode, level)
         unmatched = [
             batch_input.given(side, links.select(sql.shiftright(name, 1).alias("number")), "anti")
             for side, name in enumerate(SIDES)
@@ -74,11 +77,12 @@ def link(
         return SparkLinking(table, review, unmatched[0], unmatched[1], matching.summary, matching.tuning)
 
 
-def _chosen(matching: SparkMatching, mode: Mode) -> tuple[DataFrame, DataFrame]:
+def _chosen(matching: SparkMatching, mode: Mode, level: Level) -> tuple[DataFrame, DataFrame]:
     """The links and the suspects, between rows."""
     verdicts = matching.verdicts
-    if matching.rulebook.rules.patterns["duplicate"].link_by_likeness:
-        verdicts = with_likeness(verdicts, matching.members, matching.rulebook, matching.tokens)
+    is_whole = level == "organisation"
+    if is_whole or matching.rulebook.rules.patterns["duplicate"].link_by_likeness:
+        verdicts = with_likeness(verdicts, matching.members, matching.rulebook, matching.tokens, is_whole)
     # A decided pair has no probability of its own. It is there to bring its members into the batch.
     pairs = verdicts.unionByName(matching.decided_pairs(), allowMissingColumns=True)
     sides = matching.members.selectExpr("member as left", "side")
