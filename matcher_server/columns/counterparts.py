@@ -11,6 +11,7 @@ import polars as pl
 from matcher_server.columns.echoes import without_echoes
 from matcher_server.columns.readings import IGNORE, OTHER_KINDS, Reading
 from matcher_server.columns.recognising import as_stated, read_columns
+from matcher_server.columns.unnamed import has_names, with_a_name
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
 from matcher_server.rules.models import RECORD_FIELDS
@@ -35,12 +36,22 @@ def read_tables(
     }
     guess = guess or base.settings.guess_columns
     lefts = _with_free_fields(read_columns(tables[0], base, settled | stated, guess), base)
+    fixed = [*settled.values(), *stated.values()]
     if len(tables) == 1:
-        return [without_echoes(lefts, tables[0], [*settled.values(), *stated.values()])]
+        lefts = with_a_name(lefts, tables[0], base, fixed) if guess else lefts
+        return [without_echoes(lefts, tables[0], fixed)]
     # A column name that both tables have means the same in both, though each has a key of its own.
     matched = {each.column: each for each in lefts if each.is_matched}
     rights = read_columns(tables[1], base, stated | matched, guess)
     paired = _pair_up(lefts, rights, tables)
+    if guess:  # only now, since the other table may have shown which column is the name
+        lefts, rights = (
+            side
+            if has_names([paired.get(each, each) for each in side], base)
+            else with_a_name(side, table, base, fixed)
+            for side, table in zip((lefts, rights), tables, strict=True)
+        )
+        paired = _pair_up(lefts, rights, tables)
     for lone in filter(_is_unknown, (*_lone(lefts, rights), *_lone(rights, lefts))):
         paired.setdefault(lone, Reading(lone.column, "", IGNORE, "the other table has nothing like it"))
     return [[paired.get(each, each) for each in side] for side in (lefts, rights)]

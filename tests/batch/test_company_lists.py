@@ -119,6 +119,16 @@ def test_columns_under_other_names_pair_up_and_decide_between_namesakes():
     assert (links["left_id"] == links["right_id"]).sum() >= 190
 
 
+@pytest.mark.parametrize(("heading", "more"), [("Razón social", {}), ("col 1", {"country": "Chile"})])
+def test_a_column_of_names_under_an_unknown_heading_is_found(heading, more):
+    dice = random.Random(20)
+    right = [" ".join(word(dice) for _ in range(5)) for _ in range(200)]
+    left = [name.split(" ", 1)[1] for name in right]
+    tables = (company_list(names, **more).rename({"company": heading}) for names in (left, right))
+    links = link(*tables).table
+    assert (links["left_id"] == links["right_id"]).sum() >= 190
+
+
 def test_a_swapped_word_or_another_tax_id_is_never_linked():
     names = firms(300, 11)
     taxed = [None] * 300 + ["DE813585628"]
