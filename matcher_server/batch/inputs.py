@@ -244,8 +244,9 @@ def _why_unused(reading: Reading, used: Sequence[str]) -> str:
 
 
 def check_lengths(table: pl.DataFrame, layout: Layout, rulebook: Rulebook) -> None:
-    most = rulebook.settings.max_field_length
+    fields = {each.column: each.field for each in layout.shown if each.is_matched}
     for name in (name for name in layout.matched_columns() if name in table.columns):
+        most = rulebook.settings.longest(fields[name])
         if (too_long := table[name].str.len_bytes() > most).any() and (
             too_long := table[name].str.len_chars() > most
         ).any():

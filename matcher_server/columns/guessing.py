@@ -11,6 +11,7 @@ import polars as pl
 
 from matcher_server.columns.readings import BLANK, IGNORE
 from matcher_server.columns.vocabulary import Vocabulary
+from matcher_server.rules.kinds import LONGEST_TEXT
 from matcher_server.values.addresses.countries import country_code
 from matcher_server.values.folding import digits, words
 from matcher_server.values.names import known_given_names
@@ -70,6 +71,7 @@ _OTHERS = frozenset(
 )
 # NO, in capitals, is as likely to be Norway, and SI to be Slovenia.
 _ANSWERS = frozenset(["Yes", "yes", "No", "no", "Sí", "sí", "Sì", "sì", "Si", "si"])
+_SHORT_TEXT = 100  # characters; longer texts are alike by their words, and not by their spelling
 _WHOLE_NAMES = frozenset(["company", "name"])
 
 
@@ -97,8 +99,13 @@ class Guesser:
         if not values:
             return Guess(IGNORE, BLANK)
         pieces = heading_words(column.name)
-        if column.str.len_chars().gt(self._longest).any():
-            return Guess(IGNORE, "its values are too long")
+        if (lengths := column.str.len_chars()).gt(self._longest).any():
+            is_too_long = lengths.gt(LONGEST_TEXT).any()
+            return (
+                Guess(IGNORE, "its values are too long")
+                if is_too_long
+                else Guess("long_text", "by its values")
+            )
         is_of_birth = any(each.startswith(_BIRTH_WORDS) for each in pieces)
         may_be_serial = (is_of_birth or "date" in pieces) and self._named_in(pieces) in (None, "birth_date")
         if _share(lambda text: (may_be_serial or not _SERIAL(text)) and self._is_date(text), values) > 0.8:
@@ -132,7 +139,8 @@ class Guesser:
                 return Guess(field, "by its values")
         if len(set(values)) <= min(_MOST_CATEGORIES, len(values) / 5):
             return Guess("category", "it has few values")
-        return Guess("code" if is_code else "text", "by its values")
+        is_long = _share(lambda text: len(text) > _SHORT_TEXT, values) > 0.5
+        return Guess("code" if is_code else "long_text" if is_long else "text", "by its values")
 
     def _guess_date(self, pieces: list[str], is_of_birth: bool, taken: set[str]) -> Guess:
         if is_of_birth and "birth_date" in self._fields.keys() - taken:

@@ -10,7 +10,7 @@ from matcher_server.rules.models import RECORD_FIELDS, FieldDefinition, Settings
 from matcher_server.values.folding import words
 
 IGNORE = "ignore"
-OTHER_KINDS = ("text", "code", "category", "date")
+OTHER_KINDS = ("text", "long_text", "code", "category", "date")
 """For a column that is none of the rules' fields. Tuning gives it a field of its own."""
 STATED, BY_NAME, BLANK, LINKED = "as you said", "by its name", "it is blank", "it names a linked partner"
 NOT_OWN = "some rows lack it, or share it under other names"

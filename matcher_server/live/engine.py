@@ -283,10 +283,11 @@ class Engine:
     def _fields(self, record: Record, source: str | None) -> Fields:
         fields, most = self.mappings.of(source).fields(record), self.rulebook.settings.max_field_length
         if fields and max(map(len, fields.values())) > most:
-            for name in (name for name, text in fields.items() if max(map(len, singles(text))) > most):
-                raise InputError(
-                    f"{name} is longer than {most} characters (max_field_length in matcher.toml)"
-                )
+            for name, text in fields.items():
+                if max(map(len, singles(text))) > (most := self.rulebook.settings.longest(name)):
+                    raise InputError(
+                        f"{name} is longer than {most} characters (max_field_length in matcher.toml)"
+                    )
         return fields
 
     def _filter(self, name: str, wanted: str | Sequence[str]) -> Filter:

@@ -199,6 +199,7 @@ def _refuse_long_values(records: MappedTable, rulebook: Rulebook) -> None:
     for name in rulebook.settings.fields:
         if (texts := records.field(name)) is None:
             continue
+        most = rulebook.settings.longest(name)
         for row in (texts.str.len_chars() > most).arg_true():
             if max(map(len, texts[row].split(SEVERAL))) > most:
                 raise InputError(

@@ -32,9 +32,15 @@ class Kind:
     """The settings of its window key's one part; None if a value is too common to make a key."""
     several: bool = False
     max_shared: int | None = None
+    max_length: int | None = None
 
     def definition(self) -> dict[str, Any]:
-        return {"cleaner": self.cleaner, "role": self.role, "several": self.several}
+        return {
+            "cleaner": self.cleaner,
+            "role": self.role,
+            "several": self.several,
+            "max_length": self.max_length,
+        }
 
     def field_rule(self, for_duplicates: bool) -> FieldRule:
         most = self.max_shared if for_duplicates else None
@@ -42,6 +48,7 @@ class Kind:
 
 
 _SWITCHBOARD = 25  # records; an identifier that more of them share identifies nobody
+LONGEST_TEXT = 100_000  # characters
 
 KINDS = {
     "identifier": Kind(
@@ -63,6 +70,11 @@ KINDS = {
     "text": Kind(
         "text", "other", "name", {"A": 100, "B": 80, "D": 62}, {"A": 5, "B": 3, "D": 1, "F": -2},
         {"A": 4, "B": 3, "D": 1, "F": -1}, {"words": "each_telling"},
+    ),
+    "long_text": Kind(
+        "long_text", "other", "shared_words", {"A": 90, "B": 50, "C": 25, "D": 10},
+        {"A": 7, "B": 5, "C": 3, "D": 1, "F": -1}, {"A": 6, "B": 4, "C": 3, "D": 1}, None,
+        max_length=LONGEST_TEXT,
     ),
     "code": Kind(
         "number", "shared", "spelling", {"A": 100, "B": 75}, {"A": 5, "B": 3, "F": -2}, {"A": 4, "B": 3},

@@ -74,6 +74,7 @@ class FieldDefinition(Rule):
     cleaner: Name = "text"
     otherwise: list[Derivation] = []
     role: Role = "other"
+    max_length: Count | None = None
 
     @property
     def joined_groups(self) -> list[list[str]]:
@@ -116,6 +117,11 @@ class Settings(RuleFile):
     record: RecordColumns = Field(default_factory=RecordColumns)
     fields: Annotated[dict[str, FieldDefinition], Field(min_length=1)]
     exit: list[ExitRule] = []
+
+    def longest(self, field: str) -> int:
+        """How many characters a value of that field may have."""
+        own = self.fields[field].max_length if field in self.fields else None
+        return max(own or 0, self.max_field_length)
 
 
 # window_keys.toml

@@ -24,7 +24,10 @@ def draft_rules(base: Rulebook, readings: Sequence[Reading], sample: pl.DataFram
     """The base rules, with these columns mapped and a field of its own for each column of another kind."""
     rules = base.rules
     kinds = {each.field: KINDS[each.kind] for each in readings if each.kind in OTHER_KINDS}
-    new_fields = {name: FieldDefinition(cleaner=kind.cleaner, role=kind.role) for name, kind in kinds.items()}
+    new_fields = {
+        name: FieldDefinition(cleaner=kind.cleaner, role=kind.role, max_length=kind.max_length)
+        for name, kind in kinds.items()
+    }
     return replace(
         rules,
         settings=with_readings(base.mapping, readings, new_fields),

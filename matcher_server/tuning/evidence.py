@@ -5,15 +5,19 @@ from math import sqrt
 
 import numpy as np
 
+from matcher_server.model.grades import C
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.runtime.arrays import Ints
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.digests import MIXER
+from matcher_server.scoring.fields import Field
+from matcher_server.scoring.frequencies import count_tokens
 from matcher_server.tuning.repeats import chance_of_equal
 from matcher_server.tuning.roles import TRAITS, fields_with_role, name_fields
 
 _LEAST_AGREEING = 3  # pairs
 _SIGMAS = 4  # above chance, so that none of a hundred columns of noise gets in by luck
+_COMPARED = 1000  # pairs of long texts
 _LEAST_LIFT = 0.15  # of the way from chance to always; namesakes among the pairs keep it low
 
 
@@ -46,7 +50,18 @@ def telling_fields(
     codes = {name: distinct.columns[rulebook.cleaning.positions[name]].codes for name in fields}
     others = [codes[name] for name in known if name not in names]
     probes = list(_sure_pairs([codes[name] for name in names], others, distinct.copies))
-    return [name for name in fields if name in known or any(_agrees(codes[name], *each) for each in probes)]
+    graded = {each.name: each for each in rulebook.profiles["duplicate"].model.fields}
+
+    def earns(name: str, left: Ints, right: Ints) -> bool:
+        column = distinct.columns[graded[name].position]
+        filled = (column.codes[left] > 0) & (column.codes[right] > 0)
+        if graded[name].routine.tokens:
+            return _share_words(graded[name], column, left[filled][:_COMPARED], right[filled][:_COMPARED])
+        return _beyond_chance(
+            (column.codes[left] == column.codes[right])[filled], chance_of_equal(column.codes)
+        )
+
+    return [name for name in fields if name in known or any(earns(name, *each) for each in probes)]
 
 
 def _naming(rulebook: Rulebook) -> list[str]:
@@ -75,9 +90,27 @@ def _sure_pairs(names: Sequence[Ints], others: Sequence[Ints], copies: Ints) -> 
         yield np.r_[ordered[:-1][alike], copied], np.r_[ordered[1:][alike], copied]
 
 
-def _agrees(codes: Ints, left: Ints, right: Ints) -> bool:
-    filled = (codes[left] > 0) & (codes[right] > 0)
-    pairs, agreeing = int(filled.sum()), int((codes[left] == codes[right])[filled].sum())
-    chance = chance_of_equal(codes)
+def _share_words(field: Field, column: Column, left: Ints, right: Ints) -> bool:
+    """Long texts are seldom equal, so these pairs are graded, and beside them as many of strangers."""
+    if not len(left) or not (tokens := field.routine.tokens):
+        return False
+    ours, theirs = column.texts(left), column.texts(right)
+    frequencies = count_tokens({tokens: [field.position]}, lambda _: list({*ours, *theirs}))[tokens]
+    score = field.with_frequencies(frequencies).score
+    half = len(theirs) // 2
+    agree, by_chance = (
+        np.array(
+            [
+                one == other or field.grade_at[int(score(one, other))] <= C
+                for one, other in zip(ours, others, strict=True)
+            ]
+        )
+        for others in (theirs, theirs[half:] + theirs[:half])
+    )
+    return _beyond_chance(agree, float(by_chance.mean()))
+
+
+def _beyond_chance(agree: Flags, chance: float) -> bool:
+    pairs, agreeing = len(agree), int(agree.sum())
     least = max(_SIGMAS * sqrt(pairs * chance * (1 - chance)), _LEAST_LIFT * pairs * (1 - chance))
     return agreeing >= _LEAST_AGREEING and agreeing - pairs * chance > least

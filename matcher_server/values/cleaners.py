@@ -5,6 +5,7 @@ from matcher_server.values.bank_accounts import bank_account
 from matcher_server.values.dates import Dates
 from matcher_server.values.folding import digits, fold
 from matcher_server.values.functions import ByCountry, Cleaner
+from matcher_server.values.long_texts import long_text
 from matcher_server.values.tax_numbers import tax_number
 from matcher_server.values.word_lists import WordLists
 
@@ -12,6 +13,7 @@ from matcher_server.values.word_lists import WordLists
 def cleaners(lists: WordLists) -> dict[str, Cleaner]:
     return {
         "text": fold,
+        "long_text": long_text,
         "digits": digits,
         "number": number,
         **names.cleaners(lists),

@@ -10,6 +10,7 @@ from matcher_server.values.bank_accounts import bank_account_keys, compare_bank_
 from matcher_server.values.dates import compare_dates, date_clues
 from matcher_server.values.functions import Routine
 from matcher_server.values.identifiers import compare_emails, compare_identifiers, identifier_clues
+from matcher_server.values.long_texts import distinct_words, shared_words
 from matcher_server.values.phones import compare_phones, phone_clues
 from matcher_server.values.spelling import no_clues, spelling
 from matcher_server.values.tax_numbers import compare_tax_numbers, tax_number_clues, tax_numbers_can_conflict
@@ -26,6 +27,7 @@ def routines(lists: WordLists) -> dict[str, Routine]:
         "jaro_winkler": Routine(lambda left, right: 100 * JaroWinkler.similarity(left, right)),
         "soundex": Routine(soundex, lambda text: (_soundex(text),)),
         "substring": Routine(substring),
+        "shared_words": Routine(shared_words, tokens=distinct_words),
         **names.routines(lists),
         **addresses.routines(lists),
         "date": Routine(compare_dates, date_clues),

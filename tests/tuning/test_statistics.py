@@ -5,7 +5,7 @@ import random
 import polars as pl
 import pytest
 
-from matcher_server import dedupe, evaluate, tune
+from matcher_server import Matcher, dedupe, evaluate, tune
 from matcher_server.model.errors import InputError
 from tests.invented import GIVEN_NAMES, pairs_sharing, partners, with_slip, word
 
@@ -70,6 +70,28 @@ def test_an_unknown_column_earns_its_weight_by_agreeing():
     codes = {entity: f"K{dice.randrange(900)}" for entity in PARTNERS["entity"]}
     tuning = tune(RECORDS.with_columns(route=PARTNERS["entity"].replace_strict(codes)))
     assert weights_of(tuning).fields["route"].same["A"] > 8
+
+
+def test_a_long_text_earns_its_weight_by_its_words_and_tells_namesakes_apart(tmp_path):
+    dice = random.Random(10)
+    rows = []
+    for number in range(150):
+        goods = [word(dice) for _ in range(250)]
+        name = rows[-1]["company"] if number % 10 == 1 else f"{word(dice)} {word(dice)} Ltd"
+        for _ in range(2):
+            noise = " ".join(word(dice) for _ in range(150))
+            rows.append(
+                {"company": name, "goods": " ".join(dice.sample(goods, 150)), "log": noise, "entity": number}
+            )
+    table = pl.DataFrame(rows).with_row_index("id").cast(pl.String)
+    result = dedupe(table.drop("entity"))
+    assert result.tuning.notes.idle_fields == ["log"]
+    assert pairs_sharing(result.table, "cluster") == pairs_sharing(table, "entity")
+    result.tuning.save(tmp_path)
+    served = Matcher(table.drop("entity"), config=tmp_path)
+    assert served.check({"company": rows[0]["company"], "goods": rows[0]["goods"]}).matches[0].id == "0"
+    with pytest.raises(InputError, match="company is longer"):
+        served.check({"company": rows[0]["goods"]})
 
 
 def test_a_column_that_echoes_the_name_is_ignored():
