@@ -39,9 +39,13 @@ def cluster_rows(run: TenantRun, judged: Verdicts, name_ranks: Ints) -> RowClust
     scattered[links.left] = False
 
     def reasons() -> pl.DataFrame:
-        among_copies = rows.among_copies(with_itself[with_itself.probability >= rules.pass_at])
-        both = pl.concat([rows.for_every_copy(links), among_copies])
-        return both.sort("probability", descending=True, maintain_order=True).unique("left", keep="first")
+        """A row's copies are its reason only if they are a better one than its member's link."""
+        best = np.zeros(len(distinct))
+        best[links.left] = links.probability
+        passing = with_itself[with_itself.probability >= rules.pass_at]
+        better = passing[passing.probability > best[passing.left]]
+        linked = links[~np.isin(links.left, better.left, kind="table")]
+        return pl.concat([rows.for_every_copy(linked), rows.among_copies(better)])
 
     leaders, best_verdicts = side_by_side(lambda: rows.leaders(clusters, scattered), reasons)
     apart = clusters[judged.left] != clusters[judged.right]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matcher_server.runtime.arrays import Ints, runs, spans
+from matcher_server.runtime.arrays import Ints, runs, sort_digests, spans
 
 MAX_REPRESENTATIVES = 32
 """A larger cluster is represented by this many members, the most complete ones, so that work stays linear."""
@@ -29,8 +29,9 @@ class Members:
 
     def __init__(self, members: Ints, labels: Ints) -> None:
         self._labels = labels
-        self._members = members[np.argsort(labels[members], kind="stable")]
-        starts, sizes = runs(labels[self._members])
+        ordered, order = sort_digests(labels.take(members).astype(np.uint64) << np.uint64(32))
+        self._members = members.take(order)
+        starts, sizes = runs(ordered)
         self._starts, self.sizes = np.zeros(len(labels), np.int32), np.zeros(len(labels), np.int32)
         named = labels[self._members[starts]]
         self._starts[named], self.sizes[named] = starts, sizes

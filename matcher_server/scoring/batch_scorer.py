@@ -33,7 +33,10 @@ class Verdicts:
         return len(self.left)
 
     def __getitem__(self, chosen: Ints | Flags) -> Self:
-        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        places = (
+            np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        )  # once, rather than for each array
+        return type(self)(*(getattr(self, field.name).take(places) for field in fields(self)))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
