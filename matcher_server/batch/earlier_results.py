@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from matcher_server.batch.labels import qualified_ids, unpadded
+from matcher_server.columns.cells import trimmed
 from matcher_server.columns.files import EVIDENCE, HISTORY, read_partners
 from matcher_server.columns.mapped_table import KEY, data_rows
 from matcher_server.columns.vocabulary import Vocabulary
@@ -71,7 +72,7 @@ def read_result(
 
 def mapped_keys(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Of a mapping file: each record's key, and its survivor's. A blank survivor is the record itself."""
-    columns = {column_key(column.name): column.str.strip_chars().replace("", None) for column in table}
+    columns = {column_key(column.name): trimmed(column) for column in table}
     _check_filled(columns["id"], "id")
     blank = pl.repeat("", table.height, eager=True)
     keys = pl.DataFrame({name: columns.get(name, blank).fill_null("") for name in KEY})

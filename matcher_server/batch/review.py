@@ -7,10 +7,10 @@ import polars as pl
 from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.labels import SIDES
 from matcher_server.columns.mapped_table import distinct_values
+from matcher_server.columns.names import WHOLE
 from matcher_server.model.records import SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
 
-_WHOLE_NAMES = ("organisation", "name")
 _UNKNOWN = ("other", "date", "shared")  # the roles that tuning gives to columns it does not know
 
 
@@ -32,7 +32,7 @@ def reviewed_values(batch_input: BatchInput, rulebook: Rulebook, rows: pl.Series
     records, values = batch_input.records[rows], dict[str, pl.Series]()
     for name in fields:
         if (texts := records.field(name)) is not None:
-            shown = "name" if rulebook.settings.fields[name].role in _WHOLE_NAMES else name
+            shown = "name" if rulebook.settings.fields[name].role in WHOLE else name
             values[shown] = values.get(shown, texts).fill_null(texts).str.replace_all(SEVERAL, "; ")
     return values
 

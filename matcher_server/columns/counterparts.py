@@ -8,6 +8,7 @@ from itertools import combinations, product
 
 import polars as pl
 
+from matcher_server.columns.cells import filled
 from matcher_server.columns.echoes import without_echoes
 from matcher_server.columns.readings import IGNORE, OTHER_KINDS, Reading
 from matcher_server.columns.recognising import as_stated, read_columns
@@ -17,7 +18,7 @@ from matcher_server.model.column_names import column_key
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.tables import find_column
 
-_LEAST_OVERLAP = 0.2
+_LEAST_OVERLAP = 0.2  # of the distinct values; two lists may have only a part of their partners in common
 
 
 def read_tables(
@@ -87,19 +88,13 @@ def _pair_up(
     """A column of no known kind is read as the other table's column with the same name or values."""
     lone_lefts, lone_rights = _lone(lefts, rights), _lone(rights, lefts)
     values = {
-        each.column: table[each.column]
-        .str.strip_chars()
-        .str.to_lowercase()
-        .replace("", None)
-        .drop_nulls()
-        .unique()
+        each: filled(table[each.column]).str.to_lowercase().unique()
         for table, lone in zip(tables, (lone_lefts, lone_rights), strict=True)
         for each in lone
     }
     bare = [_bare_names(table.columns) for table in tables]
     likeness = {
-        (left, right): _overlap(values[left.column], values[right.column])
-        + (bare[0][left.column] == bare[1][right.column])
+        (left, right): _overlap(values[left], values[right]) + (bare[0][left.column] == bare[1][right.column])
         for left, right in product(lone_lefts, lone_rights)
         if _is_unknown(left) or _is_unknown(right)
     }

@@ -18,9 +18,7 @@ def without_echoes(
 ) -> list[Reading]:
     """Ignores each column of no known kind whose words all stand in the row's known columns."""
     known = [each.column for each in readings if each.is_matched and each.kind not in OTHER_KINDS]
-    doubted = [
-        each for each in readings if each.kind in ("text", "code", "identifier") and each not in stated
-    ]
+    doubted = [each for each in readings if each.kind in ("text", "code") and each not in stated]
     if not known or not doubted:
         return list(readings)
     sample = sample_rows(table, _SAMPLE)

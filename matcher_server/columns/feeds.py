@@ -1,7 +1,8 @@
 """Which columns feed which field, going by their names alone."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from matcher_server.model.column_names import column_key
@@ -12,6 +13,7 @@ CONTACT = "contact"
 NUMBER = r"^[A-Za-z]{0,4}[-_./]?\d[\d-]{2,}[A-Za-z]?$|^\d+$"
 """Tells a partner's number from its name, under a heading that may have either."""
 CLIENT = r"^\d{1,3}$"
+"""Tells SAP's client, which is the tenant, from a customer under the heading "Client"."""
 _ANY_NAME = "name"  # the role of the field that gets the names under such headings
 
 
@@ -25,7 +27,9 @@ class Feed(NamedTuple):
     source: str = ""
     """Of an id or a partner's number: the kind of record that it numbers."""
     scheme: str = ""
+    """The kind of identifier, which is put before the value."""
     scheme_column: str = ""
+    """The column that gives each row's scheme, where they differ."""
     adds: bool = False
     """Whether its value joins the field's others."""
     is_further: bool = False
@@ -39,6 +43,11 @@ class Feed(NamedTuple):
     @property
     def all_columns(self) -> tuple[str, ...]:
         return (*self.columns, self.scheme_column) if self.scheme_column else self.columns
+
+
+def linked_ids(feeds: Iterable[Feed], settings: Settings) -> list[Feed]:
+    """The id columns of the sources that name each other's records, as vendors and customers do."""
+    return [feed for feed in feeds if feed.field == "id" and feed.source in settings.record.linked]
 
 
 class _Headings:
@@ -55,27 +64,32 @@ class _Headings:
         return [column for key in keys for column in self._spellings.get(key, ())]
 
 
+def _listed_columns(settings: Settings) -> dict[str, list[str]]:
+    """For each field, and each part of a record's key, the names of its columns, best first."""
+    key_fields = [name for name in (*RECORD_FIELDS, CONTACT) if name not in settings.fields]
+    listed: dict[str, list[str]] = {name: getattr(settings.record, name) for name in key_fields}
+    for name, field in settings.fields.items():
+        listed[name] = [*field.columns, *chain(*field.schemes.values())]
+    taken = set(map(column_key, chain(*listed.values())))
+    for name, columns in listed.items():
+        # A field's own name is its first column, unless a list has that name. "Contact" may be anything.
+        if column_key(name) not in taken and (name != CONTACT or name in settings.fields):
+            listed[name] = [name, *columns]
+    return listed
+
+
 class FeedFinder:
     def __init__(self, settings: Settings) -> None:
         record = settings.record
         self._settings = settings
-        self._listed = {name: getattr(record, name) for name in RECORD_FIELDS if name not in settings.fields}
-        self._listed |= {CONTACT: record.contact} if CONTACT not in settings.fields else {}
-        for name, field in settings.fields.items():
-            self._listed[name] = field.columns + [
-                each for columns in field.schemes.values() for each in columns
-            ]
-        taken = {column_key(column) for columns in self._listed.values() for column in columns}
-        for name, columns in self._listed.items():  # a listed column outranks a field of its name
-            if column_key(name) not in taken and (name != CONTACT or name in settings.fields):
-                self._listed[name] = [name, *columns]
+        self._listed = _listed_columns(settings)
         self._ignored = set(map(column_key, settings.ignored_columns))
         self._widths = {column_key(column): width for column, width in record.zero_padded.items()}
         self._sources = {
             column_key(each): name for name, columns in record.sources.items() for each in columns
         }
         self._date_orders = {column_key(column): order for column, order in settings.date_orders.items()}
-        self._either = set(map(column_key, record.numbers_or_names))
+        self._numbers_or_names = set(map(column_key, record.numbers_or_names))
         self.id_widths = sorted(
             {self._widths.get(column_key(each), 0) for each in self._listed.get("id", ())}
         )
@@ -97,17 +111,25 @@ class FeedFinder:
     def _feed(self, name: str, column: str, headings: _Headings) -> Feed:
         key, field = column_key(column), self._settings.fields.get(name)
         if field is None:
-            shape = re.compile(CLIENT if name == "tenant" else NUMBER) if key in self._either else None
+            shape = (
+                re.compile(CLIENT if name == "tenant" else NUMBER) if key in self._numbers_or_names else None
+            )
             return Feed(name, (column,), self._widths.get(key, 0), self._sources.get(key, ""), shape=shape)
         scheme = next((label for label, each in field.schemes.items() if key in map(column_key, each)), "")
         scheme_column = "" if scheme else next(iter(headings.among(field.scheme_columns)), "")
-        feed = Feed(name, (column,), self._widths.get(key, 0), "", scheme, scheme_column, field.several)
-        return feed._replace(date_order=self._date_orders.get(key, ""))
+        return Feed(
+            name,
+            (column,),
+            self._widths.get(key, 0),
+            scheme=scheme,
+            scheme_column=scheme_column,
+            adds=field.several,
+            date_order=self._date_orders.get(key, ""),
+        )
 
     def _in_order(self, feeds: list[Feed], columns: tuple[str, ...]) -> list[Feed]:
         """A vendor's row may name its customer too, and the other way round. Its own number comes first."""
-        linked = self._settings.record.linked
-        rivals = [feed for feed in feeds if feed.field == "id" and feed.source in linked]
+        rivals = linked_ids(feeds, self._settings)
         in_turn = iter(sorted(rivals, key=lambda feed: columns.index(feed.columns[0])))
         return [next(in_turn) if feed in rivals else feed for feed in feeds]
 
@@ -135,9 +157,10 @@ class FeedFinder:
         return len(found) == 1 and column_key(found[0]) in map(column_key, (name, *field.columns))
 
     def _names_or_numbers(self, headings: _Headings, consumed: Collection[str]) -> Iterator[Feed]:
+        """A heading such as "Vendor" also feeds the name, with those of its values that are no numbers."""
         for name, field in self._settings.fields.items():
             for column in headings.among(self._listed["id"]) if field.role == _ANY_NAME else ():
-                if column_key(column) in self._either and column not in consumed:
+                if column_key(column) in self._numbers_or_names and column not in consumed:
                     yield Feed(name, (column,), shape=re.compile(NUMBER))
 
     def _further(self, headings: _Headings, feeds: list[Feed]) -> list[Feed]:

@@ -32,6 +32,7 @@ def fold_joined_rows(rows: MappedTable) -> tuple[MappedTable, Ints | None]:
 
 
 def _folded(firsts: pl.Series, cells: pl.Series, groups: pl.Series) -> pl.Series:
+    """The column with a cell per record. `cells` are those of the repeated rows, `groups` their records."""
     differing = (
         pl.DataFrame({"group": groups, "cells": cells})
         .filter(pl.col("cells").fill_null("").n_unique().over("group") > 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from matcher_server.columns.cells import trimmed
 from matcher_server.columns.date_orders import all_with_day_first
 from matcher_server.columns.feeds import CONTACT, Feed
 from matcher_server.columns.mapping import CONTACT_JOINT, Mapping
@@ -62,6 +63,7 @@ class MappedTable:
         contacts = _feeds(self.table, mapping, CONTACT) if CONTACT in mapping.key_fields else []
         options = [f"{CONTACT}:" + value for value, _ in contacts]
         numbers = _feeds(self.table, mapping, "partner_id")
+        # As in `Mapping.partner`: first a number that is the id in its own source, then in any, then any.
         for is_own, by_source in ((True, True), (True, False), (False, False)):
             options += [
                 pl.when((value == id) | (not is_own), (source == feed.source) | (not by_source)).then(
@@ -96,6 +98,7 @@ def partner_name(system: str, kind: str, number: str) -> str:
 
 
 def field_of(table: pl.DataFrame, mapping: Mapping, name: str) -> pl.Series | None:
+    """Each row's value of the field. The few rows with a list in a cell are mapped one by one."""
     if not (feeds := _feeds(table, mapping, name)):
         return None
     firsts = [value for value, feed in feeds if not feed.adds]
@@ -130,8 +133,8 @@ def keys_of(table: pl.DataFrame, mapping: Mapping, source: str | None = None) ->
     sources = pl.lit(source) if source else pl.lit(named)
     if feeds := _feeds(table, mapping, "id"):
         ids, kinds = _ids(feeds, mapping, sources)
-        ids = pl.concat_str(ids, CONTACT_JOINT + pl.lit(contacts)).fill_null(ids) if contacts.count() else ids
         if contacts.count():
+            ids = pl.concat_str(ids, CONTACT_JOINT + pl.lit(contacts)).fill_null(ids)
             theirs = {feed.source: mapping.contact_source(feed.source) for _, feed in feeds}
             kinds = pl.when(pl.lit(contacts).is_not_null()).then(kinds.replace(theirs)).otherwise(kinds)
     else:
@@ -164,10 +167,8 @@ def _feeds(table: pl.DataFrame, mapping: Mapping, name: str) -> list[tuple[pl.Ex
 
 
 def _value(table: pl.DataFrame, feed: Feed, is_key: bool) -> pl.Expr:
-    def trimmed(column: str) -> pl.Expr:
-        return _cell(table, column).str.strip_chars().replace("", None)
-
-    value = _joined(list(map(trimmed, feed.columns)), feed.joint)
+    """`Mapping._value` for each row."""
+    value = _joined([trimmed(_cell(table, column)) for column in feed.columns], feed.joint)
     if feed.shape:
         value = pl.when(value.str.contains(feed.shape.pattern) == is_key).then(value)
     if feed.width:
@@ -177,7 +178,7 @@ def _value(table: pl.DataFrame, feed: Feed, is_key: bool) -> pl.Expr:
     if feed.date_order:
         value = all_with_day_first(value, feed.date_order)
     if feed.scheme or feed.scheme_column:
-        scheme = trimmed(feed.scheme_column) if feed.scheme_column else pl.lit(feed.scheme)
+        scheme = trimmed(_cell(table, feed.scheme_column)) if feed.scheme_column else pl.lit(feed.scheme)
         value = (scheme + ": " + value).fill_null(value)
     return value
 
@@ -217,5 +218,6 @@ def data_rows(marked: pl.Series) -> str:
 
 
 def some_of(items: pl.Series) -> str:
+    """The first few, for a message."""
     more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
     return ", ".join(map(str, items.head(_MOST_NAMED))) + more

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from matcher_server.columns.contacts import numbers_contacts
+from matcher_server.columns.cells import filled, has_values, is_constant
 from matcher_server.columns.date_orders import date_order
 from matcher_server.columns.feeds import CLIENT, CONTACT, NUMBER, Feed
 from matcher_server.columns.guessing import Guesser
+from matcher_server.columns.ids import link_columns, numbers_contacts, numbers_others
+from matcher_server.columns.names import WHOLE, name_fields
 from matcher_server.columns.readings import (
     BY_NAME,
     IGNORE,
@@ -16,6 +18,7 @@ from matcher_server.columns.readings import (
     NOT_OWN,
     OTHER_KINDS,
     STATED,
+    UNLISTED,
     Reading,
     by_names,
 )
@@ -28,10 +31,13 @@ from matcher_server.values.folding import words
 
 _SAMPLE = 3000
 _COMPARED = 300  # rows, to see whether one column repeats others
-_MOSTLY, _SELDOM = 0.8, 0.1
+_REPEATS_FROM = 0.9  # of those rows; a display name may lag behind a few changes
+_WHOLE_NAME_FROM = 0.5  # of those rows; a name that holds the given name this often is no surname
+_NUMBERS_FROM = 0.8  # of the values; a column of numbers may have a few names such as "ONETIME"
+_STREETS_FROM = 0.1  # of the address lines; if fewer have a digit, they are no streets
 _LEAST_LINES = 20  # fewer may all lack a number by chance
-_WHOLE_NAMES = ("organisation", "name")
-_NAMES = (*_WHOLE_NAMES, "given_name", "family_name")
+_LEAST_TRIED, _MOST_TRIED = 5, 200  # distinct values for a cleaner; fewer may all be fillers
+_SUITS_ABOVE = 0.2  # of those; low, since even a very dirty column is still what its name says
 
 Readings = dict[str, Reading]
 
@@ -46,17 +52,18 @@ def read_columns(
     if guess:
         _read_values(readings, table, sample, base)
         for column in (column for column in table.columns if column not in settled):
-            readings[column] = _in_company(readings[column], readings, sample)
+            readings[column] = _beside_others(readings[column], readings, sample)
         _drop_constant_names(readings, table, base, settled)
     _read_date_orders(readings, table, base)
-    return [
-        replace(each, despite_name=True) if named.field not in ("", each.field) else each
-        for named in by_names(table.columns, base.mapping)
-        for each in [readings.get(named.column) or Reading.of(named.column, IGNORE, "not in the rules")]
-    ]
+    result = []
+    for named in by_names(table.columns, base.mapping):
+        each = readings.get(named.column) or Reading.of(named.column, IGNORE, UNLISTED)
+        result.append(each if named.field in ("", each.field) else replace(each, despite_name=True))
+    return result
 
 
 def as_stated(base: Vocabulary, stated: Mapping[str, str]) -> Readings:
+    """The readings that the user asked for, as with `--column NAME=KIND`."""
     choices = [*base.settings.fields, *RECORD_FIELDS, *OTHER_KINDS, IGNORE]
     for column, kind in stated.items():
         if kind not in choices:
@@ -67,24 +74,22 @@ def as_stated(base: Vocabulary, stated: Mapping[str, str]) -> Readings:
 def _read_names(
     readings: Readings, table: pl.DataFrame, sample: pl.DataFrame, base: Vocabulary, guess: bool
 ) -> None:
+    """Adds the columns that the rules know by name, unless their values say otherwise."""
     ignored = set(map(column_key, base.settings.ignored_columns))
     for column in (column for column in table.columns if column_key(column) in ignored):
         readings.setdefault(column, Reading.of(column, IGNORE, "the rules ignore it"))
     stated = {each.field for each in readings.values() if each.reason == STATED}
     feeds = base.mapping.feeds(tuple(name for name in table.columns if name not in readings))
-    readings |= {link: Reading.of(link, IGNORE, LINKED) for link in _links(feeds, table, base, readings)}
+    for link in link_columns(feeds, table, base.mapping, readings.values()):
+        readings[link] = Reading.of(link, IGNORE, LINKED)
     for feed in feeds:
         if feed.field in stated and not feed.adds:
             continue
-        if not _fits(feed, sample, base) or (guess and not _suits(base, feed, sample)):
+        if not _has_shape(feed, sample, base) or (guess and not _suits_cleaner(feed, sample, base)):
             continue
         kind, reason = feed.field, "by its name and values" if feed.shape else BY_NAME
-        if (
-            feed.field == "id"
-            and feed.source
-            and not feed.width
-            and _numbers_others(feed, feeds, table, base)
-        ):
+        may_be_foreign = feed.field == "id" and feed.source and not feed.width
+        if may_be_foreign and numbers_others(feed, feeds, table, base.mapping):
             kind, reason = IGNORE, NOT_OWN
         apart = _lines_apart(feed, feeds, sample, base) if guess else []
         for column in (column for column in feed.all_columns if column not in apart):
@@ -96,73 +101,43 @@ def _lines_apart(feed: Feed, feeds: list[Feed], sample: pl.DataFrame, base: Voca
     field = base.settings.fields.get(feed.field)
     if not field or field.role != "street" or all(each.field != "city" for each in feeds):
         return []
-    lines = {column: pl.Series(_filled(sample[column]), dtype=pl.String) for column in feed.columns[1:]}
+    lines = {column: filled(sample[column]) for column in feed.columns[1:]}
     return [
         column
         for column, values in lines.items()
-        if len(values) >= _LEAST_LINES and values.str.contains(r"\d").sum() < _SELDOM * len(values)
+        if len(values) >= _LEAST_LINES and values.str.contains(r"\d").sum() < _STREETS_FROM * len(values)
     ]
 
 
-def _numbers_others(feed: Feed, feeds: list[Feed], table: pl.DataFrame, base: Vocabulary) -> bool:
-    """A "Customer no" may also say whose contact or order a row is."""
-    numbers = table[feed.columns[0]].str.strip_chars().replace("", None)
-    if numbers.has_nulls() or numbers.n_unique() == len(numbers):
-        return numbers.has_nulls()
-    named = {name for name, field in base.settings.fields.items() if field.role in _NAMES}
-    versions = set(map(column_key, base.settings.record.version))
-    scope = [each.columns[0] for each in feeds if each.field in ("tenant", "source", CONTACT)]
-    scope += [column for column in table.columns if column_key(column) in versions]
-    names = [each.columns[0] for each in feeds if each.field in named and not each.adds]
-    keys, rows = (
-        pl.DataFrame([table[each] for each in dict.fromkeys([*feed.columns, *scope, *more])])
-        for more in ([], names)
-    )
-    return rows.n_unique() > keys.n_unique()
-
-
-def _links(feeds: list[Feed], table: pl.DataFrame, base: Vocabulary, readings: Readings) -> list[str]:
-    """Of a vendor's and a customer's number, the first that all rows have is the id, and the other a link."""
-    linked = base.settings.record.linked
-    rivals = [feed for feed in feeds if feed.field == "id" and feed.source in linked]
-    stated = tuple(name for name, each in readings.items() if (each.field, each.reason) == ("id", STATED))
-    if any(feed.source in linked for feed in base.mapping.feeds(stated)):
-        return [feed.columns[0] for feed in rivals]
-    for own in rivals if len(rivals) > 1 else ():
-        numbers = table[own.columns[0]].str.strip_chars().fill_null("")
-        if (numbers.str.strip_chars("0") != "").all() and (
-            not own.shape or numbers.str.contains(NUMBER).all()
-        ):
-            return [feed.columns[0] for feed in rivals if feed.source != own.source]
-    return []
-
-
-def _fits(feed: Feed, sample: pl.DataFrame, base: Vocabulary) -> bool:
+def _has_shape(feed: Feed, sample: pl.DataFrame, base: Vocabulary) -> bool:
     """A heading such as "Vendor" or "Client" stands over numbers in one export, and over names in another."""
     if not feed.shape:
         return True
     if feed.field == CONTACT:
         return numbers_contacts(feed.columns[0], sample, base.mapping)
-    values = pl.Series(_filled(sample[feed.columns[0]]), dtype=pl.String)
+    values = filled(sample[feed.columns[0]])
     if feed.field == "tenant":
         is_the_id = len(values) == values.n_unique() > 1 and not base.mapping.has_column(sample.columns, "id")
         return bool(len(values)) and values.str.contains(CLIENT).all() and not is_the_id
-    are_numbers = values.str.contains(NUMBER).sum() >= _MOSTLY * len(values)
+    are_numbers = values.str.contains(NUMBER).sum() >= _NUMBERS_FROM * len(values)
     return are_numbers == (feed.field in RECORD_FIELDS)
 
 
 def _read_values(readings: Readings, table: pl.DataFrame, sample: pl.DataFrame, base: Vocabulary) -> None:
+    """Adds a guess at each column that has no reading yet."""
     unread = [column for column in table.columns if column not in readings]
     guesser = Guesser(base)
     # A column that is the same in every row gets only what no other column has taken.
-    for column in sorted(unread, key=lambda column: _is_constant(table[column])):
-        values = _filled(sample[column]) or _filled(table[column].unique().sort().tail(_SAMPLE))
+    for column in sorted(unread, key=lambda column: is_constant(table[column])):
+        values = filled(sample[column])
+        if values.is_empty():
+            values = filled(table[column].unique().sort().tail(_SAMPLE))
         taken = {
             each.field
             for each in readings.values()
-            if each.kind not in OTHER_KINDS and _has_values(table[each.column])
+            if each.kind not in OTHER_KINDS and has_values(table[each.column])
         }
-        guess = guesser.guess(table[column], values, taken, is_first=column == table.columns[0])
+        guess = guesser.guess(table[column], values.to_list(), taken, is_first=column == table.columns[0])
         readings[column] = Reading.of(column, *guess)
 
 
@@ -177,31 +152,23 @@ def _drop_constant_names(
     readings: Readings, table: pl.DataFrame, base: Vocabulary, settled: Mapping[str, Reading]
 ) -> None:
     """Beside a column of names that vary, one that does not names the export's own company."""
-    fields = {name for name, field in base.settings.fields.items() if field.role in _WHOLE_NAMES}
+    fields = name_fields(base.mapping, WHOLE)
     names = [column for column, each in readings.items() if each.field in fields]
-    constant = [column for column in names if len(names) > 1 and _is_constant(table[column])]
+    constant = [column for column in names if len(names) > 1 and is_constant(table[column])]
     for column in (column for column in constant if column not in settled):
         others = (
             name for name in names if name not in constant and readings[name].field != readings[column].field
         )
-        if any(_has_values(table[other]) for other in others):
+        if any(has_values(table[other]) for other in others):
             readings[column] = Reading.of(column, IGNORE, "it is the same in every row")
 
 
-def _is_constant(column: pl.Series) -> bool:
-    return len(column) > 1 and bool(column[0]) and column.eq_missing(column[0]).all()
-
-
-def _has_values(column: pl.Series) -> bool:
-    return bool(column.str.len_bytes().max())
-
-
-def _in_company(reading: Reading, readings: Readings, sample: pl.DataFrame) -> Reading:
+def _beside_others(reading: Reading, readings: Readings, sample: pl.DataFrame) -> Reading:
     """The reading, corrected by what the other columns are."""
     column = reading.column
     if reading.kind == "text":
         others = [name for name, each in readings.items() if name != column and each.field not in ("", "id")]
-        if _share_repeated(sample, column, others) >= 0.9:
+        if _share_repeated(sample, column, others) >= _REPEATS_FROM:
             return Reading.of(column, IGNORE, "it repeats other columns")
     given_names = [name for name, each in readings.items() if each.field == "first_name"]
     may_be_surname = (
@@ -209,7 +176,7 @@ def _in_company(reading: Reading, readings: Readings, sample: pl.DataFrame) -> R
         and given_names
         and all(each.field != "last_name" for each in readings.values())
     )
-    if may_be_surname and _share_repeated(sample, given_names[0], [column]) < 0.5:
+    if may_be_surname and _share_repeated(sample, given_names[0], [column]) < _WHOLE_NAME_FROM:
         return Reading.of(column, "last_name", "a name beside the given name")
     return reading
 
@@ -221,14 +188,10 @@ def _share_repeated(sample: pl.DataFrame, column: str, others: list[str]) -> flo
     return sum(repeated) / max(len(repeated), 1)
 
 
-def _suits(base: Vocabulary, feed: Feed, sample: pl.DataFrame) -> bool:
+def _suits_cleaner(feed: Feed, sample: pl.DataFrame, base: Vocabulary) -> bool:
     """A "birth day" of 1 to 31 is no birth date: the field's cleaner makes nothing of it."""
     if feed.field in base.mapping.key_fields or feed.adds or feed.shape:
         return True
-    values = list(dict.fromkeys(_filled(sample[feed.columns[0]])))[:200]
+    values = filled(sample[feed.columns[0]]).unique(maintain_order=True).head(_MOST_TRIED)
     cleaner = base.cleaners[base.settings.fields[feed.field].cleaner]
-    return len(values) < 5 or sum(map(bool, map(cleaner, values))) * 5 > len(values)
-
-
-def _filled(column: pl.Series) -> list[str]:
-    return [text for text in column.str.strip_chars() if text]
+    return len(values) < _LEAST_TRIED or sum(map(bool, map(cleaner, values))) / len(values) > _SUITS_ABOVE

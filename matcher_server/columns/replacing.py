@@ -21,7 +21,7 @@ from matcher_server.values.spelling import spelling
 
 _COMPARED = 1000  # replaced records; enough to tell an update from another table
 _MOST_RENAMED = 2  # a file of changes may hold nothing but a few partners with new names
-_ALIKE = 60
+_ALIKE = 60  # in spelling, out of 100; low, since a name that was only edited must not count as another
 _OWN_SOURCE = "give it a --source of its own"
 
 
@@ -32,6 +32,7 @@ def are_other_kinds(key: RecordKey, stored: Record, new: Record, mapping: Mappin
 
 
 def other_kind(key: RecordKey, stored: Record, new: Record, mapping: Mapping) -> str:
+    """The message for records that `are_other_kinds`."""
     theirs, ours = (min(mapping.id_kinds(record, key.id)) for record in (stored, new))
     return (
         f"{key.id!r} in {_named(key.source)} is of the kind {theirs!r}, and this record of the kind {ours!r}"
@@ -39,6 +40,7 @@ def other_kind(key: RecordKey, stored: Record, new: Record, mapping: Mapping) ->
 
 
 def other_spelling(key: RecordKey, stored_id: str) -> str:
+    """The message for a number that is stored with other leading zeros."""
     return (
         f"the number {key.id!r} is spelt {stored_id!r} in {_named(key.source)}, and would be stored twice; "
         "give it with the heading and the zeros that the stored record has"
@@ -66,6 +68,7 @@ class Replacing:
         return not self._has_unknown_ids()
 
     def check(self, stored: MappedTable) -> None:
+        """Raises if the file would replace unrelated records, or store a record a second time."""
         self._refuse_other_zeros(stored.keys)
         places = self.file.records.keys.with_row_index("new").join(
             stored.keys.with_row_index("old"), on=KEY, maintain_order="left"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping as ByName
 from collections.abc import Sequence
 
+from matcher_server.columns.feeds import linked_ids
 from matcher_server.columns.mapping import Mapping
 from matcher_server.columns.readings import BY_NAME, IGNORE, LINKED, NOT_OWN, STATED, Reading, corrected
 from matcher_server.model.column_names import column_key
@@ -13,7 +14,7 @@ Remembered = ByName[str, Sequence[Reading]]
 
 class SourceMappings:
     def __init__(self, base: Mapping, readings: Remembered) -> None:
-        self.readings = {source: still_holding(own, base) for source, own in readings.items()}
+        self.readings = {source: _still_holding(own, base) for source, own in readings.items()}
         everyones: dict[str, Reading] = {}
         for each in (each for own in self.readings.values() for each in _for_any_source(own, base)):
             if (known := everyones.get(column_key(each.column))) is None or known.kind == IGNORE:
@@ -49,11 +50,7 @@ class SourceMappings:
     def overtaken_id(self, source: str, columns: Sequence[str]) -> str | None:
         """The source's id column, if a linked partner's number comes before it among these columns."""
         mapping, own = self.any_source, self.id_column(source)
-        linked = [
-            each
-            for each in mapping.feeds(tuple(columns))
-            if each.field == "id" and each.source in mapping.settings.record.linked
-        ]
+        linked = linked_ids(mapping.feeds(tuple(columns)), mapping.settings)
         kind = own[1] if own else source
         return next((each.columns[0] for each in linked[1:] if each.source == kind != linked[0].source), None)
 
@@ -80,7 +77,7 @@ def _for_any_source(readings: Sequence[Reading], rules: Mapping) -> list[Reading
     ]
 
 
-def still_holding(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:
+def _still_holding(readings: Sequence[Reading], rules: Mapping) -> list[Reading]:
     """A guess at a column gives way once the rules know it by name."""
 
     def is_overruled(each: Reading) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
+from matcher_server.columns.feeds import linked_ids
 from matcher_server.columns.mapped_table import KEY, distinct_values, field_of, keys_of
 from matcher_server.columns.mapping import CONTACT_JOINT, Mapping
 from matcher_server.columns.readings import IGNORE, Reading, corrected
@@ -67,12 +68,7 @@ def with_sources(rules: Mapping, old: Contents, fetch: Callable[[RecordKey], Rec
 
 
 def _rows_with_linked_numbers(table: pl.DataFrame, mapping: Mapping) -> pl.Series:
-    linked = mapping.settings.record.linked
-    columns = [
-        feed.columns[0]
-        for feed in mapping.feeds(tuple(table.columns))
-        if feed.field == "id" and feed.source in linked
-    ]
+    columns = [feed.columns[0] for feed in linked_ids(mapping.feeds(tuple(table.columns)), mapping.settings)]
     numbers = (field_of(table[column].to_frame(), mapping, "id") for column in columns)
     filled = [each.is_not_null().cast(pl.UInt8) for each in numbers if each is not None]
     return (sum(filled, pl.zeros(table.height, pl.UInt8, eager=True)) > 1).arg_true()
