@@ -102,7 +102,9 @@ class RoughSearch:
         if len(scored) > 1 and catalog.partners:
             is_new = catalog.partners.newcomers()
             scored = [each for each in scored if is_new(each[0])]
-        shown = scored if lookup.rulebook.plugins.after_matcher_call else _varied(scored, limit)
+        shown = (
+            scored if lookup.rulebook.plugins.after_matcher_call else _varied(scored, limit, ranked.rows[:1])
+        )
         hits = lookup.revise_hits(query, [self._hit(scorer, *each, explain) for each in shown])[:limit]
         # What was left out fits the words no better. That is all there is to know, unless other fields count.
         is_settled = len(hits) == limit and (self._has_only_words() or hits[-1].probability == 1)
@@ -285,14 +287,18 @@ def _improbability(scored: Scored) -> float:
     return -scored[1].verdict.probability
 
 
-def _varied(scored: list[Scored], limit: int) -> list[Scored]:
-    """The best so many. For "Robert Cart", ten Carters must not keep out the one Cartwright."""
+def _varied(scored: list[Scored], limit: int, closest: list[int]) -> list[Scored]:
+    """The best so many. For "Robert Cart", ten Carters must not keep out the one Cartwright.
+
+    Nor may any keep out the `closest` row, which fits the words best. For "South Reno", all of Reno fits
+    perfectly without the "South", and South Street only nearly.
+    """
     most = max(limit, _LEAST_WANTED)
-    if len(scored) > most and scored[most - 1][1].verdict.probability < 1:
+    if len(scored) > most:
         seen: Counter[int] = Counter()
         turns = []
-        for _, judged in scored:
-            turns.append(seen[id(judged)] * (judged.verdict.probability < 1))
+        for row, judged in scored:
+            turns.append(-1 if row in closest else seen[id(judged)] * (judged.verdict.probability < 1))
             seen[id(judged)] += 1
         scored = [scored[at] for at in sorted(sorted(range(len(scored)), key=turns.__getitem__)[:most])]
     return scored[:limit]

@@ -153,6 +153,14 @@ def test_one_common_continuation_does_not_keep_out_the_others():
     assert "z" in ids(Matcher([*records, {"id": "z", "last_name": "Cartwright"}]).search("Cart"))
 
 
+def test_the_one_record_with_a_word_that_may_be_lacking_is_among_the_first_ten():
+    records = [{"id": f"{at:02}", "street": "Alder Road", "city": "Reno"} for at in range(30)]
+    hits = ids(
+        Matcher([*records, {"id": "z", "street": "South Street", "city": "Reno"}]).search("South Reno")
+    )
+    assert (len(hits), hits[-1]) == (10, "z")
+
+
 def test_without_a_record_that_has_all_the_words_a_blank_is_better_than_a_difference():
     records = [{"id": f"{at:02}", "last_name": "Hale", "city": "Reno"} for at in range(80)]
     matcher = Matcher([*records, {"id": "z", "last_name": "Hale"}])
