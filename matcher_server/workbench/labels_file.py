@@ -6,8 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import SIDES, find_rows, key_column, read_entries
+from matcher_server.batch.labels import SIDES, key_column, read_entries
 from matcher_server.model.decisions import IS_SAME
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import NO_SOURCE
@@ -16,6 +15,7 @@ from matcher_server.tables.formulas import inert
 from matcher_server.workbench.decided import Decided, Wish, with_pairs
 from matcher_server.workbench.files import Stamp, durable_file, stamp_of, unused
 from matcher_server.workbench.records import Records
+from matcher_server.workbench.witness import check_values, rows_named, values_of
 
 _STANDING = pl.when(pl.col("decision").is_in(list(IS_SAME))).then("decision")
 
@@ -98,22 +98,15 @@ class LabelsFile:
 
     def _read(self) -> None:
         stamp, table, keys = stamp_of(self.path), read_labels_table(self.path), self._records.keys
-        column = find_column(table.columns, "label")
-        blank = table[column].clear(table.height)
-        # With every label filled in, no row is left out.
-        named = read_entries(table.with_columns(blank.fill_null("same")))
+        blank = table[find_column(table.columns, "label")].clear(table.height)
         try:
-            sided = keys.with_columns(side=pl.lit(0))
-            check_label_values(table, self._records.table, sided, self._records.matched_columns)
-            rows = [
-                find_rows(named.select(tenant=f"{side}_tenant", id=f"{side}_id"), keys).alias(side)
-                for side in SIDES
-            ]
+            check_values(table, self._records)
+            # With every label filled in, no row is left out.
+            rows = rows_named(table.with_columns(blank.fill_null("same")), self._records)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
-        entries = read_entries(table)
-        labels = blank.scatter(entries["place"], entries["decision"]).alias("label")
-        found = with_pairs(pl.DataFrame([*rows, labels]).with_row_index("place"))
+        labels = read_entries(table).select("place", label="decision")
+        found = with_pairs(rows.drop("decision").join(labels, on="place", how="left", maintain_order="left"))
         tenants = [keys["tenant"].gather(found[side]) for side in SIDES]
         self._rows = found.filter(pl.col("left") != pl.col("right"), tenants[0] == tenants[1])
         self._stamp, self._table, self._agrees_with = stamp, table, None
@@ -137,9 +130,8 @@ class LabelsFile:
             if records.has_sources:
                 sources = missing[f"{side}_source"].replace("", NO_SOURCE)
                 cells[key_column(columns, side, "source") or f"{side}_source"] = sources
-        for name in records.matched_columns if self._shows_values else ():
-            for side in SIDES:
-                cells.setdefault(f"{side}_{name}", records.table[name].gather(missing[side]))
+        for values in values_of(missing, records) if self._shows_values else ():
+            cells.setdefault(values.name, values)
         return pl.DataFrame(cells)
 
     def _keep_original(self) -> None:

@@ -15,7 +15,6 @@ from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_value
 from matcher_server.columns.readings import Reading, by_names
 from matcher_server.columns.sources import Remembered, SourceMappings
 from matcher_server.live import read_data
-from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
@@ -100,7 +99,7 @@ class Records:
         """The id that the page shows and sends."""
         return key.qualified_id if self.has_sources else key.id
 
-    def find(self, tenant: str, typed: str) -> int:
+    def find(self, tenant: str, typed: str) -> int | None:
         """The row that an id means. It may lack its zeros, or follow its column's heading: "LIFNR 4711"."""
         headings = (name for name in self.id_columns if typed.lower().startswith(name.lower()))
         bare = [typed[len(name) :].strip() for name in headings]
@@ -109,13 +108,7 @@ class Records:
             alike = self.keys.filter(pl.col("id").str.ends_with(ending), tenant=tenant)
             if alike.height and (row := find_rows(pl.DataFrame({"id": [id]}), alike)[0]) is not None:
                 return int(row)
-        raise InputError(f"no record {f'of the tenant {tenant} ' if tenant else ''}has the id {typed!r}")
-
-    def find_pair(self, tenant: str, left: str, right: str) -> tuple[int, int]:
-        rows = self.find(tenant, left), self.find(tenant, right)
-        if rows[0] == rows[1]:
-            raise InputError(f"{left!r} and {right!r} are the same record")
-        return rows
+        return None
 
     def rows_of(self, keys: pl.DataFrame) -> pl.Series:
         """The row of each `tenant`, `source` and `id`, or null."""

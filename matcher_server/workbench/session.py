@@ -1,7 +1,7 @@
 """What all views share: the records, rules and decisions in use, and the work that rests on them."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from matcher_server.columns.mapped_table import KEY
 from matcher_server.live import Service
 from matcher_server.model.errors import InputError, MatcherError
+from matcher_server.model.records import RecordKey
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.rules.contents import short_digest
 from matcher_server.rules.models import PatternFile
@@ -20,6 +21,7 @@ from matcher_server.workbench.ledger import Ledger
 from matcher_server.workbench.records import Records
 from matcher_server.workbench.review import Queue, Turns
 from matcher_server.workbench.scanned_pairs import ScannedPairs, scan_pairs, without_probabilities
+from matcher_server.workbench.witness import Witness
 from matcher_server.workbench.work import Columns, Work
 
 
@@ -32,6 +34,7 @@ class _Reading:
     records: Records
     ledger: Ledger
     turns: Turns
+    witness: Witness | None
 
 
 class Session:
@@ -55,7 +58,7 @@ class Session:
         work.follow_columns()
         self.rulebook = load_rulebook(work.rules)
         self._use(self.rulebook, self._read(self.rulebook, None))
-        self.ledger.follow_labels()
+        self._follow_labels()
 
     def start(self, service: Service) -> None:
         self.service = service
@@ -100,6 +103,29 @@ class Session:
         if trouble := self.troubles.get("rules"):
             raise InputError(trouble)
 
+    def find(self, tenant: str, *ids: str) -> list[int]:
+        """The rows of these records, which must all differ."""
+        self.keep_up(RecordKey(tenant, id) for id in ids)
+        rows: list[int] = []
+        for id in ids:
+            if (row := self.records.find(tenant, id)) is None:
+                raise InputError(f"no record {f'of the tenant {tenant} ' if tenant else ''}has the id {id!r}")
+            if row in rows:
+                raise InputError(f"{' and '.join(map(repr, ids))} are the same record")
+            rows.append(row)
+        return rows
+
+    def keep_up(self, named: Iterable[RecordKey]) -> bool:
+        """Reads a store again if one of these records has come or gone since, and says whether it did."""
+
+        def has_come_or_gone(key: RecordKey) -> bool:
+            row = self.records.find(key.tenant, key.qualified_id if key.source else key.id)
+            return (self.service.get(key if row is None else self.records.key(row)) is None) != (row is None)
+
+        if is_outdated := self.work.is_store and any(map(has_come_or_gone, named)):
+            self._use(self.rulebook, self._read(self.rulebook, None))
+        return is_outdated
+
     def clusters(self, rerun: bool = False) -> Clusters:
         return self._clusterer.clusters(self.ledger.current(), rerun)
 
@@ -133,7 +159,14 @@ class Session:
                 self.service.reload()
                 self._use(rulebook, reading)
         with self._noting("labels", "decisions are kept all the same, and that file follows once it can"):
+            self._follow_labels()
+
+    def _follow_labels(self) -> None:
+        try:
             self.ledger.follow_labels()
+        finally:
+            if self._reading.witness:
+                self._reading.witness.note(self.ledger.current())
 
     @contextmanager
     def _noting(self, subject: str, consequence: str) -> Iterator[None]:
@@ -150,13 +183,14 @@ class Session:
             return last
         records = Records.read(work.data, rulebook, work.columns)
         # A store's deleted records must leave no values behind.
+        witness = None if work.is_store else Witness(work.folder / "decided.parquet", records)
         labels = LabelsFile(work.labels, records, shows_values=not work.is_store)
         keyed = sorted(
             (each.field, each.column) for each in records.columns if not each.is_matched and each.field
         )
         edition = short_digest(work.folder.name, repr(basis[0]), repr(keyed))
         ledger = Ledger(self._store, records, rulebook.mapping, labels)
-        return _Reading(basis, edition, records, ledger, Turns(work.folder / "shown.db"))
+        return _Reading(basis, edition, records, ledger, Turns(work.folder / "shown.db"), witness)
 
     def _use(self, rulebook: Rulebook, reading: _Reading) -> None:
         self.rulebook, self._reading = rulebook, reading

@@ -109,6 +109,7 @@ def test_a_single_tenant_column_is_used_as_it_is_and_a_formula_stays_text(open_l
 def test_decisions_on_row_numbers_are_refused_once_the_rows_have_moved(open_ledger):
     decide(open_ledger("title\nKettle\nKettel\nToaster\n", shows_values=True), 1, 2, "same")
     assert standing(open_ledger("title\nKettle\nKettel\nToaster\nMug\n")) == [("1", "2", "same")]
+    assert standing(open_ledger("title\nKettle\n")) == []
     with pytest.raises(InputError, match="values are not those of the record"):
         open_ledger("title\nToaster\nKettle\nKettel\n")
 

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from matcher_server.batch import dedupe
+from matcher_server.live import open_service
+from matcher_server.model.records import RecordKey
 from matcher_server.rules.contents import SHIPPED
 from matcher_server.store import open_store
 from tests.server.harness import code, matcher
@@ -81,6 +83,32 @@ def test_a_stores_decisions_go_into_the_store_itself(start, tmp_path):
     )
     clusters = dedupe(PARTNERS, labels=workbench.labels).table.filter(id="0000004715")["cluster_size"]
     assert clusters.to_list() == [1]
+
+
+def test_records_that_come_and_go_in_a_store_are_followed(start, small_rules, tmp_path):
+    (data := tmp_path / "products.csv").write_text(PRODUCTS)
+    store, config = tmp_path / "products.db", small_rules.path
+    assert matcher("load", data, "--store", store, "--config", config).returncode == 0
+    workbench = start(store, "--config", config)
+    assert workbench.get("progress")["to_review"] == 2
+    with open_service(store, config) as other:
+        other.delete(RecordKey("", "1"))
+        assert workbench.offered() == [{"3", "4"}]
+        other.upsert([{"id": "8", "title": "Blender", "maker": "Arno"}])
+    assert workbench.get("why", left="5", right="8")["outcome"] == "pass"
+
+
+def test_decisions_are_not_put_on_other_rows_even_without_their_labels_file(products, small_rules):
+    workbench = products("title,maker\nKettle,Arno\nKettel,Arno\nToaster,Brill\n")
+    workbench.decide("1", "2", "same")
+    workbench.labels.unlink()
+    workbench.data.write_text("title,maker\nToaster,Brill\nKettle,Arno\nKettel,Arno\n")
+    assert "are about other records" in workbench.get("progress")["troubles"][0]
+    assert code(workbench.get("download", ticket="t", table="cleaned", format="csv")) == "bad_input"
+    workbench.stop()
+    workbench.labels.unlink()
+    done = matcher("workbench", workbench.data, "--config", small_rules.path, "--http", "127.0.0.1:0")
+    assert b"are about other records" in done.stderr
 
 
 def test_a_partners_own_addresses_are_not_split_and_share_its_decisions(products, small_rules):

@@ -52,7 +52,9 @@ export const needs = (words) =>
     Object.entries(words).map(([field, allowed]) => h("span", `${spoken(field)} is `, h("b", allowed))),
   );
 
-export const notice = (title, text) => h("p.notice", h("strong", `${title}. `), text);
+/** The server's messages start in lower case, and often with a path that must stay as it is. */
+export const notice = (title, text) =>
+  h("p.notice", h("strong", `${title}${/^[A-Z\d]/.test(text) ? "." : ":"} `), text);
 export const done = (title, text) => h("p.notice.done", h("strong", `${title}. `), text);
 export const problem = (error) =>
   h("p.notice.problem", { role: "alert" }, h("strong", "Error: "), error.message);

@@ -57,7 +57,7 @@ const invitation = () =>
 const explanation = (pair) => [
   standing(pair),
   verdict(pair),
-  pair.lost_at !== null && parts.notice("The duplicate check loses this pair", `The cause: ${pair.lost_at}.`),
+  pair.lost_at !== null && parts.notice("The duplicate check loses this pair", pair.lost_at),
   parts.heading(
     "Fields",
     "Each value as given, and below it as cleaned. A bar to the right speaks for one partner.",

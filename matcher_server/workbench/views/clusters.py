@@ -40,10 +40,10 @@ def listing(session: Session, order: Order, start: int) -> Json:
 
 def cluster(session: Session, tenant: str, id: str, other: str, start: int) -> Json:
     """The cluster of one record; with an `other`, as it would be if the two clusters were joined."""
+    row, *others = session.find(tenant, id, *filter(None, [other]))
     records, clusters = session.records, session.clusters(rerun=True)
-    row = records.find(tenant, id)
     ours = clusters.members(row)
-    theirs = np.setdiff1d(clusters.members(records.find(tenant, other)), ours) if other else ours[:0]
+    theirs = np.setdiff1d(clusters.members(others[0]), ours) if others else ours[:0]
     members, decided = np.r_[ours, theirs], clusters.decided
     golden = golden_record(session.rulebook, records.mapped(session.rulebook, members))
     # The newcomers and the least sure come first, since they are the ones to look at.
@@ -86,7 +86,7 @@ def cluster(session: Session, tenant: str, id: str, other: str, start: int) -> J
 
 def split(session: Session, tenant: str, id: str, size: int, by: str) -> Json:
     """Decides that a record differs from each other one in its cluster, so that none draws it back in."""
-    row = session.records.find(tenant, id)
+    (row,) = session.find(tenant, id)
 
     def plan(decided: Decided) -> list[Wish]:
         members = _as_seen(session.clusters().members(row), size)
@@ -106,7 +106,7 @@ def split(session: Session, tenant: str, id: str, size: int, by: str) -> Json:
 
 def join(session: Session, tenant: str, id: str, other: str, size: int, by: str) -> Json:
     """Decides that all records of two clusters are one partner, since one link alone may break them up."""
-    rows = session.records.find_pair(tenant, id, other)
+    rows = session.find(tenant, id, other)
 
     def plan(decided: Decided) -> list[Wish]:
         ours, theirs = map(session.clusters().members, rows)

@@ -37,17 +37,17 @@ def decide(
     reason: str,
 ) -> Json:
     """`seen` is the position of the pair's decision that the steward had before her, if there was one."""
-    rows = session.records.find_pair(tenant, left, right)
+    one, other = session.find(tenant, left, right)
 
     def plan(decided: Decided) -> list[Wish]:
-        standing = decided.between(*(np.array([row]) for row in rows))
+        standing = decided.between(np.array([one]), np.array([other]))
         for now in standing.iter_rows(named=True):
             if now["position"] != seen and now["decision"] != decision:
                 raise Overtaken(
                     f"nothing was written: {now['by'] or 'somebody'} has meanwhile decided that "
                     f"{left} and {right} are {'the same' if now['same'] else 'different'}"
                 )
-        return [Wish(*rows, decision)]
+        return [Wish(one, other, decision)]
 
     return {"step": session.ledger.write(plan, by, reason)._asdict()}
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from matcher_server.windows.pairs import pack, unpack
+from matcher_server.workbench.background import Unfinished
 from matcher_server.workbench.changes import place_of
 from matcher_server.workbench.display import Json
 from matcher_server.workbench.review import Queue
@@ -12,11 +13,14 @@ from matcher_server.workbench.views.why import explained
 
 def review(session: Session, tab: str, pattern: str, tenant: str, left: str, right: str) -> Json:
     """The pair of these ids, or else the next of those in doubt, or of a sample of one pattern's."""
-    queue = _queue(session, pattern)
     wanted = _packed(session, tenant, left, right) if left and right else None
+    queue = _queue(session, pattern)
     pair = session.turns.take(tab, queue.open if wanted is None else np.array([wanted]))
+    rows = [] if pair is None else list(map(int, unpack(np.array(pair))))
+    if session.keep_up(map(session.records.key, rows)):
+        raise Unfinished("Reading the store again", 0)
     return {
-        "pair": None if pair is None else explained(session, *map(int, unpack(np.array(pair)))),
+        "pair": explained(session, *rows) if rows else None,
         "was_skipped": wanted is None and pair in session.turns.skipped,
         "pairs": len(queue.pairs),
         "open": len(queue.open),
@@ -40,4 +44,4 @@ def _queue(session: Session, pattern: str) -> Queue:
 
 
 def _packed(session: Session, tenant: str, left: str, right: str) -> int:
-    return int(pack(*map(np.array, session.records.find_pair(tenant, left, right))))
+    return int(pack(*map(np.array, session.find(tenant, left, right))))

@@ -12,7 +12,7 @@ from matcher_server.workbench.wording import grade_in_words, needs_in_words
 
 
 def why(session: Session, tenant: str, left: str, right: str) -> Json:
-    return explained(session, *session.records.find_pair(tenant, left, right))
+    return explained(session, *session.find(tenant, left, right))
 
 
 def explained(session: Session, left: int, right: int) -> Json:
