@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("store")
-@click.argument("left", required=False, metavar="[ID")
-@click.argument("right", required=False, metavar="ID")
+@click.argument("left", required=False, metavar="[ID]")
+@click.argument("right", required=False, metavar="[ID]")
 @click.argument(
-    "decision", required=False, type=click.Choice(["same", "different", "none"]), metavar="DECISION]"
+    "decision", required=False, type=click.Choice(["same", "different", "none"]), metavar="[DECISION]"
 )
 @click.option("--from", "file", type=PATH, metavar="FILE", help="Labels, or a result or mapping to accept.")
 @click.option("--by", metavar="NAME", help="Who decided; by default your login name.")
