@@ -8,7 +8,10 @@ from benchmarks.bench import Bench
 from benchmarks.datasets import Dataset, read_text
 from benchmarks.report import Findings, Table, Target
 from benchmarks.serving import Message, serving
-from benchmarks.timing import Latency, time_each, time_matcher
+from benchmarks.timing import Latency, time_each
+from matcher_server.model.decisions import Decision
+from matcher_server.model.records import RecordKey
+from matcher_server.store import open_store
 
 STORED_CHECKS = 2_000
 DECIDED_ONE_BY_ONE = 200
@@ -17,9 +20,8 @@ MOST_SLOWDOWN = 1.25
 
 
 def run(bench: Bench) -> Findings:
-    data, store, file = bench.data, bench.new_store("decisions"), bench.scratch / "decisions.csv"
+    data, store = bench.data, bench.new_store("decisions")
     decisions = _true_decisions(data)
-    decisions.write_csv(file)
     some = decisions.gather_every(max(len(decisions) // DECIDED_ONE_BY_ONE, 1)).rows()
     stored = read_text(data.records).gather_every(max(bench.rows // STORED_CHECKS, 1)).to_dicts()
     checks = {
@@ -36,17 +38,13 @@ def run(bench: Bench) -> Findings:
     }
 
     start_without, without = _served(store, checks)
-    deciding = time_matcher("decide", store, "--from", file)
+    _write(store, decisions)
     start, ours = _served(store, checks | others)
 
     same = (decisions["label"] == "same").sum()
     yield f"{len(decisions):,} decisions, {same:,} of them `same`, on a SQLite store."
-    starts = [
-        ("`decide --from`", deciding.seconds, None, deciding.peak_mb),
-        ("`serve`", *start),
-        ("`serve` without them", *start_without),
-    ]
-    yield Table(["Step", "Seconds", "Resident MB", "Peak MB"], starts)
+    starts = [("With them", *start), ("Without", *start_without)]
+    yield Table(["`serve`", "Start-up s", "Resident MB", "Peak MB"], starts)
     rows = [(name, *latency, *without.get(name, (None, None))) for name, latency in ours.items()]
     yield Table(["On a socket", "p50 ms", "p99 ms", "Without: p50 ms", "p99 ms"], rows)
     for name in checks:
@@ -70,6 +68,15 @@ def _true_decisions(data: Dataset) -> pl.DataFrame:
     same = neighbours("entity").filter(label="same")
     different = neighbours("company", "last_name", "postcode").filter(label="different")
     return pl.concat([same, different]).head(data.rows)
+
+
+def _write(path: Path, decisions: pl.DataFrame) -> None:
+    """Straight into the store, since `decide --from` would also look up every id, which takes minutes."""
+    keyed = [
+        Decision(RecordKey("", left), RecordKey("", right), label) for left, right, label in decisions.rows()
+    ]
+    with open_store(path) as store, store.writing() as writer:
+        writer.decide(keyed)
 
 
 def _served(
