@@ -12,6 +12,7 @@ from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.levels import Level, check_level, join_organisations
 from matcher_server.batch.matching import Matching, Tuning
 from matcher_server.batch.merges import Merges, checked_rules, chooses_survivors, shown_keys
+from matcher_server.batch.named_tables import Data
 from matcher_server.batch.previous import Previous, read_previous
 from matcher_server.batch.results import (
     id_ranks,
@@ -24,7 +25,7 @@ from matcher_server.batch.results import (
 )
 from matcher_server.batch.review import for_people
 from matcher_server.batch.row_clusters import RowClusters, cluster_rows
-from matcher_server.batch.sources import Data, check_origins_meet, open_data
+from matcher_server.batch.sources import check_origins_meet, open_data
 from matcher_server.batch.summary import Summary
 from matcher_server.columns.files import EVIDENCE, HISTORY
 from matcher_server.columns.mapped_table import KEY

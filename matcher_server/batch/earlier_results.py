@@ -25,7 +25,6 @@ class EarlierResult:
     """Each record's `tenant`, `source`, `id` and `cluster`, and whether it `survived`, if that is told."""
     table: pl.DataFrame
     """The records' own columns. A mapping file has none."""
-    has_ids: bool = True
 
 
 def is_result(columns: list[str]) -> bool:
@@ -51,10 +50,10 @@ def read_result(
     own = pl.DataFrame([column for column in table if column.name not in added.values()])
     present = set(map(column_key, own.columns))
     stated = {column: kind for column, kind in (stated or {}).items() if column_key(column) in present}
-    keys, rows, has_ids = _leading_keys(own, stated), None, True
+    keys, rows = _leading_keys(own, stated), None
     if keys is None:
         file = read_partners(own, vocabulary, stated)
-        own, keys, has_ids = file.records.table, file.records.keys, file.has_ids
+        own, keys = file.records.table, file.records.keys
         rows = None if file.record_of_row is None else _first_rows(file.record_of_row)
     elif keys.is_duplicated().any():  # the rows of a joined export
         rows = keys.select(pl.struct(KEY).is_first_distinct()).to_series().arg_true()
@@ -67,7 +66,7 @@ def read_result(
         own_names = (unpadded(keys["id"]), unpadded(qualified_ids(keys)))
         survived = pl.any_horizontal(unpadded(survivors) == each for each in own_names)
         keys = keys.with_columns(survived=survived.fill_null(False))
-    return EarlierResult(keys, own, has_ids)
+    return EarlierResult(keys, own)
 
 
 def mapped_keys(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

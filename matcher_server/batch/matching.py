@@ -10,7 +10,8 @@ import polars as pl
 
 from matcher_server.batch.inputs import BatchInput
 from matcher_server.batch.labels import NO_LABELS, SIDES, decided_pairs
-from matcher_server.batch.sources import Data, open_data
+from matcher_server.batch.named_tables import Data
+from matcher_server.batch.sources import open_data
 from matcher_server.batch.summary import Summary
 from matcher_server.batch.tenant_pool import pooled_tenants
 from matcher_server.clustering.clusters import Constraints

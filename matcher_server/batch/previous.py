@@ -157,7 +157,7 @@ def _with_present_sources(earlier: EarlierResult, batch_input: BatchInput) -> Ea
         if found := next((each for each in new if _is_renamed(earlier, old, batch_input, each)), None):
             names[old] = found
     keys = earlier.keys.with_columns(pl.col("source").replace(names))
-    return EarlierResult(keys, earlier.table, earlier.has_ids)
+    return EarlierResult(keys, earlier.table)
 
 
 def _is_renamed(earlier: EarlierResult, old: str, batch_input: BatchInput, new: str) -> bool:
@@ -187,6 +187,8 @@ def _survived(earlier: EarlierResult, clusters: Ints, batch_input: BatchInput) -
     records = MappedTable(
         table, earlier.keys, lambda source: present.mapping_of(source) if source in sources else fallback
     )
-    names = qualified_ids(earlier.keys) if earlier.has_ids else numbered_copies(names_by_values(table))
+    names = (
+        qualified_ids(earlier.keys) if batch_input.layout.has_ids else numbered_copies(names_by_values(table))
+    )
     survivors = Merging(batch_input.rulebook, records).survivors(clusters, id_ranks(names, ranks(names)))
     return np.asarray(survivors == np.arange(len(survivors)))

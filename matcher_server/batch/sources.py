@@ -1,13 +1,11 @@
 """Makes one input of a store's records, or of several tables whose columns may differ."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -24,6 +22,7 @@ from matcher_server.batch.inputs import (
     with_labels,
 )
 from matcher_server.batch.labels import NO_LABELS, SIDES
+from matcher_server.batch.named_tables import Data, NamedTable, named_tables, titles_of
 from matcher_server.columns.counterparts import with_common_fields
 from matcher_server.columns.files import as_read, recognise
 from matcher_server.columns.mapped_table import KEY, MappedTable, always, distinct_values
@@ -39,16 +38,6 @@ from matcher_server.runtime.arrays import Ints
 from matcher_server.store import is_store, open_store
 from matcher_server.store.keys import with_sources
 from matcher_server.tables import TableLike, as_table
-
-
-class NamedTable(NamedTuple):
-    source: str | None
-    table: TableLike
-
-
-Data: TypeAlias = TableLike | Sequence[TableLike | NamedTable] | Mapping[str, TableLike]
-"""A table or a store, several of them, or several by the names of their sources."""
-_NO_FILE = re.compile(r"-$|\w{2,}:/")  # standard input, or a URL, which may hold a password
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +63,7 @@ def open_data(
     columns: Mapping[str, str] | None = None,
     labels: TableLike | None = None,
 ) -> BatchInput:
-    given = _listed(data)
+    given = named_tables(data)
     if len(given) == 1 and given[0].source is None and not _is_store(given[0].table):
         return open_input([given[0].table], config, tuning, columns, labels)
     base = load_rulebook(config)
@@ -129,19 +118,6 @@ def check_origins_meet(batch_input: BatchInput) -> None:
             )
 
 
-def _listed(data: Data) -> list[NamedTable]:
-    """A list of dicts is one table, and so is an empty list."""
-    if isinstance(data, Mapping):
-        if not data or not all(
-            isinstance(name, str) and name.strip() not in ("", NO_SOURCE) for name in data
-        ):
-            raise InputError("each source needs a name and a table")
-        return [NamedTable(name.strip(), table) for name, table in data.items()]
-    if isinstance(data, list | tuple) and not all(isinstance(each, Mapping) for each in data):
-        return [each if isinstance(each, NamedTable) else NamedTable(None, each) for each in data]
-    return [NamedTable(None, cast("TableLike", data))]
-
-
 def _is_store(data: TableLike) -> bool:
     return isinstance(data, str | Path) and is_store(data)
 
@@ -151,7 +127,7 @@ def _parts(
 ) -> tuple[list[_Part], dict[int, pl.DataFrame]]:
     """And each store's decisions, by its place."""
     parts, decisions = [], {}
-    for origin, ((name, data), title) in enumerate(zip(given, _titles(given), strict=True)):
+    for origin, ((name, data), title) in enumerate(zip(given, titles_of(given), strict=True)):
         if not isinstance(data, str | Path) or not is_store(data):
             parts.append(_Part(origin, title, as_table(data), name=name))
             continue
@@ -164,25 +140,6 @@ def _parts(
         parts += [_Part(origin, title, *each) for each in stored]
         decisions[origin] = contents.decisions
     return parts, decisions
-
-
-def _titles(given: list[NamedTable]) -> list[str]:
-    """A file goes by its name, with its folder's if another has that too."""
-    paths = {
-        place: Path(data)
-        for place, (_, data) in enumerate(given)
-        if isinstance(data, str | Path) and not _NO_FILE.match(str(data))
-    }
-    stems = Counter(path.stem for path in paths.values())
-    called = {
-        place: path.stem if stems[path.stem] == 1 else f"{path.resolve().parent.name}-{path.stem}"
-        for place, path in paths.items()
-    }
-    titles = [name or called.get(place, f"table-{place + 1}") for place, (name, _) in enumerate(given)]
-    for title, count in Counter(titles).items():
-        if count > 1:
-            raise InputError(f"two inputs would both be the source {title!r}; name them, as in NAME=FILE")
-    return titles
 
 
 def _stored_parts(

@@ -110,7 +110,7 @@ def dedupe(
     """
     _start_on(Path(file[0].location), options["engine"])
     from matcher_server import batch
-    from matcher_server.batch.sources import NamedTable
+    from matcher_server.batch.named_tables import NamedTable
     from matcher_server.cli.outputs import Outputs
     from matcher_server.cli.progress import progress_bars
     from matcher_server.store import is_store
