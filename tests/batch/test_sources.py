@@ -12,6 +12,7 @@ from matcher_server.store import open_store
 from matcher_server.tables import read_table, write_table
 from tests.cli.running import run
 from tests.invented import partners
+from tests.store.databases import location  # noqa: F401
 
 VELORA = {"NAME1": "Velora Optics GmbH", "STRAS": "Amselweg 5", "PSTLZ": "10115", "ORT01": "Berlin"}
 PALLAS = {"NAME1": "Pallas Druck AG", "STRAS": "Kaistr. 2", "PSTLZ": "24103", "ORT01": "Kiel"}
@@ -106,18 +107,21 @@ def test_sheets_of_one_workbook_are_sources():
     assert groups(read_table("out.csv")) == [["a:7", "v:7"], ["c:7", "v:8"]]
 
 
-def stored(*decisions):
+def stored(store, *decisions):
     for arguments in (["lfa1.csv"], ["kna1.csv"], ["crm.csv", "--source", "crm"]):
-        assert run("load", *arguments, "--store", "partners.db").code == 0
-    with open_store("partners.db") as store, store.writing() as writer:
+        assert run("load", *arguments, "--store", store).code == 0
+    with open_store(store) as opened, opened.writing() as writer:
         writer.decide([Decision(*each) for each in decisions])
-    return "partners.db"
+    return store
 
 
-def test_a_stores_decisions_hold_for_whole_partners_and_labels_overrule_them():
+def test_a_stores_decisions_hold_for_whole_partners_and_labels_overrule_them(location):  # noqa: F811
     seven, eight = (RecordKey("", f"{id:010}", "vendor") for id in (7, 8))
     account, customer = RecordKey("", "7", "crm"), RecordKey("", f"{7:010}", "customer")
-    store = stored((account, eight, "same"), (account, customer, "different"), (seven, eight, "different"))
+    store = stored(
+        location, (account, eight, "same"), (account, customer, "different"), (seven, eight, "different")
+    )
+    assert "Labels used: 3 of 3." in run("dedupe", store).stderr
     result = dedupe(store)
     assert groups(result.table) == [["crm:7", "vendor:8"], ["customer:7"], ["vendor:7"]]
     assert (result.summary.labels_used, result.review.height) == (3, 0)
@@ -127,7 +131,9 @@ def test_a_stores_decisions_hold_for_whole_partners_and_labels_overrule_them():
 
 
 def test_a_store_and_a_new_file_meet():
-    result = dedupe([stored(), [{"Company": "Pallas Druck", "Street": "Kaistraße 2", "City": "Kiel"}]])
+    result = dedupe(
+        [stored("partners.db"), [{"Company": "Pallas Druck", "Street": "Kaistraße 2", "City": "Kiel"}]]
+    )
     assert groups(result.table) == [["crm:7", "vendor:7"], ["customer:7", "table-2:1", "vendor:8"]]
 
 
