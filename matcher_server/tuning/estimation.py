@@ -13,7 +13,7 @@ import numpy as np
 from matcher_server.clustering.clusters import Constraints
 from matcher_server.pipeline.distinct_records import DistinctRecords
 from matcher_server.rules.models import Weights
-from matcher_server.runtime.arrays import Floats, Ints
+from matcher_server.runtime.arrays import Flags, Floats, Ints
 from matcher_server.scoring import weights as weighing
 from matcher_server.scoring.graders import Graded, Graders
 from matcher_server.scoring.model import Model
@@ -25,6 +25,7 @@ from matcher_server.windows.pairs import pack, unpack
 
 _LOOKED_AT = 250_000
 _SAMPLED_PAIRS = 40_000
+_STRESSED_LABELS = 200  # about what a steward labels by hand; an accepted result brings thousands
 _RANDOM_PAIRS = 20_000
 _MOST_ROUNDS = 40
 _SETTLED = 0.002  # the share of the duplicates that may still change sides in a last round
@@ -40,12 +41,16 @@ class Sample:
     """How many candidate pairs each one stands for."""
     labels: Ints
     """1 if a steward said same, -1 if different, else 0. That holds for whole partners."""
+    is_chained: Flags
+    """Whether it is the same within a larger partner, and so may have been accepted without a look."""
 
 
 def draw_sample(
-    graders: Graders, distinct: DistinctRecords, candidates: Ints, constraints: Constraints
+    graders: Graders, distinct: DistinctRecords, candidates: Ints, constraints: Constraints, step: int = 1
 ) -> Sample:
-    """Some of the candidates and of the identical rows, and every labelled pair.
+    """Some of the candidates and of the identical rows, and of the labelled pairs.
+
+    The `candidates` may be only one in `step` of all.
 
     Most candidates are strangers who agree in little. So pairs are drawn in equal numbers from each count of
     equal fields, and a file's few duplicates are all there.
@@ -60,16 +65,23 @@ def draw_sample(
         equal += (codes[left] == codes[right]) & (codes[left] > 0)
     kinds = [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
     steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
-    drawn = [
-        *(kind[::step] for kind, step in zip(kinds, steps, strict=True)),
-        constraints.same,
-        constraints.different,
-    ]
-    sizes = list(map(len, drawn))
-    # A label is worth as much as a sampled pair: else on a large file no steward could make a difference.
-    stands_for = np.repeat([*steps, 1, 1], sizes) * float(thinning)
+    stands_for = [float(each * thinning * step) for each in steps]
+    for labelled in (constraints.same, constraints.different):
+        # A few labels are each worth a sampled pair, or on a large file no steward could make a difference.
+        # Many would make duplicates look commoner than they are.
+        stress = (thinning * step - 1) * min(1, _STRESSED_LABELS / max(len(labelled), 1))
+        kinds.append(labelled)
+        steps.append(len(labelled) // _SAMPLED_PAIRS + 1)
+        stands_for.append(steps[-1] * (1 + stress))
+    drawn = [kind[::each] for kind, each in zip(kinds, steps, strict=True)]
     left, right = unpack(np.concatenate(drawn))
-    return Sample(graders.grade(left, right), stands_for, constraints.decided(left, right))
+    labels = constraints.decided(left, right)
+    links = np.bincount(np.concatenate(unpack(constraints.same)), minlength=len(distinct))
+    is_lone = (links[left] + links[right] == 2) & np.isin(pack(left, right), constraints.same)
+    is_chained = (labels > 0) & ~is_lone
+    return Sample(
+        graders.grade(left, right), np.repeat(stands_for, list(map(len, drawn))), labels, is_chained
+    )
 
 
 def estimate(

@@ -16,6 +16,7 @@ from matcher_server.tuning.guards import is_guard
 # Fitted probabilities come true, so the likelier outcome is taken. Shipped ones need a wider margin.
 _THRESHOLDS = {"pass_at": 0.5, "suspect_at": 0.15, "cluster_at": 0.3}
 _TOLERATED_PAIRS, _TOLERATED_SHARE = 2, 0.0005
+_TELLING_SHARE = 0.05  # of the likely pairs that a guard stops; fewer labels may be the odd ones that moved
 _SHOWN = 12
 _LABELS_FOR_HALF = 2  # this many labels count as much as the assigned probability
 
@@ -50,7 +51,9 @@ def for_fitted_weights(
 
     def stands(pattern: Pattern, fits: Flags) -> bool:
         if is_guard(pattern):
-            return bool(sample.labels[fits].sum() <= _TOLERATED_PAIRS)
+            stopped = (fitted * sample.stands_for)[fits].sum()
+            against = sample.labels[fits & ~sample.is_chained].sum()
+            return bool(against <= max(_TOLERATED_PAIRS, _TELLING_SHARE * stopped))
         return bool(mistakes[fits].sum() <= tolerated)
 
     while True:  # dropping one lays its pairs before the next

@@ -1,13 +1,15 @@
 """Every table of decisions is read alike, and a decision holds for whole partners."""
 
+import polars as pl
 import pytest
 
-from matcher_server import InputError, dedupe
+from matcher_server import InputError, dedupe, tune
 from matcher_server.batch.decisions import read_decisions
 from matcher_server.columns.files import read_partners
 from matcher_server.model.decisions import Decision
 from matcher_server.model.records import RecordKey
 from matcher_server.tables import as_table
+from tests.invented import partners
 
 VELORA = {"NAME1": "Velora Optics GmbH", "STRAS": "Amselweg 5", "PSTLZ": "10115", "ORT01": "Berlin"}
 PALLAS = {"NAME1": "Pallas Druck AG", "STRAS": "Kaistr. 2", "PSTLZ": "24103", "ORT01": "Kiel"}
@@ -89,3 +91,23 @@ def test_different_holds_for_a_partners_other_addresses():
     result = dedupe(records, labels=[label(2, 3, "different")])
     assert (result.summary.counts["partners"], result.review.height) == (3, 0)
     assert (result.summary.labels_used, result.summary.labels) == (1, 1)
+
+
+def moved_companies(count):
+    """Each is there three times: twice at one address, and once in another street of its town."""
+    firms = partners(12 * count, duplicates=0).drop_nulls("company").unique("company", maintain_order=True)
+    here = firms.select("company", "street", "postcode", "city").head(count)
+    there = here.with_columns(pl.col("street").reverse())
+    return pl.concat([here, here.with_columns(pl.col("street").str.to_uppercase()), there])
+
+
+def test_same_removes_a_guard_only_if_it_was_said_of_many_of_its_pairs_themselves():
+    count = 150
+    records = pl.concat([moved_companies(count), partners(2000, seed=5).drop("id", "entity")], how="diagonal")
+
+    def dropped(*labels):
+        return set(tune(records, labels=labels or None).notes.dropped_patterns)
+
+    moves = [label(row, row + 2 * count, "same") for row in range(1, count + 1)]
+    copies = [label(row, row + count, "same") for row in range(1, count + 1)]
+    assert dropped(*moves) > dropped() == dropped(*moves[:4]) == dropped(*moves, *copies)

@@ -87,8 +87,7 @@ class ScopeSample:
         graders = graders_for(rulebook, distinct)
         packed = sorted_distinct(pack(*(places(members, drawn[side]) for side in SIDES)))
         without_copies = replace(distinct, copies=np.ones(len(distinct), np.int64))  # they are drawn already
-        sample = draw_sample(graders, without_copies, packed, constraints_among(members, decisions))
-        sample = replace(sample, stands_for=sample.stands_for * step)
+        sample = draw_sample(graders, without_copies, packed, constraints_among(members, decisions), step)
         return self.tuner.with_weights(graders, sample, own_patterns=False)
 
     def _draw(self, pairs: DataFrame) -> tuple[pl.DataFrame, int]:
