@@ -58,6 +58,11 @@ def test_a_likeness_has_a_name(shipped, other, likeness):
     assert shipped.plugins.routines["company"].likeness("orvane builders", other) == likeness
 
 
+def test_two_syllables_alone_do_not_make_a_slip_another_name(shipped):
+    score = shipped.plugins.routines["given_name"].score
+    assert score("soren", "sorwen") == score("raiden", "raigen") > score("lianhua", "lianhui")
+
+
 def test_a_word_that_many_names_have_counts_for_little(shipped):
     plain = shipped.plugins.routines["company"]
     counted = plain.with_frequencies(Frequencies({"parish": 900}, 10_000))

@@ -61,7 +61,7 @@ class CompanyWords:
         slips = edits(word, other)
         if 2 * slips > len(other) and word not in self._spellings and other not in self._spellings:
             return self._as_short_form(word, other)  # as for most pairs
-        if slips == 1 and len(word) == len(other) and self._are_two_names(word, other):
+        if slips == 1 and self._are_two_names(word, other):
             return RELATIVE
         if word[:3] == other[:3] and self._may_be_relatives(word, other):
             return RELATIVE

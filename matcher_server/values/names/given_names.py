@@ -20,7 +20,7 @@ SAME_NAME, VARIANT, INITIAL = 90, 78, 65
 _WITH_MIDDLE_NAME = 92
 _TWO_LETTERS = 75  # Jo may be short for Joanna, but Li is not for Lin
 _SAME_SOUND = 76  # other characters, which may be an old and a new form
-_EAST_ASIAN = (is_chinese_or_korean, is_japanese)
+_OFTEN_EAST_ASIAN = re.compile(r"[iu]an|ao|iu|u[aio]|ng|e[ou]").search
 _ONLY_EAST_ASIAN = re.compile(r"\bx[iu]|zh|q[iu][^aeiou]|qia|yeo|eon?g").search
 _NONE: frozenset[str] = frozenset()
 _FEMININE_ENDINGS = ("a", "e", "ne", "ina", "ine", "le", "la", "ia", "ah", "ka", "ette", "na")
@@ -44,9 +44,10 @@ class GivenNames:
         for full, nickname in nickname_pairs(lists):
             full_names[nickname].add(full)
         self._full_names = dict(full_names)
-        self._listed = lists.without_phrases("given_names").words
+        listed = lists.without_phrases("given_names").words
+        self._listed = listed | lists["salutations"].words  # some stay in a name for lack of a full stop
         self._with_nicknames = frozenset(full_names).union(*full_names.values())
-        self.known = self._with_nicknames | self._listed
+        self.known = self._with_nicknames | listed
 
     def score(self, left: str, right: str) -> float:
         if " " not in left and " " not in right:
@@ -103,13 +104,16 @@ class GivenNames:
 
         East Asian names are too many to list. A slip in one seldom leaves syllables of its language.
         """
-        if not (one in self._listed and other in self._listed):
-            is_western = not self._with_nicknames.isdisjoint((one, other))
-            if (is_western and not _ONLY_EAST_ASIAN(f"{one} {other}")) or not any(
-                fits(one) and fits(other) for fits in _EAST_ASIAN
-            ):
-                return False
-        return romanisation(one) != romanisation(other)
+        are_listed = one in self._listed and other in self._listed
+        return (are_listed or self._are_east_asian(one, other)) and romanisation(one) != romanisation(other)
+
+    def _are_east_asian(self, one: str, other: str) -> bool:
+        """Two syllables alone make names everywhere, as Logan shows, so they need a telling spelling too."""
+        both, may_be_western = f"{one} {other}", not self._with_nicknames.isdisjoint((one, other))
+        is_telling = _ONLY_EAST_ASIAN(both) or (_OFTEN_EAST_ASIAN(both) and not may_be_western)
+        if is_telling and is_chinese_or_korean(one) and is_chinese_or_korean(other):
+            return True
+        return not may_be_western and bool(is_japanese(one) and is_japanese(other))
 
     def _is_nickname(self, one: str, other: str) -> bool:
         return other in self._full_names.get(one, _NONE) or one in self._full_names.get(other, _NONE)
