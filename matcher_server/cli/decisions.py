@@ -1,6 +1,5 @@
 """The commands about a store's partners: decide, decisions and partner."""
 
-from getpass import getuser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from matcher_server.cli.options import PATH, config_option, json_option, output_
 from matcher_server.cli.streams import prints_to_stderr
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import RecordKey
+from matcher_server.runtime.system import login_name
 
 if TYPE_CHECKING:
     from matcher_server.model.decisions import Choice
@@ -59,7 +59,7 @@ def decide(
             raise InputError(
                 "give either two ids and a decision, or --from FILE, whose rows name any tenants"
             )
-        by = by or getuser()
+        by = by or login_name() or None
         with open_service(store, config) as service:
             written = service.decide(
                 [each._replace(by=each.by or by, reason=each.reason or reason) for each in decisions]

@@ -1,9 +1,7 @@
 """One piece of work: the folder that keeps a file's tuned rules, its columns and its decisions."""
 
-import getpass
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +16,7 @@ from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.folder import copy_shipped_rules, read_rules
+from matcher_server.runtime.system import login_name
 from matcher_server.store import Store, is_store, open_store
 from matcher_server.tables import TableLike, check_outputs, find_column, read_table, whole_folder
 from matcher_server.tables.drafts import draft_folder
@@ -68,9 +67,7 @@ class Work:
     @property
     def user(self) -> str:
         """Who decides, unless the page names somebody else."""
-        with suppress(ImportError, KeyError, OSError):
-            return getpass.getuser()
-        return ""
+        return login_name()
 
     def open_store(self) -> Store:
         """Where the decisions are: in the data if that is a store, so that its servers obey them."""

@@ -30,6 +30,14 @@ def test_a_decision_names_the_user_and_shows_in_the_partner(store, monkeypatch):
     assert members(store, "3") == ["1", "3"]
 
 
+def test_a_user_without_a_login_name_can_decide(store, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_234_567, raising=False)
+    assert run("decide", store, "1", "3", "same").code == 0
+    assert json.loads(run("partner", store, "1", "--json").stdout)["history"][0]["by"] is None
+
+
 def test_an_accepted_result_makes_partners_and_a_second_time_changes_nothing(store):
     run("decide", store, "1", "4", "different")
     assert run("dedupe", store, "-o", "result.csv").code == 0
