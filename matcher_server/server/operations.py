@@ -11,7 +11,7 @@ from matcher_server.columns.readings import IGNORE, OTHER_KINDS
 from matcher_server.live import Service
 from matcher_server.model.decisions import Decision, Despite, Partner
 from matcher_server.model.errors import InputError
-from matcher_server.model.records import Record, RecordKey
+from matcher_server.model.records import Record
 from matcher_server.model.results import Comparison, Result
 from matcher_server.server import limits
 from matcher_server.server.requests import Check, Compare, Decide, Delete, Get, Request, Search, Upsert
@@ -75,15 +75,16 @@ def compare(service: Service, request: Compare) -> Comparison:
 
 
 def get(service: Service, request: Get) -> Fetched:
-    record = service.get(RecordKey(request.tenant, request.id, request.source))
+    record = service.get(request.key())
     return Fetched(record and with_lists(record))
 
 
 def partner(service: Service, request: Get) -> Partner:
-    return with_real_lists(service.partner(RecordKey(request.tenant, request.id, request.source)))
+    return with_real_lists(service.partner(request.key()))
 
 
 def with_real_lists(partner: Partner) -> Partner:
+    """For a JSON reply, in which a cell that holds a list is a list again."""
     members = [replace(member, record=with_lists(member.record)) for member in partner.records]
     return replace(partner, records=members, golden=with_lists(partner.golden))
 
@@ -116,17 +117,17 @@ def _without_garbage_collection() -> Iterator[None]:
 
 def decide(service: Service, request: Decide) -> Decided:
     left, right = request.left.key(request.tenant), request.right.key(request.tenant)
-    if request.tenant and (
-        other := next((key.tenant for key in (left, right) if key.tenant != request.tenant), "")
-    ):
-        raise InputError(f"a decision is within one tenant, not across {request.tenant!r} and {other!r}")
-    return Decided(
-        bool(service.decide([Decision(left, right, request.decision, request.by, request.reason)]))
-    )
+    for key in (left, right):
+        if request.tenant and key.tenant != request.tenant:
+            raise InputError(
+                f"a decision is within one tenant, not across {request.tenant!r} and {key.tenant!r}"
+            )
+    written = service.decide([Decision(left, right, request.decision, request.by, request.reason)])
+    return Decided(bool(written))
 
 
 def delete(service: Service, request: Delete) -> Deleted:
-    return Deleted(service.delete(RecordKey(request.tenant, request.id, request.source)))
+    return Deleted(service.delete(request.key()))
 
 
 READS: dict[str, Callable[[Service, Any], Any]] = {

@@ -12,7 +12,7 @@ from matcher_server.columns.mapping import Mapping
 from matcher_server.model.errors import TooLarge, unknown
 from matcher_server.server import limits
 from matcher_server.server.errors import BadRequest
-from matcher_server.server.requests import REQUESTS, InexactNumber, Reference, Request
+from matcher_server.server.requests import REQUESTS, InexactNumber, Request, StoredRecord
 
 Envelope = dict[str, Any]
 """A request's top level, under the protocol's own spelling of each name, without the blank entries."""
@@ -131,7 +131,7 @@ def _describe(op: str, error: ValidationError) -> str:
     # A misspelt name also leaves the right one missing, and is the better thing to hear about.
     for problem in problems:
         if problem["type"] == "extra_forbidden":
-            known = (REQUESTS[op] if len(problem["loc"]) == 1 else Reference).model_fields
+            known = (REQUESTS[op] if len(problem["loc"]) == 1 else StoredRecord).model_fields
             return f"{op}: " + unknown("parameter", str(problem["loc"][-1])[:50], known)
     first = problems[0]
     place = ".".join(str(step)[:50] for step in first["loc"])

@@ -73,9 +73,12 @@ def _number(value: Any) -> Any:
     return value
 
 
+_USUAL_LIMIT = 10
 _VALUE = {"type": ["string", "number", "null"]}
+_TEXT_OR_NUMBER = {"type": ["string", "number"]}
+_VALUES_BY_NAME = {"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}
 Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
-Key = Annotated[Name, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number"]})]
+Key = Annotated[Name, BeforeValidator(_text), WithJsonSchema(_TEXT_OR_NUMBER)]
 Source = Annotated[Key, Field(description="The system or table that the id belongs to.")]
 Values = Annotated[
     dict[Name, str],
@@ -92,20 +95,15 @@ Values = Annotated[
 Choices = Annotated[
     list[Annotated[str, AfterValidator(str.strip)]], Field(min_length=1, max_length=limits.FILTER_VALUES)
 ]
-Filter = Annotated[
-    dict[Name, Choices],
-    BeforeValidator(_conditions),
-    WithJsonSchema({"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}),
-]
-Text = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number"]})]
-Context = Annotated[
-    dict[Name, str | list[str]],
-    BeforeValidator(_context),
-    WithJsonSchema({"type": "object", "additionalProperties": {"anyOf": [_VALUE, {"type": "array"}]}}),
-]
+Filter = Annotated[dict[Name, Choices], BeforeValidator(_conditions), WithJsonSchema(_VALUES_BY_NAME)]
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_TEXT_OR_NUMBER)]
+Context = Annotated[dict[Name, str | list[str]], BeforeValidator(_context), WithJsonSchema(_VALUES_BY_NAME)]
 # ABAP has no way to leave a number out: it sends 0.
 Limit = Annotated[
-    int, Field(ge=0, le=limits.MATCHES), BeforeValidator(_number), AfterValidator(lambda limit: limit or 10)
+    int,
+    Field(ge=0, le=limits.MATCHES),
+    BeforeValidator(_number),
+    AfterValidator(lambda limit: limit or _USUAL_LIMIT),
 ]
 Threshold = Annotated[
     float,
@@ -116,7 +114,7 @@ Threshold = Annotated[
 Flag = Annotated[bool, BeforeValidator(lambda flag: True if flag == "X" else flag)]
 
 
-class Reference(BaseModel):
+class StoredRecord(BaseModel):
     """A stored record."""
 
     model_config = ConfigDict(extra="forbid")
@@ -139,8 +137,8 @@ class Reference(BaseModel):
         return RecordKey(self.tenant or tenant, self.id, self.source)
 
 
-_REFERENCE = {"anyOf": [{"type": ["string", "number"]}, Reference.model_json_schema()]}
-Named = Annotated[Reference, WithJsonSchema(_REFERENCE)]
+_ID_OR_KEY = {"anyOf": [_TEXT_OR_NUMBER, StoredRecord.model_json_schema()]}
+Named = Annotated[StoredRecord, WithJsonSchema(_ID_OR_KEY)]
 By = Annotated[Key | None, Field(description="Who decided, for the history.")]
 Reason = Annotated[Text | None, Field(description="Why, for the history.")]
 
@@ -157,7 +155,7 @@ class Request(BaseModel):
 class Question(Request):
     """What a search and a check have in common."""
 
-    limit: Limit = Field(10, description="The most matches to return.")
+    limit: Limit = Field(_USUAL_LIMIT, description="The most matches to return.")
     threshold: Threshold | None = Field(None, description="The lowest probability; above 1, a percentage.")
     filter: Filter | None = Field(None, description="Per column, the value or values that a match must have.")
     explain: Flag = Field(False, description="Add each field's cleaned values and score.")
@@ -234,6 +232,9 @@ class Get(Request):
     id: Key
     source: Source = ""
 
+    def key(self) -> RecordKey:
+        return RecordKey(self.tenant, self.id, self.source)
+
 
 class Delete(Get):
     """Remove a record by its id."""
@@ -253,7 +254,7 @@ class Decide(Request):
     reason: Reason = None
 
 
-class Partner(Get):
+class GetPartner(Get):
     """The records that are one partner with this one, their golden record, and their history."""
 
 
@@ -268,6 +269,14 @@ class Reload(Request):
 
 
 REQUESTS: dict[str, type[Request]] = {
-    kind.__name__.lower(): kind
-    for kind in (Search, Check, Compare, Upsert, Get, Delete, Decide, Partner, Status, Reload)
+    "search": Search,
+    "check": Check,
+    "compare": Compare,
+    "upsert": Upsert,
+    "get": Get,
+    "delete": Delete,
+    "decide": Decide,
+    "partner": GetPartner,
+    "status": Status,
+    "reload": Reload,
 }

@@ -106,6 +106,10 @@ def description(shared):
     return schema
 
 
+def test_the_description_has_plain_names_for_generated_clients(description):
+    assert all(name.isalpha() for name in description.raw_schema["components"]["schemas"])
+
+
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)
 @pytest.mark.parametrize("op", list(REQUESTS))
 def test_schemathesis_finds_every_reply_as_described(description, op, mode):
