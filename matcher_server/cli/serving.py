@@ -26,6 +26,7 @@ def load(file: str, store: str, config: Path | None, show_columns: bool, **optio
     """
     from matcher_server.cli.progress import progress_bars
     from matcher_server.cli.terminal import print_columns
+    from matcher_server.columns.mapped_table import some_of
     from matcher_server.live import copy_store, load_table
     from matcher_server.pipeline.rulebook import load_rulebook
     from matcher_server.store import is_store
@@ -46,7 +47,8 @@ def load(file: str, store: str, config: Path | None, show_columns: bool, **optio
             loaded = copy_store(file, store, rulebook, progress)
     if show_columns:
         print_columns(loaded.columns)
-    sources = f" Sources: {', '.join(named)}." if (named := list(filter(None, loaded.sources))[:10]) else ""
+    named = list(filter(None, loaded.sources))
+    sources = f" Sources: {some_of(named)}." if named else ""
     click.echo(f"Loaded {loaded.records:,} records: {loaded.changed:,} new or changed.{sources}", err=True)
 
 

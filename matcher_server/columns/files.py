@@ -45,7 +45,7 @@ class PartnerFile:
         if len(self.records) and others and not is_matched:
             raise InputError(
                 f"no column is a field of the rules, so nothing could be found: "
-                f"{some_of(pl.Series(others))}. "
+                f"{some_of(others)}. "
                 "If these are the headings, say what they hold with --column NAME=KIND, or list them in "
                 "matcher.toml and pass --config DIR"
             )

@@ -217,7 +217,7 @@ def data_rows(marked: pl.Series) -> str:
     return f"data row {some_of(marked.arg_true() + 1)}"
 
 
-def some_of(items: pl.Series) -> str:
+def some_of(items: pl.Series | list[str]) -> str:
     """The first few, for a message."""
     more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return ", ".join(map(str, items.head(_MOST_NAMED))) + more
+    return ", ".join(map(str, items[:_MOST_NAMED])) + more
