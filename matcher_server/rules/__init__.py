@@ -1,1 +1,1 @@
-"""The rule files: their models, and reading them."""
+"""The rule files: their models, and reading, checking and writing them."""

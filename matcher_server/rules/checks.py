@@ -9,14 +9,19 @@ from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import RulesError, unknown
 from matcher_server.model.records import ProfileName
 from matcher_server.rules.contents import Rules
-from matcher_server.rules.models import PROFILES, RECORD_FIELDS, WORD_KEY, FieldRule, KeyPart, Pattern
+from matcher_server.rules.models import (
+    PROFILES,
+    RECORD_FIELDS,
+    WORD_KEY,
+    FieldRule,
+    KeyPart,
+    Weights,
+)
+from matcher_server.rules.reachability import Box, box_of, why_unreachable
 
 Faults = Iterator[str]
-Box = dict[str, frozenset[str]]
-"""The grades that a pattern allows, for every field."""
 
 _ALWAYS_RECORD_FIELDS = [name for name in RECORD_FIELDS if name != "source"]  # a field may be called that
-_MOST_BOXES = 2000  # beyond this, a pattern is taken to be reachable rather than searched for ever
 
 
 @dataclass(frozen=True)
@@ -144,57 +149,20 @@ def _pattern_faults(rules: Rules, profile: ProfileName) -> Faults:
         if faults := list(_unknown(place, "field", pattern.grades, graded)):
             yield from faults
             continue
-        box = _box(pattern, graded)
-        if cause := _why_unreachable(box, {} if pattern.at_least else earlier):
+        box = box_of(pattern, graded)
+        if cause := why_unreachable(box, {} if pattern.at_least else earlier):
             yield f"{place} can never be reached: {cause}"
         if not pattern.at_least:
             earlier[pattern.id] = box
-    for name, weights in file.weights.fields.items() if file.weights else ():
+    if file.weights:
+        yield from _weight_faults(file.weights, graded)
+
+
+def _weight_faults(weights: Weights, graded: dict[str, FieldRule]) -> Faults:
+    for name, own in weights.fields.items():
         place = f"weights.fields.{name}"
         yield from _unknown(place, "field", [name], graded)
-        yield from _unknown(place, "field", [weights.repeats, weights.changes_with], graded.keys() - {name})
-        leader = (
-            file.weights.fields.get(weights.repeats or weights.changes_with or "") if file.weights else None
-        )
+        yield from _unknown(place, "field", [own.repeats, own.changes_with], graded.keys() - {name})
+        leader = weights.fields.get(own.repeats or own.changes_with or "")
         if leader and name in (leader.repeats, leader.changes_with):
             yield f"{place}: it follows a field that follows it, so neither would count"
-
-
-def _box(pattern: Pattern, graded: dict[str, FieldRule]) -> Box:
-    possible = {name: frozenset([*rule.grades, *"F?-"]) for name, rule in graded.items()}
-    return {name: grades & frozenset(pattern.grades.get(name, grades)) for name, grades in possible.items()}
-
-
-def _why_unreachable(box: Box, earlier: dict[str, Box]) -> str | None:
-    if empty := [name for name, grades in box.items() if not grades]:
-        return f"fields.toml gives {empty[0]} none of those grades"
-    overlapping = {id: other for id, other in earlier.items() if _overlap(box, other)}
-    if alone := [id for id, other in overlapping.items() if not _without(box, other)]:
-        return f'pattern "{alone[0]}" comes first and fits all its pairs'
-    # Depth first, as one piece that no pattern fits is enough, and nearly always the first one tried.
-    others, left = list(overlapping.values()), [(box, 0)]
-    for _ in range(_MOST_BOXES):
-        if not left:
-            return f"the patterns {', '.join(overlapping)} come first and fit all its pairs"
-        part, at = left.pop()
-        if at == len(others):
-            break
-        left += [(piece, at + 1) for piece in _without(part, others[at])]
-    return None
-
-
-def _overlap(box: Box, other: Box) -> bool:
-    """All boxes have their fields in one order."""
-    return not any(map(frozenset.isdisjoint, box.values(), other.values()))
-
-
-def _without(box: Box, other: Box) -> list[Box]:
-    """What is left of a box when another is taken out of it."""
-    if not _overlap(box, other):
-        return [box]
-    pieces, inside = [], dict(box)
-    for name, grades in box.items():
-        if outside := grades - other[name]:
-            pieces.append(inside | {name: outside})
-            inside[name] = grades & other[name]
-    return pieces
