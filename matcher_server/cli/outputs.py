@@ -31,9 +31,9 @@ class Outputs:
         main = self._main
         check_formats([main, self._review, *others])
         if main and str(main) != "-" and (main.is_file() or not main.exists()):
-            self._review = self._review or _unspoilt(main, f".review{main.suffix}", _has_no_labels, inputs)
+            self._review = self._review or _free_path(main, f".review{main.suffix}", _has_no_labels, inputs)
             if not options["config"]:
-                self._rules = self._rules or _unspoilt(main, ".rules", is_replaceable, inputs)
+                self._rules = self._rules or _free_path(main, ".rules", is_replaceable, inputs)
         check_outputs([main, *filter(None, [self._review, *others])], inputs)
         if self._review and not _has_no_labels(self._review):
             raise InputError(f"{self._review} holds labels or is no review file; choose another name")
@@ -52,7 +52,7 @@ class Outputs:
         print_summary(result.summary, {"Review": self._review, "Rules": result.tuning and self._rules})
 
 
-def _unspoilt(main: Path, ending: str, is_free: Callable[[Path], bool], inputs: list[Path]) -> Path:
+def _free_path(main: Path, ending: str, is_free: Callable[[Path], bool], inputs: list[Path]) -> Path:
     """A name beside the main output that holds nobody's work."""
     stems = (main.stem if number == 1 else f"{main.stem}-{number}" for number in count(1))
     paths = (main.with_name(stem + ending) for stem in stems)

@@ -18,6 +18,7 @@ from matcher_server.server import replies
 from matcher_server.tables import free_name, write_table
 
 _COLOURS = {"pass": "green", "suspect": "yellow", "fail": "red"}
+_LONGEST_UNWRAPPED_ID = 20  # characters; a longer one would leave the record too little room
 
 
 def write_json(content: Result | Explanation | Partner | MatcherError, output: Path | None) -> None:
@@ -101,11 +102,12 @@ def _name(record: Hit | Member | Reference) -> str:
 
 def _match_table(hits: Sequence[Hit]) -> Table:
     rows: list[list[str | Text]] = []
+    has_several_sources = len({hit.source for hit in hits}) > 1
     for hit in hits:
         values = (value.strip() for value in hit.record.values() if value.strip() not in ("", hit.id))
         rows.append(
             [
-                _name(hit) if len({each.source for each in hits}) > 1 else hit.id,
+                _name(hit) if has_several_sources else hit.id,
                 _verdict(hit),
                 ", ".join(values),
                 _grades(hit),
@@ -114,7 +116,7 @@ def _match_table(hits: Sequence[Hit]) -> Table:
         )
     table = text_table(["id", "match", "record", "grades", "words" if hits[0].words else "pattern"], rows)
     for column in table.columns[:2]:
-        column.no_wrap = max(len(hit.id) for hit in hits) <= 20
+        column.no_wrap = max(len(hit.id) for hit in hits) <= _LONGEST_UNWRAPPED_ID
     return table
 
 

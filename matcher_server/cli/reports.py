@@ -12,11 +12,19 @@ from matcher_server.cli.terminal import column_table, plain, rendered, show, tex
 from matcher_server.tuning.saving import describe
 
 _SHOWN_RECORDS, _SHOWN_COLUMNS = 12, 9  # of a rule change; about a screen
+_SHOWN_MISSES = 5
+_SHOWN_KEY_LENGTH = 40
 
 
 def print_summary(summary: Summary, written: Mapping[str, object]) -> None:
     keys = [
-        [key.name, f"{key.pairs:,}", f"{key.largest_window:,}", key.largest_value[:40], f"{key.narrowed:,}"]
+        [
+            key.name,
+            f"{key.pairs:,}",
+            f"{key.largest_window:,}",
+            key.largest_value[:_SHOWN_KEY_LENGTH],
+            f"{key.narrowed:,}",
+        ]
         for key in summary.keys.values()
     ]
     lines = [*_findings(summary), *(f"{what}: {path}" for what, path in written.items() if path)]
@@ -89,7 +97,9 @@ def _evaluation_parts(evaluation: Evaluation) -> list[RenderableType]:
         plain(f"True pairs that no window key caught: {evaluation.missed.height:,}."),
     ]
     if evaluation.missed.height:
-        parts.append(_frame(evaluation.missed.head(5).select("left_id", "right_id", "probability")))
+        parts.append(
+            _frame(evaluation.missed.head(_SHOWN_MISSES).select("left_id", "right_id", "probability"))
+        )
     if evaluation.other and evaluation.changes is not None:
         parts += [plain(f"The other rules: {_scores(evaluation.other)}."), _frame(evaluation.changes)]
     return parts

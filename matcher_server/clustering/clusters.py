@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from matcher_server.clustering.linkage import join, link_clusters
-from matcher_server.clustering.members import CrossPairs, Members
+from matcher_server.clustering.members import CrossPairs, Members, pack_in_order
 from matcher_server.clustering.rivals import Rivalry
 from matcher_server.clustering.vetoes import Vetoes
 from matcher_server.model.errors import InputError
@@ -17,8 +17,8 @@ from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
 
-_CONTRARY_BELOW = 0.05
-_MOST_CONTRARY = 0.3  # of the pairs across two clusters
+_CONTRARY_BELOW = 0.05  # in probability; a pair above this is doubtful, but does not speak against a join
+_MOST_CONTRARY = 0.3  # of the pairs across two clusters; a few are usual among one partner's dirty records
 
 
 def _no_pairs() -> Ints:
@@ -35,6 +35,10 @@ class Constraints:
     partners: Ints | None = None
     """Each member's partner as a number, or 0. A partner's addresses are not each other's duplicates."""
 
+    @property
+    def has_decisions(self) -> bool:
+        return bool(len(self.same) or len(self.different))
+
     def are_one_partner(self, left: Ints, right: Ints) -> Flags:
         if self.partners is None:
             return np.zeros(len(left), bool)
@@ -43,7 +47,7 @@ class Constraints:
 
     def decided(self, left: Ints, right: Ints) -> Ints:
         """1 where the decisions make two members one partner, -1 where they part their partners, else 0."""
-        if not len(self.same) + len(self.different):
+        if not self.has_decisions:
             return np.zeros(len(left), np.int64)
         ends = np.concatenate([left, right, *unpack(self.same), *unpack(self.different)])
         partner = join(int(ends.max()) + 1, *unpack(self.same))
@@ -57,6 +61,7 @@ def make_clusters(
 ) -> Ints:
     """Each member's cluster, named by its lowest member. `judged` is in the order of its packed pairs."""
     links = judged[judged.probability >= scorer.model.rules.pass_at]
+    # Best first. Ties break by the records' values, and not by their order in the file.
     ties = distinct.fingerprints[links.left] ^ distinct.fingerprints[links.right]
     links = links[np.lexsort((ties, -links.same.round(6), -links.probability))]
     start = join(len(distinct), *unpack(constraints.same))
@@ -83,19 +88,19 @@ def make_clusters(
 
 def with_decisions(judged: Verdicts, constraints: Constraints, pattern: int) -> Verdicts:
     """Overruled by a steward: "different" pairs go, and "same" pairs are certain, by this pattern."""
-    if not len(constraints.same) + len(constraints.different):
+    if not constraints.has_decisions:
         return judged
     undecided = ~np.isin(
         pack(judged.left, judged.right), np.concatenate([constraints.same, constraints.different])
     )
-    ones = np.ones(len(constraints.same))
+    count = len(constraints.same)
     certain = Verdicts(
         *unpack(constraints.same),
-        ones,
-        np.full(len(ones), pattern, np.int16),
-        ones * np.inf,
-        ones * 0,
-        ones == 0,
+        probability=np.ones(count),
+        pattern=np.full(count, pattern, np.int16),
+        same=np.full(count, np.inf),
+        neighbours=np.zeros(count),
+        vetoed=np.zeros(count, bool),
     )
     return Verdicts.joined([judged[undecided], certain])
 
@@ -105,6 +110,7 @@ def best_links(judged: Verdicts, clusters: Ints) -> Verdicts:
     inside = judged[clusters[judged.left] == clusters[judged.right]]
     both = Verdicts.joined([inside, replace(inside, left=inside.right, right=inside.left)])
     certainty = np.rint(both.probability * 10**DECIMALS).astype(np.int64) + np.isinf(both.same)
+    # One number to maximise: the probability, then whether a steward decided, then the other member.
     merits = certainty << 32 | both.right
     best = np.zeros(len(clusters), np.int64)
     np.maximum.at(best, both.left, merits)
@@ -128,14 +134,17 @@ class MergeCheck:
         self.vetoes = Vetoes(scorer, distinct, constraints.partners)
 
     def holds(self, cross: CrossPairs) -> Flags:
+        """Which joins the pairs of their representatives bear out."""
         likely, opposed = self._weigh(cross)
         return likely & ~opposed
 
     def may_join(self, members: Members, ours: Ints, theirs: Ints, others: Members) -> Flags:
+        """Which joins hold, and are forbidden by no member."""
         holding = self.holds(members.across(ours, theirs, others))
         return holding & ~self._forbidden(members, ours, theirs, others)
 
     def conflict(self, members: Members, ours: Ints, theirs: Ints, others: Members) -> Flags:
+        """Which joins something speaks against."""
         _, opposed = self._weigh(members.across(ours, theirs, others))
         return opposed | self._forbidden(members, ours, theirs, others)
 
@@ -143,7 +152,7 @@ class MergeCheck:
         """By a veto or a label, on any of the members."""
         left, right = unpack(self._constraints.different)
         labelled = members.cluster_of(np.r_[left, right]), others.cluster_of(np.r_[right, left])
-        apart = np.isin(_in_order(ours, theirs), _in_order(*labelled))
+        apart = np.isin(pack_in_order(ours, theirs), pack_in_order(*labelled))
         return apart | self.vetoes.forbid(members, ours, theirs, others)
 
     def _weigh(self, cross: CrossPairs) -> tuple[Flags, Flags]:
@@ -176,8 +185,3 @@ class MergeCheck:
             contrary |= judged.neighbours + weights.neighbour_prior > 0
         both: Flags = contrary & (judged.probability < _CONTRARY_BELOW)
         return both
-
-
-def _in_order(ours: Ints, theirs: Ints) -> Ints:
-    """A number for each pair of clusters that, unlike `pack`, tells the two sides apart."""
-    return (ours.astype(np.int64) << 32) + theirs

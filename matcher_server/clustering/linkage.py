@@ -82,15 +82,9 @@ def _choose(ours: Ints, theirs: Ints, sizes: Ints, constrained: Ints) -> Ints:
     our_best, their_best = best[ours] == ranks, best[theirs] == ranks
     free = np.ones(len(sizes), bool)
     free[constrained] = False
-    to_theirs = (
-        our_best & free[ours] & (sizes[theirs] > MAX_REPRESENTATIVES) & (sizes[ours] <= MAX_REPRESENTATIVES)
-    )
-    to_ours = (
-        their_best
-        & free[theirs]
-        & (sizes[ours] > MAX_REPRESENTATIVES)
-        & (sizes[theirs] <= MAX_REPRESENTATIVES)
-    )
+    is_ours_large, is_theirs_large = (sizes[side] > MAX_REPRESENTATIVES for side in (ours, theirs))
+    to_theirs = our_best & free[ours] & is_theirs_large & ~is_ours_large
+    to_ours = their_best & free[theirs] & is_ours_large & ~is_theirs_large
     return np.flatnonzero((our_best & their_best) | to_theirs | to_ours)
 
 

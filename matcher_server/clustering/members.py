@@ -24,6 +24,11 @@ def most_complete_first(members: Ints, completeness: Ints) -> Ints:
     return members[np.argsort(-completeness[members], kind="stable")]
 
 
+def pack_in_order(ours: Ints, theirs: Ints) -> Ints:
+    """A number for each pair of clusters that, unlike `pack`, tells the two sides apart."""
+    return (ours.astype(np.int64) << 32) + theirs
+
+
 class Members:
     """The members of some clusters. Within a cluster they keep the order that they are given in."""
 

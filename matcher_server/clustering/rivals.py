@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from matcher_server.clustering.members import Members, most_complete_first
+from matcher_server.clustering.members import Members, most_complete_first, pack_in_order
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.scoring.batch_scorer import Verdicts
 
@@ -14,14 +14,14 @@ from matcher_server.scoring.batch_scorer import Verdicts
 _CLEAR_BITS = 2.0
 _CLEAR_PROBABILITY = 0.1
 
-Judge = Callable[[Members, Ints, Ints, Members], Flags]
+JoinTest = Callable[[Members, Ints, Ints, Members], Flags]
 """Says something of each join of a cluster among the first members with one among the second."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rivalry:
-    may_join: Judge
-    conflict: Judge
+    may_join: JoinTest
+    conflict: JoinTest
     """Whether something speaks against a join. Too little in its favour is no conflict."""
     completeness: Ints
 
@@ -32,6 +32,7 @@ class Rivalry:
         """
         torn = np.zeros(len(labels), bool)
         is_inside = labels[links.left] == labels[links.right]
+        # A member's offer is its best link out of its cluster.
         offers = _best_of_each(links[~is_inside])
         offers = offers[(np.bincount(labels)[labels[offers.left]] > 1) & ~np.isin(offers.left, decided)]
         if not len(offers):
@@ -46,7 +47,7 @@ class Rivalry:
         offers = offers[loose[offers.left] & (cores.sizes[labels[offers.left]] > 0)]
         if len(offers):
             ours, theirs = labels[offers.left], labels[offers.right]
-            joins = ours.astype(np.int64) * len(labels) + theirs
+            joins = pack_in_order(ours, theirs)
             _, first, same_as = np.unique(joins, return_index=True, return_inverse=True)
             torn[offers.left] = self.conflict(cores, ours[first], theirs[first], whole)[same_as]
         return torn

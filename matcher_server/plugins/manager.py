@@ -16,6 +16,7 @@ from matcher_server.values.word_lists import WordLists
 
 HOOKS = [name for name, spec in vars(hooks).items() if hasattr(spec, f"{hooks.PROJECT}_spec")]
 Item = TypeVar("Item")
+_LIKE_A_HOOK = 0.9  # in spelling; so that a slip in a hook's name is caught, but no helper function
 
 
 class Exit:
@@ -59,6 +60,8 @@ class Exit:
 
 
 class Plugins:
+    """The built-ins and the user exits: what they register, and each hook's exits in order."""
+
     def __init__(self, built_ins: object, exits: Sequence[Plugin], words: WordLists) -> None:
         self.loaded = list(exits)
         self._built_ins = Plugin("built-ins", built_ins)
@@ -126,7 +129,7 @@ def _register(manager: pluggy.PluginManager, plugin: Plugin) -> None:
     for name, function in inspect.getmembers(plugin.module, inspect.isroutine):
         options = manager.parse_hookimpl_opts(plugin.module, name)
         if options is None:
-            if get_close_matches(name.lower(), HOOKS, cutoff=0.9) and not name.startswith("_"):
+            if get_close_matches(name.lower(), HOOKS, cutoff=_LIKE_A_HOOK) and not name.startswith("_"):
                 raise RulesError(f"{place}: {name} needs the decorator @hookimpl")
         elif (hook := options.get("specname") or name) not in HOOKS:
             raise RulesError(f"{place}: {unknown('hook', hook, HOOKS)}")

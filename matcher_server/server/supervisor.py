@@ -22,7 +22,8 @@ from matcher_server.server.reloading import ReloadSignal
 from matcher_server.server.settings import ServerSettings
 from matcher_server.server.worker import run_worker
 
-_RESTART_SECONDS = 1
+_RESTART_SECONDS = 1  # so that a worker that cannot start does not spin
+_OWN_FILES = 256  # open beside the connections: the store's, the rules', and whatever exits open
 
 
 def serve(settings: ServerSettings) -> None:
@@ -31,7 +32,7 @@ def serve(settings: ServerSettings) -> None:
     start_logging()
     reload_signal = ReloadSignal(settings.workers)
     if IS_POSIX:
-        _allow_open_files(settings.max_connections + 256)
+        _allow_open_files(settings.max_connections + _OWN_FILES)
         signal.signal(signal.SIGHUP, reload_signal.hang_up)
     with open_listeners(settings) as listeners:
         if settings.workers == 1:
@@ -79,18 +80,7 @@ def _supervise(settings: ServerSettings, listeners: Sequence[Listener], reload_s
             wait([worker.process.sentinel for worker in workers.values()])
             for number, worker in workers.items():
                 if not worker.process.is_alive():
-                    log(
-                        "worker_ended",
-                        logging.ERROR,
-                        worker=worker.process.pid,
-                        exit_code=worker.process.exitcode,
-                    )
-                    if not reload_signal.anyone_serving():
-                        # Clients would hang on sockets that nobody answers.
-                        raise MatcherError("no worker is left, and a new one could not start; see the log")
-                    reload_signal.leave(number)
-                    mark_process_dead(worker.process.pid)  # type: ignore[no-untyped-call]
-                    # One that cannot start must not spin.
+                    _write_off(worker, number, reload_signal)
                     sleep(_RESTART_SECONDS)
                     workers[number] = _Worker(settings, listeners, reload_signal, number)
     finally:
@@ -102,6 +92,16 @@ def _supervise(settings: ServerSettings, listeners: Sequence[Listener], reload_s
             worker.process.terminate()
         for worker in workers.values():
             worker.process.join()
+
+
+def _write_off(worker: _Worker, number: int, reload_signal: ReloadSignal) -> None:
+    """Logs that a worker has ended, and stops counting on it."""
+    log("worker_ended", logging.ERROR, worker=worker.process.pid, exit_code=worker.process.exitcode)
+    if not reload_signal.anyone_serving():
+        # Clients would hang on sockets that nobody answers.
+        raise MatcherError("no worker is left, and a new one could not start; see the log")
+    reload_signal.leave(number)
+    mark_process_dead(worker.process.pid)  # type: ignore[no-untyped-call]
 
 
 def _work(

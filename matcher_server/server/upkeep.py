@@ -17,6 +17,7 @@ class _Chore(NamedTuple):
     name: str
     run: Callable[[], None]
     pause: float
+    """Seconds between two runs."""
     pause_after_failure: float
 
 
@@ -25,10 +26,10 @@ def upkeep(service: Service, reloader: Reloader) -> Iterator[None]:
     stop = threading.Event()
     # A thread each, since following the store must go on while a new engine is built.
     chores = [
-        _Chore("following", service.catch_up, 0.05, 0.5),
-        _Chore("reloading", reloader.reload_if_wanted, 0.05, 0.05),
-        _Chore("tidying", service.tidy, 0.5, 60),
-        _Chore("freeing", _Memory(service).free_replaced_engine, 0.1, 60),
+        _Chore("following", service.catch_up, pause=0.05, pause_after_failure=0.5),
+        _Chore("reloading", reloader.reload_if_wanted, pause=0.05, pause_after_failure=0.05),
+        _Chore("tidying", service.tidy, pause=0.5, pause_after_failure=60),
+        _Chore("freeing", _Memory(service).free_replaced_engine, pause=0.1, pause_after_failure=60),
     ]
     threads = [threading.Thread(target=_repeat, args=(chore, stop), name=chore.name) for chore in chores]
     for thread in threads:

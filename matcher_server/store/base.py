@@ -1,10 +1,9 @@
 """What every store does, in the SQL that SQLite and PostgreSQL share.
 
 Each key has one row, which carries the number of its last change (`seq`); a deleted record leaves
-its key behind with no record. Decisions draw on the same numbers. The feed of changes is then
-just the rows above a number. Writers
-take turns and draw their numbers during their turn, so numbers become visible in order and a
-follower can never step over one that is still to be committed.
+its key behind with no record. Decisions draw on the same numbers. The feed of changes is then just
+the rows above a number. Writers take turns and draw their numbers during their turn, so numbers
+become visible in order and a follower can never step over one that is still to be committed.
 
 A database that goes back to an older copy hands the same numbers out again. So each transaction also
 leaves a random stamp at its last number, by which a follower can tell that its past is still the store's.
@@ -35,7 +34,7 @@ from matcher_server.store.contents import (
     asking,
     keep_keys,
 )
-from matcher_server.store.errors import NoStore, StoreError
+from matcher_server.store.errors import NoStore, StoreBusy, StoreError
 from matcher_server.store.queries import OLD_POSITION, POSITION, STAMP_AT
 from matcher_server.store.rows import Chunk, Rows, to_record, to_tables
 from matcher_server.store.writer import Writer
@@ -90,6 +89,7 @@ class Store(ABC):
         return queries.readings(self._ask)
 
     def is_old(self) -> bool:
+        """Whether it is still of format 1."""
         return queries.store_format(self._ask) != FORMAT
 
     def position(self) -> int:
@@ -144,7 +144,7 @@ class Store(ABC):
             table, keys = to_tables(chunks, queries.columns(ask))
         except (pl.exceptions.PolarsError, ValueError):
             # The parser's message would quote the record.
-            raise self._damaged("a record is unreadable") from None
+            raise self._damaged() from None
         if not is_old:
             (position, stamp), readings = queries.last_moment(ask), queries.readings(ask)
             samples, decided = self._samples(session), decisions.standing(ask)
@@ -175,6 +175,7 @@ class Store(ABC):
         session.execute("UPDATE matcher_format SET version = ?", (FORMAT,))
 
     def _samples(self, session: Session) -> list[Change]:
+        """The oldest and the newest record, on which rules can be tried to see that they give its keys."""
         present = f"{_RECORDS} FROM matcher_records AS own WHERE seq > 0 AND record IS NOT NULL ORDER BY seq"
         return [
             self._change(row)
@@ -189,7 +190,7 @@ class Store(ABC):
                 seq, RecordKey(tenant, id, source), None if text is None else to_record(text), stamp
             )
         except ValueError:
-            raise self._damaged("a record is unreadable") from None
+            raise self._damaged() from None
 
     def _remove(self, session: Session, key: RecordKey, number: int) -> bool:
         cursor = session.execute(
@@ -216,7 +217,10 @@ class Store(ABC):
     def _missing(self) -> NoStore:
         return NoStore(f"there is no store at {self.name}; `matcher load FILE --store STORE` creates one")
 
-    def _damaged(self, symptom: str) -> StoreError:
+    def _busy(self) -> StoreBusy:
+        return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
+
+    def _damaged(self, symptom: str = "a record is unreadable") -> StoreError:
         return StoreError(f"the store {self.name} is damaged ({symptom}); restore it from a backup")
 
     def __enter__(self) -> Self:

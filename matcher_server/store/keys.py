@@ -1,4 +1,4 @@
-"""Holds the rules to the keys under which a store's records were written."""
+"""Checks that the rules give stored records the keys that they have, and gives format 1's their sources."""
 
 from collections.abc import Callable, Iterable
 

@@ -12,7 +12,7 @@ import psycopg
 from matcher_server.model.errors import InputError
 from matcher_server.store.base import WAIT_SECONDS, Store
 from matcher_server.store.contents import Contents, Session
-from matcher_server.store.errors import StoreBusy, StoreError, StoreUnavailable
+from matcher_server.store.errors import StoreError, StoreUnavailable
 from matcher_server.store.postgres_connection import Connection, parse_url
 from matcher_server.store.rows import CHUNK_ROWS, Chunk, Rows
 from matcher_server.store.writer import Writer
@@ -41,6 +41,7 @@ _CHUNK = """
     ) AS chunk"""
 # An advisory lock also serves before the tables exist. Stores in other schemas have their own.
 _TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtext('matcher_records'), hashtext(current_schema()))"
+_UNAVAILABLE = ("08", "57")  # the classes of SQLSTATE for a broken connection, and for a shutdown
 _ROWS_PER_SECOND = 1000
 """The slowest pace at which a database that is still alive reads or writes many rows."""
 
@@ -142,13 +143,13 @@ class PostgresStore(Store):
         try:
             yield
         except psycopg.errors.LockNotAvailable:
-            raise StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s") from None
+            raise self._busy() from None
         except psycopg.Error as error:
             # The further lines of an error can quote a record.
             cause = error.diag.message_primary or str(error).partition("\n")[0]
             if error.sqlstate is None and isinstance(error, psycopg.DataError):
                 raise InputError(f"the database cannot take this value: {cause}") from None
-            if error.sqlstate is None or error.sqlstate.startswith(("08", "57")):
+            if error.sqlstate is None or error.sqlstate.startswith(_UNAVAILABLE):
                 raise StoreUnavailable(f"the database {self.name} is unavailable: {cause}") from None
             raise StoreError(f"the database {self.name} refused: {cause}") from None
 

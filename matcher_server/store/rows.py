@@ -11,7 +11,7 @@ from matcher_server.columns.mapped_table import KEY
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import Record, RecordKey
 
-CHUNK_ROWS = 50_000
+CHUNK_ROWS = 50_000  # read or written at once, which bounds the memory for their JSON
 MAX_KEY_LENGTH = 255
 
 

@@ -72,7 +72,7 @@ class SqliteStore(Store):
         if not self._path.is_file():
             raise self._missing()
         self._file = SqliteFile(self._path)
-        self._is_stranded = False
+        self._is_without_log = False
         """Whether the disk had no room for the log, so that the file is read alone while it stands still."""
         with self._explained():
             try:
@@ -80,7 +80,7 @@ class SqliteStore(Store):
             except sqlite3.Error as error:
                 if _kind(error) not in _NO_ROOM or not self._file.stands_still():
                     raise
-                self._is_stranded = True
+                self._is_without_log = True
                 self._feed = self._writer = connect_unlocked(self._path)
                 if not self._exists(self._feed):
                     raise
@@ -93,7 +93,7 @@ class SqliteStore(Store):
 
     def erase(self) -> None:
         """Empty the write-ahead log, which keeps old pages. A long read puts this off to the next call."""
-        if not self._log_holds_deleted or self._is_stranded or not self._write_lock.acquire(timeout=0.1):
+        if not self._log_holds_deleted or self._is_without_log or not self._write_lock.acquire(timeout=0.1):
             return
         try:
             with self._explained(), self._file.turn(_after(_ERASE_WAIT_MILLISECONDS / 1000)) as is_ours:
@@ -138,23 +138,23 @@ class SqliteStore(Store):
             on_failure.pop_all()
         self._feed, self._writer = feed, writer
 
-    def _leave_strand(self) -> None:
+    def _reopen_with_log(self) -> None:
         """Open the file in the usual way, to write or because somebody else has. That needs room."""
         with self._feed_lock, self._explained():
-            if self._is_stranded:
+            if self._is_without_log:
                 unlocked = self._feed
                 self._open()
-                self._is_stranded = False
+                self._is_without_log = False
                 unlocked.close()
 
     @contextmanager
     def _reader(self) -> Iterator[sqlite3.Connection]:
         self._check_file()
-        is_stranded = self._is_stranded
-        connect = partial(connect_unlocked, self._path) if is_stranded else self._connect
+        is_without_log = self._is_without_log
+        connect = partial(connect_unlocked, self._path) if is_without_log else self._connect
         with self._explained(), closing(connect()) as session:
             yield session
-        if is_stranded and not self._file.stands_still():
+        if is_without_log and not self._file.stands_still():
             raise StoreBusy(
                 f"the store {self.name} changed while its disk was too full to lock it; try again"
             )
@@ -201,8 +201,8 @@ class SqliteStore(Store):
     @contextmanager
     def _transaction(self) -> Iterator[Session]:
         self._check_file()
-        if self._is_stranded:
-            self._leave_strand()
+        if self._is_without_log:
+            self._reopen_with_log()
         is_late = _after(WAIT_SECONDS)
         turn = self._file.turn(lambda: is_late() or self._abandoned.is_set())
         with self._write_lock, self._explained(), turn as is_ours:
@@ -250,11 +250,8 @@ class SqliteStore(Store):
                 f"the store {self.name} was removed or replaced while in use; stop all that use it, "
                 "remove its -wal and -shm files, and put a fresh copy of the backup in its place"
             )
-        if self._is_stranded and not self._file.stands_still():
-            self._leave_strand()
-
-    def _busy(self) -> StoreBusy:
-        return StoreBusy(f"another writer has kept the store {self.name} for {WAIT_SECONDS} s")
+        if self._is_without_log and not self._file.stands_still():
+            self._reopen_with_log()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -273,7 +270,7 @@ class SqliteStore(Store):
                 return self._damaged(str(error))
             case 0 if isinstance(error, sqlite3.OperationalError):
                 # Python's own message for text that is not UTF-8 quotes that text.
-                return self._damaged("a record is unreadable")
+                return self._damaged()
             case _:
                 return StoreError(f"the store {self.name} cannot be used: {error}")
 

@@ -23,7 +23,7 @@ MAX_COLUMNS = 500
 """Each column costs memory for every record, so one careless client must not add them without end."""
 _STAMPS_KEPT = 100_000
 """A follower that is more transactions behind than this reads the store afresh."""
-_PRUNE_ONE_IN = 1000
+_PRUNE_ONE_IN = 1000  # transactions; the others are spared the search for old stamps
 
 
 class Writer:
@@ -83,6 +83,7 @@ class Writer:
         return queries.holds(self._ask, moment)
 
     def _leave_stamp(self) -> None:
+        """Marks the transaction's last change, if it made any."""
         self._session.execute(
             f"INSERT INTO matcher_history SELECT ({POSITION}), ? WHERE ({POSITION}) > ? "
             "ON CONFLICT (seq) DO UPDATE SET stamp = excluded.stamp",
@@ -93,20 +94,21 @@ class Writer:
             self._session.execute(f"DELETE FROM matcher_history WHERE seq <= ({oldest})")
 
     def _draw(self, count: int) -> range:
+        """The numbers of the next so many changes."""
         self._next += count
         return range(self._next - count, self._next)
 
     def _keep_tenants_consistent(self, tenants: Sequence[str]) -> None:
         """Records without a tenant could never be found again beside records with one."""
-        if "" in tenants and (any(tenants) or self._holds("tenant > ''")):
+        if "" in tenants and (any(tenants) or self._has_record("tenant > ''")):
             raise InputError("this data has tenants, so every record must name its tenant")
-        if any(tenants) and self._holds("tenant = ''"):
+        if any(tenants) and self._has_record("tenant = ''"):
             raise InputError(
                 "the stored records have no tenant, so this one cannot have one; "
                 "load the data with its tenant column into a new store"
             )
 
-    def _holds(self, condition: str) -> bool:
+    def _has_record(self, condition: str) -> bool:
         query = f"SELECT 1 FROM matcher_records WHERE {condition} AND record IS NOT NULL ORDER BY tenant, id"
         return bool(self._session.execute(f"{query} LIMIT 1").fetchall())
 
