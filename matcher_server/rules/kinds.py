@@ -20,8 +20,10 @@ from matcher_server.rules.models import (
 Bits = dict[Any, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Kind:
+    """What the four rule files would say of a field of this kind."""
+
     cleaner: str
     role: Role
     routine: str
@@ -52,38 +54,92 @@ LONGEST_TEXT = 100_000  # characters
 
 KINDS = {
     "identifier": Kind(
-        "identifier", "own", "identifier", {"A": 95, "B": 85}, {"A": 22, "B": 12, "F": -6}, {"A": 14, "B": 8},
-        {"code": "backwards", "length": 8}, several=True, max_shared=_SWITCHBOARD,
+        cleaner="identifier",
+        role="own",
+        routine="identifier",
+        grades={"A": 95, "B": 85},
+        same={"A": 22, "B": 12, "F": -6},
+        neighbours={"A": 14, "B": 8},
+        key={"code": "backwards", "length": 8},
+        several=True,
+        max_shared=_SWITCHBOARD,
     ),
     "phone": Kind(
-        "international_phone", "shared", "phone", {"A": 95, "B": 80}, {"A": 15, "B": 10, "F": -1},
-        {"A": 14, "B": 10}, {"code": "backwards", "length": 7}, several=True, max_shared=_SWITCHBOARD,
+        cleaner="international_phone",
+        role="shared",
+        routine="phone",
+        grades={"A": 95, "B": 80},
+        same={"A": 15, "B": 10, "F": -1},
+        neighbours={"A": 14, "B": 10},
+        key={"code": "backwards", "length": 7},
+        several=True,
+        max_shared=_SWITCHBOARD,
     ),
     "email": Kind(
-        "email", "mailbox", "email", {"A": 100, "B": 88}, {"A": 18, "B": 11, "F": -2}, {"A": 10, "B": 7},
-        several=True, max_shared=_SWITCHBOARD,
+        cleaner="email",
+        role="mailbox",
+        routine="email",
+        grades={"A": 100, "B": 88},
+        same={"A": 18, "B": 11, "F": -2},
+        neighbours={"A": 10, "B": 7},
+        several=True,
+        max_shared=_SWITCHBOARD,
     ),
     "website": Kind(
-        "website", "shared", "spelling", {"A": 100, "B": 90}, {"A": 15, "B": 8, "F": -3}, {"A": 13, "B": 7},
-        several=True, max_shared=_SWITCHBOARD,
+        cleaner="website",
+        role="shared",
+        routine="spelling",
+        grades={"A": 100, "B": 90},
+        same={"A": 15, "B": 8, "F": -3},
+        neighbours={"A": 13, "B": 7},
+        several=True,
+        max_shared=_SWITCHBOARD,
     ),
     "text": Kind(
-        "text", "other", "name", {"A": 100, "B": 80, "D": 62}, {"A": 5, "B": 3, "D": 1, "F": -2},
-        {"A": 4, "B": 3, "D": 1, "F": -1}, {"words": "each_telling"},
+        cleaner="text",
+        role="other",
+        routine="name",
+        grades={"A": 100, "B": 80, "D": 62},
+        same={"A": 5, "B": 3, "D": 1, "F": -2},
+        neighbours={"A": 4, "B": 3, "D": 1, "F": -1},
+        key={"words": "each_telling"},
     ),
     "long_text": Kind(
-        "long_text", "other", "shared_words", {"A": 90, "B": 50, "C": 25, "D": 10},
-        {"A": 7, "B": 5, "C": 3, "D": 1, "F": -1}, {"A": 6, "B": 4, "C": 3, "D": 1}, None,
+        cleaner="long_text",
+        role="other",
+        routine="shared_words",
+        grades={"A": 90, "B": 50, "C": 25, "D": 10},
+        same={"A": 7, "B": 5, "C": 3, "D": 1, "F": -1},
+        neighbours={"A": 6, "B": 4, "C": 3, "D": 1},
+        key=None,
         max_length=LONGEST_TEXT,
     ),
     "code": Kind(
-        "number", "shared", "spelling", {"A": 100, "B": 75}, {"A": 5, "B": 3, "F": -2}, {"A": 4, "B": 3},
+        cleaner="number",
+        role="shared",
+        routine="spelling",
+        grades={"A": 100, "B": 75},
+        same={"A": 5, "B": 3, "F": -2},
+        neighbours={"A": 4, "B": 3},
     ),
-    "category": Kind("number", "shared", "exact", {"A": 100}, {"A": 1, "F": -2}, {"A": 1, "F": -1}, None),
+    "category": Kind(
+        cleaner="number",
+        role="shared",
+        routine="exact",
+        grades={"A": 100},
+        same={"A": 1, "F": -2},
+        neighbours={"A": 1, "F": -1},
+        key=None,
+    ),
     "date": Kind(
-        "date", "date", "date", {"A": 100, "B": 85, "D": 75}, {"A": 8, "B": 3, "D": 1, "F": -2}, {"A": 4},
+        cleaner="date",
+        role="date",
+        routine="date",
+        grades={"A": 100, "B": 85, "D": 75},
+        same={"A": 8, "B": 3, "D": 1, "F": -2},
+        neighbours={"A": 4},
     ),
-}  # fmt: skip
+}
 
 
 def with_kinds(rules: Rules) -> Rules:
@@ -104,14 +160,14 @@ def with_kinds(rules: Rules) -> Rules:
         windows=rules.windows.model_copy(update={"key": [*rules.windows.key, *_missing_keys(rules, kinds)]}),
         fields={name: with_grades(file, kinds, name == "duplicate") for name, file in rules.fields.items()},
         patterns={
-            name: with_weights(_with_vouchers(file, rules, kinds), kinds)
+            name: with_weights(_with_new_identifiers(file, rules, kinds), kinds)
             for name, file in rules.patterns.items()
         },
     )
 
 
-def _with_vouchers(file: PatternFile, rules: Rules, kinds: dict[str, Kind]) -> PatternFile:
-    """A pattern that holds a pair back for want of an identifier does not where a new identifier agrees."""
+def _with_new_identifiers(file: PatternFile, rules: Rules, kinds: dict[str, Kind]) -> PatternFile:
+    """A pattern that holds a pair back for want of an identifier lets it go if a new one agrees."""
     own = {name for name, each in rules.settings.fields.items() if each.role == "own"}
     weighted = file.weights.fields if file.weights else {}
     new = {name: "BF?-" for name, kind in kinds.items() if kind.role == "own" and name not in weighted}
