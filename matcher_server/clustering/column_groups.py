@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from matcher_server.columns.feeds import Feed
-from matcher_server.columns.guessing import heading_words
+from matcher_server.columns.headings import heading_words
 from matcher_server.columns.mapping import Mapping
 from matcher_server.values.folding import letters_and_digits, to_ascii
 from matcher_server.values.word_lists import WordLists

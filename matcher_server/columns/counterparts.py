@@ -44,18 +44,16 @@ def read_tables(
     # A column name that both tables have means the same in both, though each has a key of its own.
     matched = {each.column: each for each in lefts if each.is_matched}
     rights = read_columns(tables[1], base, stated | matched, guess)
-    paired = _pair_up(lefts, rights, tables)
-    if guess:  # only now, since the other table may have shown which column is the name
+    if guess:  # The other table may show which column is the name, so pairing comes first.
+        paired = _pair_up(lefts, rights, tables)
         lefts, rights = (
-            side
-            if has_names([paired.get(each, each) for each in side], base)
-            else with_a_name(side, table, base, fixed)
+            side if has_names(_as_paired(side, paired), base) else with_a_name(side, table, base, fixed)
             for side, table in zip((lefts, rights), tables, strict=True)
         )
-        paired = _pair_up(lefts, rights, tables)
+    paired = _pair_up(lefts, rights, tables)
     for lone in filter(_is_unknown, (*_lone(lefts, rights), *_lone(rights, lefts))):
         paired.setdefault(lone, Reading(lone.column, "", IGNORE, "the other table has nothing like it"))
-    return [[paired.get(each, each) for each in side] for side in (lefts, rights)]
+    return [_as_paired(side, paired) for side in (lefts, rights)]
 
 
 def with_common_fields(
@@ -66,7 +64,7 @@ def with_common_fields(
     for both in combinations(range(len(tables)), 2):
         paired = _pair_up(readings[both[0]], readings[both[1]], [tables[at] for at in both])
         for at in both:
-            readings[at] = [paired.get(each, each) for each in readings[at]]
+            readings[at] = _as_paired(readings[at], paired)
     return readings
 
 
@@ -107,6 +105,10 @@ def _pair_up(
             readings[other] = replace(known, column=other.column, reason=f"it is like {known.column}")
             unpaired -= {left, right}
     return readings
+
+
+def _as_paired(readings: list[Reading], paired: dict[Reading, Reading]) -> list[Reading]:
+    return [paired.get(each, each) for each in readings]
 
 
 def _lone(ours: list[Reading], theirs: list[Reading]) -> list[Reading]:

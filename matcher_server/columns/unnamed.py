@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from matcher_server.columns.guessing import heading_words
+from matcher_server.columns.headings import heading_words
+from matcher_server.columns.names import PERSON, WHOLE
 from matcher_server.columns.readings import Reading
 from matcher_server.columns.sampling import sample_rows
 from matcher_server.columns.vocabulary import Vocabulary
-from matcher_server.rules.models import Role
 from matcher_server.values.folding import words
 
 _SAMPLE = 300
@@ -25,7 +25,7 @@ _NAME_WORDS = frozenset([
 
 
 def has_names(readings: Sequence[Reading], base: Vocabulary) -> bool:
-    return _has_role(readings, base, "organisation", "name", "given_name", "family_name")
+    return _has_role(readings, base, *WHOLE, *PERSON)
 
 
 def with_a_name(
@@ -45,7 +45,7 @@ def with_a_name(
     ]
 
 
-def _has_role(readings: Sequence[Reading], base: Vocabulary, *roles: Role) -> bool:
+def _has_role(readings: Sequence[Reading], base: Vocabulary, *roles: str) -> bool:
     fields = base.settings.fields
     return any(each.kind in fields and fields[each.kind].role in roles for each in readings)
 

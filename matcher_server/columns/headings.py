@@ -1,0 +1,51 @@
+"""What the words of a column's name suggest, where the rules do not know the whole name."""
+
+import re
+
+_WORD = re.compile(r"[A-ZÄÖÜ]?[a-zäöüß]+|[A-ZÄÖÜ]+(?![a-z])|\d+")
+_COMPOUND_END = re.compile(r"(?<=\w{3})(?=(?:nummer|nr)$)")  # Kundennummer, Telefonnr
+
+_KEYS = {"id", "key", "no", "nr", "number", "nummer", "row", "ref", "code"}
+_PARTNERS = {"vendor", "supplier", "customer", "cust", "account", "partner", "kunden", "lieferanten"}
+_BIRTH_STEMS = ("birth", "born", "geb", "dob")
+_ENTRY_STEMS = (
+    "creat",
+    "updat",
+    "chang",
+    "modif",
+    "angelegt",
+    "geändert",
+    "erdat",
+    "aedat",
+    "crdat",
+    "chdat",
+)
+_STATES = {"type", "flag", "verified", "status", "valid"}
+_QUALIFIERS = _STATES | {"id", "count", "date", "source", "birth", "of"}
+_OTHER_PARTIES = {
+    "owner", "rep", "clerk", "agent", "buyer", "manager", "bank", "parent", "assistant", "asst", "fax",
+    "user", "by",
+}  # fmt: skip
+
+
+def heading_words(name: str) -> list[str]:
+    """In lower case: "BillingZip_Code" has three, and "Kundennummer" two."""
+    return [part for word in _WORD.findall(name) for part in _COMPOUND_END.split(word.lower())]
+
+
+class Heading:
+    def __init__(self, name: str) -> None:
+        self.words = words = heading_words(name)
+        last = words[-1] if words else ""
+        self.is_of_birth = any(word.startswith(_BIRTH_STEMS) for word in words)
+        self.is_of_the_entry = any(word.startswith(_ENTRY_STEMS) for word in words)
+        """As "Created on" is."""
+        self.is_of_another_party = not _OTHER_PARTIES.isdisjoint(words)
+        """As "Sales Rep Phone" is."""
+        self.is_qualified = not _QUALIFIERS.isdisjoint(words)
+        """Whether a field that it names is not what it holds, as in "Country of birth" or "Address id"."""
+        self.names_a_state = not _STATES.isdisjoint(words)
+        """As "E-mail verified" and "Address type" do."""
+        self.may_name_a_key = not _KEYS.isdisjoint(words)
+        self.names_a_key = last == "id" or (last in _KEYS and not _PARTNERS.isdisjoint(words))
+        """As "Row id" and "Vendor ref" do, and "Order ref" does not."""
