@@ -152,5 +152,10 @@ def _is_code(text: str) -> bool:
 
 def _is_running_number(texts: pl.Series) -> bool:
     """Such a column is no evidence: the numbers of neighbouring rows would pass for slips of each other."""
-    numbers = texts.str.extract(r"^\D*(\d{1,18})$").cast(pl.Int64).sort()
-    return not numbers.has_nulls() and bool(numbers.diff().median() == 1)
+    digits = texts.str.extract(r"^\D*(\d{1,18})$")
+    if digits.has_nulls():
+        return False
+    numbers = digits.cast(pl.Int64, strict=False)
+    if numbers.has_nulls():  # Only Python reads the digits of other scripts.
+        numbers = pl.Series(list(map(int, digits)))
+    return bool(numbers.sort().diff().median() == 1)

@@ -36,6 +36,13 @@ def test_columns_without_a_telling_name_are_known_by_their_values(kinds):
     assert " ".join(kinds(numbered)) == "id company first_name text street postcode phone email date"
 
 
+@pytest.mark.parametrize("zero", ["\N{ARABIC-INDIC DIGIT ZERO}", "\N{FULLWIDTH DIGIT ZERO}"])
+def test_rows_may_be_numbered_in_other_digits(kinds, zero):
+    own = {ord("0") + digit: ord(zero) + digit for digit in range(10)}
+    numbers = pl.Series([str(100 + row).translate(own) for row in range(RECORDS.height)])
+    assert kinds(RECORDS.with_columns(line=numbers))[-1] == "ignore"
+
+
 @pytest.mark.parametrize(
     ("name", "values", "kind"),
     [
