@@ -7,6 +7,7 @@ from matcher_server.runtime.arrays import sorted_distinct
 from matcher_server.runtime.digests import MIXER, Digests, row_digests
 
 _SMALL = 20  # times the sample; up to this size every row is digested
+_SPARE = 3  # times the sample are picked by their shapes, since some of those rows are equal
 _LEAST_SHAPES = 1000  # with fewer, a row's shape says too much of its values to sample by
 
 
@@ -14,9 +15,10 @@ def sample_rows(table: pl.DataFrame, count: int) -> pl.DataFrame:
     """Some distinct rows, shuffled: the same ones in the same order, in whatever order the table has them."""
     if table.is_empty():
         return table
-    if table.height > _SMALL * count:
+    enough = max(count, _LEAST_SHAPES)
+    if table.height > _SMALL * enough:
         shapes = _shapes(table)
-        some = shapes <= np.partition(shapes, 3 * count)[3 * count]
+        some = shapes <= np.partition(shapes, _SPARE * enough)[_SPARE * enough]
         if len(sorted_distinct(shapes[some])) >= _LEAST_SHAPES:
             table = table.filter(some)
     _, first_rows = np.unique(row_digests(table), return_index=True)
