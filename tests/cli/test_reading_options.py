@@ -27,7 +27,7 @@ def book(tmp_path):
 
 def test_only_commands_that_read_no_table_lack_them():
     lacking = {name for name, each in group.commands.items() if "sheet" not in [p.name for p in each.params]}
-    assert lacking == {"backup", "init", "validate"}
+    assert lacking == {"backup", "decide", "decisions", "init", "validate"}
 
 
 @pytest.mark.parametrize("sheet", ["customers", "3"])
