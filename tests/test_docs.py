@@ -179,3 +179,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    for name in re.findall(r"`([\w/]+(?:\.py|/))`", read("docs/architecture.md")):
+        assert name == "matcher_server/" or any((ROOT / "matcher_server").rglob(name.rstrip("/"))), name
