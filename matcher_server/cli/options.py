@@ -49,7 +49,8 @@ columns_option = click.option(
     multiple=True,
     callback=assignments,
     metavar="NAME=KIND",
-    help="Say what a column holds: id, tenant, a field, text, code, category, date or ignore. Repeatable.",
+    help="Say what a column holds: id, tenant, a field, text, long_text, code, category, date or ignore. "
+    "Repeatable.",
 )
 show_columns_option = click.option(
     "--show-columns", is_flag=True, help="Say on standard error what each column was taken for."
