@@ -74,9 +74,8 @@ class Catalog:
         self._checking = rulebook.profiles["duplicate"].model
         may_fork = rulebook.plugins.only_built_ins and len(loaded) >= LARGE
         with meanwhile(partial(StoredSketches.draw, self._checking, clean.columns), may_fork) as drawn:
-            if (
-                len(loaded) > _MANY_LOADED and rulebook.wording.serves_forms
-            ):  # first, while there is most room
+            # The words come first, while there is most room.
+            if len(loaded) > _MANY_LOADED and rulebook.wording.serves_forms:
                 self.words = self._index_words(loaded, clean.columns.__getitem__, clean.searchable)
                 release_memory(len(loaded))
             keys = [key for key in rulebook.keys.keys if key.name not in rulebook.spare_keys]

@@ -19,7 +19,7 @@ from matcher_server.scoring.model import Values
 from matcher_server.scoring.query_scorer import Verdict
 from matcher_server.scoring.word_scorer import Reading, WordScorer, least_grade, share_of
 from matcher_server.windows.index import Window
-from matcher_server.windows.word_index import run_of
+from matcher_server.windows.word_runs import run_of
 from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
 
 _LONG = 50  # characters; a clerk's values are shorter, and quick to compare

@@ -10,7 +10,8 @@ import numpy as np
 from matcher_server.live.catalog import Catalog
 from matcher_server.runtime.arrays import Ints, sorted_distinct
 from matcher_server.windows.index import Window
-from matcher_server.windows.word_index import FIT_BITS, NOTHING, Doubt, Found, Run, rows_of
+from matcher_server.windows.word_index import Doubt
+from matcher_server.windows.word_runs import FIT_BITS, NOTHING, Found, Run, rows_of
 from matcher_server.windows.words import ALIKE_MERITS, ANYWHERE, FIELD_MASK, MERIT_SHIFT, Word
 
 _TELLING = 3000  # postings; where no row has all the words, a commoner one alone is not worth a look
@@ -23,7 +24,8 @@ _BLANK_MERIT = 30  # for a typed field that the record lacks, which is better th
 _KEY_MERIT = 400  # for sharing an identifier's key, which says more than three words do
 _MANY_RECORDS = 20_000  # among fewer, there is time to mistrust every word
 _ANY_FIT = (1 << FIT_BITS) - 1
-_MANY_POSTINGS, _HUGE = 40, 20_000
+_MANY_POSTINGS = 40  # of the rarest word; the fits of more are worked out only after intersecting
+_HUGE = 20_000  # postings
 _FEW = 100  # rows, which Python sorts sooner than numpy starts
 _NO_ROWS: Ints = np.empty(0, np.int64)
 
@@ -154,7 +156,7 @@ class WordRanking:
         rarest, *others = telling
         if len(self._sought) == 1 and rarest.size > _HUGE and len(rows := self._with_the_best_fit(rarest)):
             return rows
-        if others and rarest.size > _MANY_POSTINGS:  # its fits are worked out only for the rows that are left
+        if others and rarest.size > _MANY_POSTINGS:
             rows, others = self._index.rows(rarest.runs), [*others, rarest]
         else:
             rows = self._rows_with(rarest)

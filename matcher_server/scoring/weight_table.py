@@ -40,6 +40,7 @@ class WeightTable:
     def only(self, slots: Collection[int]) -> Self:
         """For pairs whose other grades are blank."""
         some, kept = copy(self), [at for at, term in enumerate(self._terms) if term.slot in slots]
+        vars(some).pop("_stacked", None)
         some._terms = [self._terms[at] for at in kept]
         some._ceilings = [self._ceilings[at] for at in kept]
         return some

@@ -4,12 +4,12 @@ import re
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from functools import partial
 from itertools import count
 from operator import call
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,18 @@ from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.windows.cutting import Lists
 from matcher_server.windows.vocabulary import Sound, Vocabulary
+from matcher_server.windows.word_runs import (
+    FIT_BITS,
+    Found,
+    Piece,
+    Run,
+    cut_to,
+    end_to_end,
+    joined,
+    rows_of,
+    with_fits,
+    with_ways,
+)
 from matcher_server.windows.words import ANYWHERE, PLACE_BITS, PLACES, SIZES, Way, Word, Wording
 
 _SHORTEST_SLIP = 4  # letters; a shorter word is a slip away from too many others to try them at once
@@ -24,14 +36,8 @@ _WORD_SHIFT = 39
 """While the index is built, a posting has the word's number above its row and place."""
 _BISECTION_COST = 25  # postings that can be run through in the time that it takes to seek one row among them
 _LEAST_TO_BISECT = 2000  # postings
-_REPEATS = np.arange(4)[:, None]  # a row has one word in no more fields than this
 _MAY_BE_UMLAUT = re.compile("[aou]e").search
 _SAME, _RESPELT, _CONTINUED, _SLIP, _ALIKE = map(int, Way)
-NOTHING = np.empty(0, np.int64)
-FIT_BITS = 16
-# Numpy would convert a plain number at each call.
-_ROW_SHIFT, _BELOW_ROW = np.array(FIT_BITS), np.array((1 << FIT_BITS) - 1)
-_WAY_BITS = [np.array(way << PLACE_BITS) for way in Way]
 
 
 class Doubt(IntEnum):
@@ -46,17 +52,8 @@ class Doubt(IntEnum):
     """And for any word or number; and any word may be unfinished."""
 
 
-Run = tuple[int, Ints, bool]
-"""The `Way` in which some postings fit a typed word, the postings, and whether they are in order.
-
-A posting is a row, packed with the place in which it has a word.
-"""
-Piece = Union[memoryview, "array[int]"]
-"""The postings of one word."""
 Columns = Callable[[str], tuple[Column, Column] | None]
 """Gives a field's cleaned values and those as given, unless it is blank throughout."""
-Found = Ints
-"""Rows that have a typed word, each packed with its fit. A row is there once for each time that it has it."""
 
 
 class WordIndex:
@@ -135,10 +132,8 @@ class WordIndex:
         if not (is_doubted or is_open or nicknames):
             return runs
         unwanted = set(map(vocabulary.numbers.get, taken))
-        slips, alike = (
-            set[int](),
-            {vocabulary.numbers[each] for each in nicknames if each in vocabulary.numbers},
-        )
+        slips: set[int] = set()
+        alike = {vocabulary.numbers[each] for each in nicknames if each in vocabulary.numbers}
         for spelling in {text, self.wording.fold(text) or text} if _MAY_BE_UMLAUT(text) else (text,):
             if is_doubted:
                 by_letters, by_sound = vocabulary.like(spelling)
@@ -150,7 +145,7 @@ class WordIndex:
 
     def _runs_of_one(self, way: int, number: int) -> list[Run]:
         runs = [self._stretch(way, number, number + 1)] if number < self._loaded else []
-        return [*runs, _joined(way, [self._added[number]])] if number in self._added else runs
+        return [*runs, joined(way, [self._added[number]])] if number in self._added else runs
 
     def _runs_of(self, way: int, numbers: set[int]) -> list[Run]:
         """The rare ones among these words make one run."""
@@ -165,12 +160,12 @@ class WordIndex:
                     pieces.append(piece)
                 else:
                     runs.append(self._stretch(way, number, number + 1))
-        return [*runs, _joined(way, pieces)] if pieces else runs
+        return [*runs, joined(way, pieces)] if pieces else runs
 
     def _continuations(self, text: str, unwanted: set[int | None]) -> list[Run]:
         numbers, written = self._vocabulary.beginning_with(text)
         added = [self._added[number] for number in written if number not in unwanted]
-        runs = [_joined(_CONTINUED, added)] if added else []
+        runs = [joined(_CONTINUED, added)] if added else []
         common, first = self._common, numbers.start
         apart = common[bisect_left(common, first) : bisect_left(common, numbers.stop)]
         gaps = [number for number in unwanted if number is not None and number in numbers]
@@ -188,28 +183,28 @@ class WordIndex:
 
     def rows(self, runs: Sequence[Run]) -> Ints:
         """The present rows in these runs, in whichever field they have the word."""
-        rows = rows_of(_end_to_end([run[1] for run in runs]))
+        rows = rows_of(end_to_end([run[1] for run in runs]))
         return rows[self._in_use.take(rows)] if self.unused else rows
 
     def find(self, runs: Sequence[Run], field: str) -> Found:
         """The rows in these runs that have the word where it is sought."""
-        postings = _with_ways(runs)
-        return self._fitting(
-            postings[self._in_use.take(rows_of(postings))] if self.unused else postings, field
-        )
+        postings = with_ways(runs)
+        if self.unused:
+            postings = postings[self._in_use.take(rows_of(postings))]
+        return self._fitting(postings, field)
 
     def find_among(self, runs: Sequence[Run], field: str, among: Ints) -> Found:
         """As `find`, but only in some rows."""
         most = _BISECTION_COST * len(among) + _LEAST_TO_BISECT
-        postings = _with_ways([_cut_to(run, among) if len(run[1]) > most and run[2] else run for run in runs])
+        postings = with_ways([cut_to(run, among) if len(run[1]) > most and run[2] else run for run in runs])
         self._marks[among] = True
         is_among = self._marks.take(rows_of(postings))
         self._marks[among] = False
         return self._fitting(postings[is_among], field)
 
     def _fitting(self, postings: Ints, field: str) -> Found:
-        """Puts each posting's fit in the place of its way and place."""
-        found: Found = postings + self.wording.to_fits(field).take(postings & _BELOW_ROW)
+        """Those in a field where the word is sought."""
+        found = with_fits(postings, self.wording.to_fits(field))
         return found if field == ANYWHERE else found[found >= 0]
 
     def has_at_most(self, runs: Sequence[Run], size: int, most: int) -> bool:
@@ -225,39 +220,6 @@ class WordIndex:
             for words, size in [self.wording.stored(field, values[position], given.get(field, ""))]
             for at, word in enumerate(words)
         ]
-
-
-def run_of(rows: Iterable[int], field_number: int) -> Run:
-    """Rows that were found by other means, as postings of a word in that field."""
-    return _SAME, np.array([row << FIT_BITS | field_number * PLACES for row in rows], np.int64), False
-
-
-def rows_of(found: Found) -> Ints:
-    rows: Ints = found >> _ROW_SHIFT
-    return rows
-
-
-def _joined(way: int, pieces: Sequence[Piece]) -> Run:
-    return way, np.frombuffer(b"".join(pieces), np.int64), False
-
-
-def _with_ways(runs: Sequence[Run]) -> Ints:
-    """All the postings, each with its way above its place."""
-    return _end_to_end([postings + _WAY_BITS[way] if way else postings for way, postings, _ in runs])
-
-
-def _end_to_end(arrays: Sequence[Ints]) -> Ints:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays) if arrays else NOTHING
-
-
-def _cut_to(run: Run, among: Ints) -> Run:
-    """Postings that include those of these rows."""
-    way, postings, _ = run
-    return (
-        way,
-        postings.take(postings.searchsorted(among << _ROW_SHIFT) + _REPEATS, mode="clip").ravel(),
-        False,
-    )
 
 
 class _FieldWords(NamedTuple):
