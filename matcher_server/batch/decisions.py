@@ -8,7 +8,7 @@ import polars as pl
 
 from matcher_server.batch.earlier_results import is_mapping, is_result, mapped_keys, read_result
 from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import SIDES, find_rows, read_entries
+from matcher_server.batch.labels import SIDES, either_way, find_rows, read_entries, spelt_end
 from matcher_server.clustering.linkage import join
 from matcher_server.clustering.partners import Partners
 from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_values
@@ -34,20 +34,21 @@ def read_decisions(data: TableLike, records: MappedTable, rulebook: Rulebook) ->
     for side in SIDES:
         rows = find_rows(entries.select(tenant=f"{side}_tenant", id=f"{side}_id"), keys)
         entries = entries.with_columns(rows.alias(side))
-    # An exported history also tells of records that are gone.
-    entries = _last_of_each_pair(entries).filter(
+    # An exported history also tells of records that are gone. Those go by their spelling.
+    ends = (pl.coalesce(pl.col(side).cast(pl.String), spelt_end(side)) for side in SIDES)
+    entries = entries.filter(either_way(ends).is_last_distinct()).filter(
         (pl.col("decision") != "none") | pl.all_horizontal(pl.col(SIDES).is_not_null())
     )
     for entry in entries.filter(pl.col("left").eq(pl.col("right")).fill_null(True)).iter_rows(named=True):
         raise InputError(f"data row {entry['place'] + 1}: {_fault(entry, keys)}")
     check_label_values(labels, records.table, keys, _matched_columns(records))
     entries = entries.sort(pl.col("decision") != "none", maintain_order=True)
-    ends = (
+    records_named = (
         [RecordKey(*key) for key in keys.select("tenant", "id", "source")[entries[side]].rows()]
         for side in SIDES
     )
     at = entries.select(pl.when(pl.col("at").str.contains(_MOMENT)).then("at")).to_series()
-    return list(map(Decision, *ends, entries["decision"], entries["by"], entries["reason"], at))
+    return list(map(Decision, *records_named, entries["decision"], entries["by"], entries["reason"], at))
 
 
 def as_labels(data: TableLike, vocabulary: Vocabulary) -> pl.DataFrame:
@@ -97,17 +98,8 @@ def for_whole_partners(decided: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFram
     return _last_of_each_pair(pl.concat([implied, decided], how="vertical_relaxed"))
 
 
-def _last_of_each_pair(entries: pl.DataFrame) -> pl.DataFrame:
-    """An end that names no record goes by its spelling."""
-    ends = [
-        pl.coalesce(pl.col(side).cast(pl.String), pl.format("{}:{}", f"{side}_tenant", f"{side}_id"))
-        if entries[side].has_nulls()
-        else pl.col(side)
-        for side in SIDES
-    ]
-    ends = [end.cast(pl.String) for end in ends] if any(entries[side].has_nulls() for side in SIDES) else ends
-    pair = pl.struct(low=pl.min_horizontal(ends), high=pl.max_horizontal(ends))
-    return entries.filter(pair.is_last_distinct())
+def _last_of_each_pair(decided: pl.DataFrame) -> pl.DataFrame:
+    return decided.filter(either_way(map(pl.col, SIDES)).is_last_distinct())
 
 
 def _refuse_contradictions(decided: pl.DataFrame, keys: pl.DataFrame) -> None:

@@ -1,5 +1,7 @@
 """The labels file: a steward's decisions that two records are the same partner, or different ones."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
@@ -67,10 +69,19 @@ def standing(entries: pl.DataFrame) -> pl.DataFrame:
     """Those that no later `none` takes back, with whether they say `same`."""
     is_taken_back = pl.col("decision") == "none"
     if entries.select(is_taken_back.any()).item():
-        ends = [pl.format("{}:{}", f"{side}_tenant", f"{side}_id") for side in SIDES]
-        pair = pl.struct(low=pl.min_horizontal(ends), high=pl.max_horizontal(ends))
+        pair = either_way(map(spelt_end, SIDES))
         entries = entries.filter(~is_taken_back.cum_max(reverse=True).over(pair))
     return entries.with_columns(same=pl.col("decision") == "same")
+
+
+def spelt_end(side: str) -> pl.Expr:
+    return pl.format("{}:{}", f"{side}_tenant", f"{side}_id")
+
+
+def either_way(ends: Iterable[pl.Expr]) -> pl.Expr:
+    """One value for a pair, whichever end comes first."""
+    both = list(ends)
+    return pl.struct(low=pl.min_horizontal(both), high=pl.max_horizontal(both))
 
 
 def key_column(columns: list[str], side: str, name: str) -> str | None:
