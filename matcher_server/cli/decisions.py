@@ -62,10 +62,13 @@ def decide(
         by = by or login_name() or None
         with open_service(store, config) as service:
             written = service.decide(
-                [each._replace(by=each.by or by, reason=each.reason or reason) for each in decisions]
+                [each._replace(by=each.by or by, reason=each.reason or reason, at=None) for each in decisions]
             )
+            is_still_joined = decision == "none" and service.are_one_partner(*decisions[0][:2])
     stood = f"; {len(decisions) - written:,} changed nothing" if written < len(decisions) else ""
     click.echo(f"Wrote {written:,} decision{'s' * (written != 1)}{stood}.", err=True)
+    if is_still_joined:
+        click.echo("Other decisions still make them one partner; `matcher partner` shows them.", err=True)
 
 
 @click.command()

@@ -13,6 +13,7 @@ from matcher_server.live.decisions import StandingDecisions
 from matcher_server.live.filters import RowLabels
 from matcher_server.live.partners import RowPartners
 from matcher_server.live.records import Records
+from matcher_server.live.turns import now_or_elsewhere
 from matcher_server.model.records import Fields, ProfileName, Record, RecordKey, WindowKey
 from matcher_server.pipeline.cleaning import CleanTable
 from matcher_server.pipeline.rulebook import Rulebook
@@ -70,6 +71,8 @@ class Catalog:
         clean = rulebook.cleaning.table(loaded) if clean is None else clean
         release_memory(len(loaded))
         self._searchable = bytearray(clean.searchable.tobytes())
+        self._spares: dict[str, tuple[KeyIndex, Flags]] = {}
+        """The spare keys' indexes, each with the loaded rows that it started with."""
         self._in_index = int(clean.searchable.sum())
         self._checking = rulebook.profiles["duplicate"].model
         may_fork = rulebook.plugins.only_built_ins and len(loaded) >= LARGE
@@ -207,16 +210,28 @@ class Catalog:
         return WordIndex(wording, self._rulebook.plugins.key_codes["sound"], columns, searchable)
 
     def _index_spare_key(self, name: str) -> KeyIndex:
-        keys = [key for key in self._rulebook.keys.keys if key.name == name]
-        cutter = Cutter(self._columns(), self._searchable_loaded())
-        with sized_for(self.cleaned.loaded):
-            index = index_keys(keys, cutter)[name]
+        if name not in self._spares:
+            now_or_elsewhere(partial(self._index_loaded_rows, name), self.cleaned.loaded)
+        index, searchable = self._spares[name]
+        for row in np.flatnonzero(searchable & ~self._searchable_loaded()).tolist():  # dropped meanwhile
+            for key in self._rulebook.keys.of(self.cleaned[row]):
+                if key.name == name:
+                    index.remove(digest(key.parts), row)
         for row in self._searchable_added():
             for key in self.keys(row):
                 if key.name == name:
                     index.add(digest(key.parts), row)
         self._indexes[name] = index
         return index
+
+    def _index_loaded_rows(self, name: str) -> None:
+        """Needs no lock, since the loaded rows never change."""
+        if name not in self._spares:
+            keys = [key for key in self._rulebook.keys.keys if key.name == name]
+            searchable = self._searchable_loaded()
+            with sized_for(self.cleaned.loaded):
+                index = index_keys(keys, Cutter(self._columns(), searchable))[name]
+            self._spares.setdefault(name, (index, searchable))
 
     def _columns(self) -> list[Column]:
         return list(map(self.cleaned.column, range(self.cleaned.width)))
@@ -250,4 +265,5 @@ def _counts(column: Column) -> dict[str, int]:
     column, counts = column.counted()
     counts[0] = 0
     in_rows = counts.tolist()
-    return dict(compress(zip(column.values, in_rows, strict=True), in_rows))
+    # A loop lets other threads in, which one call over a million values would not.
+    return {value: count for value, count in zip(column.values, in_rows, strict=True) if count}

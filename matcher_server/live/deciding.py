@@ -20,7 +20,7 @@ def between_stored(engine: Engine, named: Decision) -> Decision:
 
 def saved_despite(engine: Engine, package: Sequence[RecordKey], despite: Despite | None) -> list[Decision]:
     """The history's entries for a record that a clerk saves although she was warned."""
-    if not despite:
+    if not despite or not despite.others:
         return []
     if len(package) != 1:
         raise InputError("`despite` goes with one record, not with a package")

@@ -14,7 +14,7 @@ from matcher_server.columns.lists import texts_in
 from matcher_server.columns.mapped_table import MappedTable, partner_name
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.live.records import Records
-from matcher_server.live.turns import Deferred, is_impatient
+from matcher_server.live.turns import now_or_elsewhere
 from matcher_server.model.column_names import column_key
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.rules.models import FieldDefinition
@@ -31,7 +31,6 @@ class Aspect(NamedTuple):
 
 
 PARTNER = Aspect("partner")
-_QUICK_TO_LABEL = 20_000  # rows; they take some 10 ms
 _BLANK = digest([""])
 
 
@@ -123,9 +122,7 @@ class RowLabels:
     def _of(self, aspect: Aspect) -> _Labels:
         records = self._records
         if aspect not in self._labels:
-            if is_impatient.get() and records.loaded_rows > _QUICK_TO_LABEL:
-                raise Deferred(partial(self._label_loaded, aspect))
-            self._label_loaded(aspect)
+            now_or_elsewhere(partial(self._label_loaded, aspect), records.loaded_rows)
         labels = self._labels[aspect]
         for key, record in records.added[len(labels.of_rows) - records.loaded_rows :]:
             labels.append(self._text(aspect, key, record))

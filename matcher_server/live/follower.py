@@ -209,7 +209,7 @@ def _engine_of(contents: Contents, rulebook: Rulebook, mappings: SourceMappings)
     def holding(held: Contents) -> Engine:
         return Engine(rulebook, MappedTable(held.table, held.keys, mappings.of), mappings, held.decisions)
 
-    usual, changes = without_rare_columns(contents)
+    usual, changes = without_rare_columns(contents, mappings)
     engine = holding(usual)
     return engine if _apply(changes, engine, threading.RLock()) else holding(contents)
 

@@ -22,8 +22,8 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.model.records import NO_SOURCE, SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
-from matcher_server.store import is_store, open_store
-from matcher_server.store.decisions import to_decision
+from matcher_server.store import decisions, is_store, open_store
+from matcher_server.store.copying import entries_to_copy
 from matcher_server.store.errors import NoStore
 from matcher_server.store.keys import NO_KEY_IN_FORMAT_1, check_keys, with_sources
 from matcher_server.store.rows import Rows
@@ -67,20 +67,15 @@ def copy_store(
     records, mappings = read_data(origin, rulebook)
     known = _remembered(location, rulebook)
     readings = {source: _merged(known.get(source, ()), own) for source, own in mappings.readings.items()}
-    changed = _store(
-        records, known, readings, location, rulebook, progress, _history_lacking(origin, location)
-    )
+    history = entries_to_copy(_history(origin), _history(location), records.keys)
+    changed = _store(records, known, readings, location, rulebook, progress, history)
     return Loaded(len(records), changed, sources=list(readings))
 
 
-def _history_lacking(origin: str | Path, location: str | Path) -> list[Decision]:
-    """The origin's entries that an earlier copy has not brought. A reason may have been erased since."""
-    with open_store(origin) as store:
-        entries = store.history().drop("position")
+def _history(location: str | Path) -> pl.DataFrame:
     with suppress(NoStore), open_store(location) as store:
-        known = store.history().drop("position", "reason")
-        entries = entries.join(known, known.columns, "anti", nulls_equal=True, maintain_order="left")
-    return [to_decision(*entry) for entry in entries.iter_rows()]
+        return store.history()
+    return decisions.history(None)
 
 
 def load_table(

@@ -107,7 +107,7 @@ class Matcher:
         says `by` whom and for what `reason` it was saved.
         """
         others = [_meant(each, None) for each in ([despite] if isinstance(despite, str) else despite)]
-        overruled = Despite.if_any(others, by, reason)
+        overruled = Despite(others, by, reason)
         keys = self._service.upsert(list(map(_as_record, records)), unless_duplicate, source, overruled)
         self._tidy()
         return [key.id for key in keys]

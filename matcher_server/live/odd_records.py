@@ -3,6 +3,8 @@
 import polars as pl
 
 from matcher_server.columns.mapped_table import records_of
+from matcher_server.columns.sources import SourceMappings
+from matcher_server.live.records import with_own_id_first
 from matcher_server.model.records import RecordKey
 from matcher_server.store.contents import Change, Contents
 
@@ -11,7 +13,7 @@ _MANY_COLUMNS = 16
 _MOST_RECORDS = 5000  # so many enter an engine one by one in a few seconds
 
 
-def without_rare_columns(contents: Contents) -> tuple[Contents, list[Change]]:
+def without_rare_columns(contents: Contents, mappings: SourceMappings) -> tuple[Contents, list[Change]]:
     """The other records, and the changes that add the odd ones."""
     table = contents.table
     most = min(_RARE * table.height, _MOST_RECORDS)
@@ -23,7 +25,10 @@ def without_rare_columns(contents: Contents) -> tuple[Contents, list[Change]]:
         return contents, []
     keys = contents.keys[rows].select(RecordKey._fields).iter_rows()
     records = records_of(pl.DataFrame([column.gather(rows) for column in table]))
-    changes = [Change(0, RecordKey(*key), record) for key, record in zip(keys, records, strict=True)]
+    changes = [
+        Change(0, key, with_own_id_first(record, mappings.overtaken_id(key.source, list(record))))
+        for key, record in zip(map(RecordKey._make, keys), records, strict=True)
+    ]
     names = {column.name for column in rare}
     is_usual = pl.repeat(True, table.height, eager=True).scatter(rows, False)
     usual = pl.DataFrame([column.filter(is_usual) for column in table if column.name not in names])

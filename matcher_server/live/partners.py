@@ -27,15 +27,18 @@ class RowPartners:
             return set(self._addresses(row))
         if self._as_of != (state := self._state()):
             self._joined, self._as_of = Partners(self._neighbours), state
-        return self._joined.members(row)
+        members = self._joined.members(row)
+        if self.kinds and len(members) > 1 and any(other in members for other in self._apart_from(members)):
+            # A write has given one number to partners that were decided to differ. No merge is safe then.
+            return set(self._addresses(row))
+        return members
 
     def settled(self, row: int) -> set[int]:
         """The rows that cannot be this one's duplicates: its partner's, and those of different partners."""
         settled = set(own := self.members(row))
-        for member in own if self._decisions else ():
-            for other in self._decided(member, same=False):
-                if other not in settled:
-                    settled.update(self.members(other))
+        for other in self._apart_from(own) if self._decisions else ():
+            if other not in settled:
+                settled.update(self.members(other))
         return settled
 
     def by_number(self, row: int) -> list[int]:
@@ -65,6 +68,9 @@ class RowPartners:
 
     def _neighbours(self, row: int) -> dict[int, bool]:
         return dict.fromkeys([*self._decided(row, same=True), *self.by_number(row)], True)
+
+    def _apart_from(self, rows: Set[int]) -> Iterator[int]:
+        return (other for row in rows for other in self._decided(row, same=False))
 
     def _decided(self, row: int, same: bool) -> Iterator[int]:
         rows = map(self._records.row, self._decisions.about(self._records.key(row), same))

@@ -81,8 +81,8 @@ class Records:
         chunk = bisect_right(self._starts, row) - 1
         cells = self._chunks[chunk].row(row - self._starts[chunk])
         record = {name: value for name, value in zip(self._columns, cells) if value is not None}  # noqa: B905
-        if self._own_numbers and (own := self._own_numbers.get(self.source(row))) in record:
-            return {own: record[own]} | record  # so that it is the same record if it is written back
+        if self._own_numbers:
+            return with_own_id_first(record, self._own_numbers.get(self.source(row)))
         return record
 
     def rows(self, id: str) -> dict[str, int]:
@@ -164,3 +164,8 @@ def table_of(records: dict[RecordKey, Record]) -> tuple[pl.DataFrame, pl.DataFra
     cells = [pl.Series(name, [each.get(name) for each in records.values()], pl.String) for name in names]
     keys = [pl.Series(name, [getattr(key, name) for key in records], pl.String) for name in KEY]
     return pl.DataFrame(cells), pl.DataFrame(keys)
+
+
+def with_own_id_first(record: Record, column: str | None) -> Record:
+    """Before a linked partner's number, so that a table's row is the same record if it is written back."""
+    return {column: record[column]} | record if column and column in record else record

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from collections.abc import Mapping as ByName
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
 
@@ -96,6 +97,12 @@ class Service(ABC):
         if not (present := {key: record for key, record in records.items() if record is not None}):
             raise InputError(f"the record with the id {named.id!r} has just been deleted")
         return as_partner(engine, present, self._history(present.keys()))
+
+    def are_one_partner(self, left: RecordKey, right: RecordKey) -> bool:
+        """False too if one of them has been deleted."""
+        with self._lock, suppress(InputError):
+            return self.engine.find(right) in self.engine.partner(self.engine.find(left))
+        return False
 
     def outline(self) -> Outline:
         with self._lock:

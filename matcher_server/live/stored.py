@@ -16,6 +16,7 @@ from matcher_server.model.errors import MatcherError
 from matcher_server.model.records import Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.store import Store, is_store, open_store
+from matcher_server.store.decisions import Addresses, no_addresses
 from matcher_server.store.keys import with_sources
 from matcher_server.store.rows import Rows
 from matcher_server.store.writer import Writer
@@ -52,7 +53,7 @@ class StoreService(Service):
             self._try_to_catch_up()
         package = self._accepted(records, source)
         rows = Rows.of_records({key: prepared.record for key, prepared in package.items()})
-        with self._writing(must_be_current=unless_duplicate or bool(despite)) as writer:
+        with self._writing(must_be_current=unless_duplicate or bool(despite and despite.others)) as writer:
             with self._lock:
                 saved = saved_despite(self.engine, list(package), despite)
             if unless_duplicate:
@@ -75,7 +76,11 @@ class StoreService(Service):
         with self._lock:
             key = self.engine.find(named)
         with self._writing() as writer:
-            removed = writer.remove(key, self._addresses)
+            addresses: Addresses = no_addresses
+            with suppress(MatcherError):  # An engine that is behind could name an heir that is gone.
+                self._follower.catch_up_with(writer)
+                addresses = self._addresses
+            removed = writer.remove(key, addresses)
         # The delete stands even so. `tidy` tries again, and reports.
         with suppress(MatcherError):
             self._store.erase()

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+_QUICK_TO_MAKE = 20_000  # rows; an index of so many takes some 10 ms
 _TURN_SECONDS = 0.005
 # Python's locks are not fair: without a pause, the thread that lets go of one takes it again.
 _PAUSE_SECONDS = 0.0002
@@ -37,3 +38,9 @@ class Deferred(Exception):
 
 is_impatient = ContextVar("is_impatient", default=False)
 """Set for a request that keeps others waiting, and whose caller can deal with `Deferred`."""
+
+
+def now_or_elsewhere(make: Callable[[], None], rows: int) -> None:
+    if rows > _QUICK_TO_MAKE and is_impatient.get():
+        raise Deferred(make)
+    make()

@@ -34,12 +34,6 @@ class Despite(NamedTuple):
     by: str | None = None
     reason: str | None = None
 
-    @classmethod
-    def if_any(cls, others: list[RecordKey], by: str | None, reason: str | None) -> Self | None:
-        if not others and (by or reason):
-            raise InputError("`by` and `reason` go with `despite`, the records that the clerk was warned of")
-        return cls(others, by, reason) if others else None
-
 
 @dataclass(frozen=True, slots=True)
 class Reference:

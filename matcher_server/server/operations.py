@@ -39,6 +39,8 @@ class Deleted:
 class Decided:
     changed: bool
     """False if it stood already."""
+    one_partner: bool
+    """Whether the two are one partner now. After `none`, other decisions may still join them."""
 
 
 @dataclass(slots=True)
@@ -97,7 +99,7 @@ def status(service: Service, _request: Request) -> State:
 
 def upsert(service: Service, request: Upsert) -> Written:
     records = service.with_tenant(request.records, request.tenant) if request.tenant else request.records
-    despite = Despite.if_any([each.key("") for each in request.despite], request.by, request.reason)
+    despite = Despite([each.key("") for each in request.despite], request.by, request.reason)
     with _without_garbage_collection() if len(records) > _LARGE_PACKAGE else nullcontext():
         keys = service.upsert(records, request.unless_duplicate, request.source or None, despite)
     return Written([key.id for key in keys])
@@ -123,7 +125,7 @@ def decide(service: Service, request: Decide) -> Decided:
                 f"a decision is within one tenant, not across {request.tenant!r} and {key.tenant!r}"
             )
     written = service.decide([Decision(left, right, request.decision, request.by, request.reason)])
-    return Decided(bool(written))
+    return Decided(bool(written), service.are_one_partner(left, right))
 
 
 def delete(service: Service, request: Delete) -> Deleted:

@@ -137,8 +137,15 @@ class StoredRecord(BaseModel):
         return RecordKey(self.tenant or tenant, self.id, self.source)
 
 
+class WarnedOf(StoredRecord):
+    """It may be a whole match, as a reply gave it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
 _ID_OR_KEY = {"anyOf": [_TEXT_OR_NUMBER, StoredRecord.model_json_schema()]}
 Named = Annotated[StoredRecord, WithJsonSchema(_ID_OR_KEY)]
+Match = Annotated[WarnedOf, WithJsonSchema({"type": ["string", "number", "object"]})]
 By = Annotated[Key | None, Field(description="Who decided, for the history.")]
 Reason = Annotated[Text | None, Field(description="Why, for the history.")]
 
@@ -199,7 +206,7 @@ class Upsert(Request):
     record: Values = {}
     records: list[Values] = []
     unless_duplicate: Flag = Field(False, description="Write only if a complete check finds nothing.")
-    despite: list[Named] = Field(
+    despite: list[Match] = Field(
         [], max_length=limits.MATCHES, description="The records that the clerk was warned of."
     )
     by: By = None

@@ -76,6 +76,11 @@ def to_decision(
     return Decision(RecordKey(tenant, left_id, left_source), RecordKey(tenant, right_id, right_source), *rest)
 
 
+def _cells(decision: Decision) -> tuple[str | None, ...]:
+    left, right = decision[:2]
+    return left.tenant, left.source, left.id, right.source, right.id, *decision[2:]
+
+
 class DecisionLog:
     """Adds to the history during one writer's turn. `draw` gives the numbers of so many changes."""
 
@@ -85,6 +90,7 @@ class DecisionLog:
         self._now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         self._stored: dict[RecordKey, dict[RecordKey, bool]] = {}
         self._has_all = False
+        self._unwritten: dict[int, Decision] = {}
         self._standing: dict[_Pair, tuple[int, Decision]] = {}
         self._partners = Partners(lambda key: dict.fromkeys(addresses(key), True) | self._fetch(key))
 
@@ -92,7 +98,7 @@ class DecisionLog:
         """Each is held against those before it. Gives the ones that were written, which a repeat is not."""
         if len(decisions) > _MANY:
             self._read_all()
-        written: dict[int, Decision] = {}
+        written = self._unwritten = {}
         ended: set[int] = set()
         for number, decision in zip(self._draw(len(decisions)), decisions, strict=True):
             _check(decision)
@@ -123,12 +129,14 @@ class DecisionLog:
     def _is_news(self, new: Decision) -> bool:
         """Raises if it contradicts what stands."""
         left, right, kind = new[:3]
-        if kind in ("saved", "deleted"):
+        if kind == "saved":  # A client may send a write again.
+            return bool(new.at) or all(each[:5] != new[:5] for each in history_of(self._ask, {left}))
+        if kind == "deleted":
             return True
         if right in self._partners.decided(left) and (entry := self._standing.get(_pair(left, right))):
             old = entry[1]
             if kind in ("none", old.decision):
-                return (kind, new.by, new.reason, new.at or old.at) != old[2:]
+                return kind == "none" or bool(new.at) or new.reason not in (None, old.reason)
         if kind != "same" and (pairs := self._partners.joining(left, right)):
             raise self._contradiction(new, "one partner", pairs)
         if kind != "different" and (pairs := self._partners.parting(left, right)):
@@ -147,20 +155,7 @@ class DecisionLog:
         return [old[0]] if old else []
 
     def _write(self, entries: dict[int, Decision], ended: set[int]) -> None:
-        rows = [
-            (
-                number,
-                int(kind in IS_SAME),
-                left.tenant,
-                left.source,
-                left.id,
-                right.source,
-                right.id,
-                kind,
-                *rest,
-            )
-            for number, (left, right, kind, *rest) in entries.items()
-        ]
+        rows = [(number, int(each.decision in IS_SAME), *_cells(each)) for number, each in entries.items()]
         for start in range(0, len(rows), _PER_STATEMENT):
             some = rows[start : start + _PER_STATEMENT]
             marks = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
@@ -170,8 +165,9 @@ class DecisionLog:
 
     def _contradiction(self, new: Decision, verdict: str, pairs: list[_Pair]) -> Contradiction:
         entries = [self._standing.get(_pair(*pair)) for pair in pairs]
-        decisions = [each for _, each in sorted(filter(None, entries))]
-        reasons = list(map(_in_words, decisions)) + [
+        numbered = sorted(filter(None, entries))
+        decisions = [each for number, each in numbered if number not in self._unwritten]
+        reasons = [_in_words(each, number in self._unwritten) for number, each in numbered] + [
             f"{name_of(left)} and {name_of(right)} have one partner number"
             for (left, right), entry in zip(pairs, entries, strict=True)
             if not entry
@@ -211,7 +207,11 @@ def name_of(key: RecordKey) -> str:
     return repr(key.qualified_id if key.source else key.id)
 
 
-def _in_words(each: Decision) -> str:
+def _in_words(each: Decision, is_new: bool) -> str:
+    if is_new:
+        return (
+            f"{name_of(each.left)} and {name_of(each.right)} are `{each.decision}` among these new decisions"
+        )
     who = f" by {each.by}" if each.by else ""
     return f"{name_of(each.left)} and {name_of(each.right)} were decided `{each.decision}`{who} at {each.at}"
 

@@ -57,12 +57,24 @@ def test_an_export_runs_no_formula_and_can_be_read_into_another_store(store, tmp
     load("other.db", *(JOHN | {"id": id} for id in "134"))
     for _ in range(2):
         assert run("decide", "other.db", "--from", name).code == 0
-    assert run("decisions", "other.db").stdout.splitlines() == run("decisions", store).stdout.splitlines()[:2]
+    ours, (_, theirs) = (run("decisions", each).stdout.splitlines() for each in (store, "other.db"))
+    (entry, time), (copy, later) = (line.rsplit(",", 1) for line in (ours[1], theirs))
+    assert (copy, later > time) == (entry, True)
+
+
+def test_taking_back_says_when_others_still_join_the_two(store):
+    for pair in ("13", "34", "14"):
+        run("decide", store, *pair, "same")
+    assert "still make them one partner" in run("decide", store, "1", "4", "none").stderr
+    assert "still" not in run("decide", store, "3", "4", "none").stderr
 
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [("1,3,same\n1,99,same", "data row 2: no record has the id '99'"), ("1,3,same\n3,4,same", "'1' and '4'")],
+    [
+        ("1,3,same\n1,99,same", "data row 2: no record has the id '99'"),
+        ("1,3,same\n3,4,same", "'3' are `same` among these new"),
+    ],
 )
 def test_a_file_with_one_bad_row_writes_nothing(store, tmp_path, labels, message):
     run("decide", store, "1", "4", "different")

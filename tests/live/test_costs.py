@@ -5,8 +5,9 @@ import json
 import pytest
 
 from matcher_server import IncompleteCheck, InputError, Matcher
-from matcher_server.live import open_service
+from matcher_server.live import MemoryService, open_service
 from matcher_server.live.catalog import Catalog
+from matcher_server.live.turns import Deferred, is_impatient
 from matcher_server.model.records import RecordKey
 from matcher_server.server.access import Caller, Tokens
 from matcher_server.server.handler import Handler
@@ -80,7 +81,7 @@ def test_large_matches_are_refused_before_all_are_fetched():
 
 
 def test_a_server_labels_a_new_filter_column_while_it_answers_others(tmp_path, monkeypatch):
-    monkeypatch.setattr("matcher_server.live.filters._QUICK_TO_LABEL", 0)
+    monkeypatch.setattr("matcher_server.live.turns._QUICK_TO_MAKE", 0)
     load(store := tmp_path / "partners.db", JOHN | {"role": "vendor"}, JOHN | {"id": "2", "role": "customer"})
     request = json.dumps({"op": "search", "text": "Smith", "filter": {"role": "vendor"}}).encode()
     with open_service(store) as service:
@@ -89,3 +90,27 @@ def test_a_server_labels_a_new_filter_column_while_it_answers_others(tmp_path, m
         assert [hit["id"] for hit in json.loads(first.result().line)["matches"]] == ["1"]
         assert handler.answer(request, caller) == first.result()
         handler.close()
+
+
+def test_such_a_record_is_still_itself_when_it_is_written_back(tmp_path):
+    store = tmp_path / "partners.db"
+    load(store, *({"LIFNR": str(id), "NAME1": partner(id)["company"]} for id in range(1, 300)))
+    load(store, {"KUNNR": "9001", "LIFNR": "7", "NAME1": "Ostwind AG"} | {f"Z{n}": "x" for n in range(20)})
+    with Matcher(store) as matcher:
+        assert matcher.upsert(matcher.get("9001") | {"Z1": "y"}) == ["0000009001"]
+        assert matcher.get("7")["NAME1"] == partner(7)["company"]
+
+
+def test_a_spare_key_that_is_indexed_beside_a_delete_lacks_the_deleted_record(shipped, monkeypatch):
+    monkeypatch.setattr("matcher_server.live.turns._QUICK_TO_MAKE", 0)
+    service = MemoryService(shipped, [JOHN, JOHN | {"id": "2"}])
+    catalog = service.engine.catalogs[""]
+    keys = [key for key in catalog.keys(0) if key.name in shipped.spare_keys][:1]
+    token = is_impatient.set(True)
+    with pytest.raises(Deferred) as deferred:
+        catalog.windows(keys, only_rare=False)
+    is_impatient.reset(token)
+    deferred.value.make()
+    service.delete(RecordKey("", "1"))
+    service.upsert([JOHN | {"id": "3"}])
+    assert list(map(list, catalog.windows(keys, only_rare=False))) == [[1, 2]]

@@ -203,3 +203,44 @@ def test_a_partner_of_many_records_leaves_room_for_the_others_in_a_rough_search(
     for number in range(1, 15):
         matcher.decide("00", f"{number:02}", "same")
     assert ids(matcher.search("Smith")) == ["00", *map(str, range(15, 24))]
+
+
+def test_a_copy_never_overrules_the_other_stores_own_decisions_nor_ends_those_of_a_record_that_stays(
+    tmp_path, shipped
+):
+    origin, target = tmp_path / "origin.db", tmp_path / "target.db"
+    load(origin, *JOHNS)
+    with Matcher(origin) as first:
+        first.decide("a", "b", "same")
+        copy_store(origin, target, shipped)
+        first.delete("a")
+        copy_store(origin, target, shipped)
+        with Matcher(target) as second:
+            assert members(second, "b") == ["a", "b"]
+            first.decide("c", "d", "different")
+            first.decide("c", "d", "none")
+            second.decide("d", "c", "different")
+            with pytest.raises(InputError, match="each store has decisions of its own about 'c' and 'd'"):
+                copy_store(origin, target, shipped)
+            assert "d" not in ids(second.check({"id": "c"}))
+
+
+def test_a_new_partner_number_merges_no_partners_that_are_different(holding):
+    matcher = holding(*(each | {"partner_id": f"P{each['id']}"} for each in JOHNS))
+    matcher.decide("a", "d", "same")
+    matcher.decide("b", "d", "different")
+    matcher.upsert(JOHNS[0] | {"partner_id": "Pb"})
+    assert (members(matcher, "d"), members(matcher, "a")) == (["d"], ["a", "b"])
+    matcher.decide("b", "d", "none")
+    assert members(matcher, "d") == ["a", "b", "d"]
+
+
+def test_a_decision_is_not_carried_over_to_a_record_that_another_writer_has_just_deleted(
+    location, monkeypatch
+):
+    load(location, *(each | {"partner_id": "P"} for each in JOHNS[:3]), JOHNS[3] | {"partner_id": "Q"})
+    with Matcher(location) as matcher, Matcher(location) as rival:
+        matcher.decide("b", "d", "same")
+        monkeypatch.setattr(matcher._service, "_try_to_catch_up", lambda: rival.delete("a"))
+        matcher.delete("b")
+        assert members(matcher, "d") == ["c", "d"]

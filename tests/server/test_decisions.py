@@ -13,8 +13,12 @@ def test_both_ops_are_on_every_transport_and_forgive_abap(start, store):
     load(store, *TWINS)
     server = start(store, "--stdio")
     request = {"OP": "DECIDE", "LEFT": {"ID": 1, "SOURCE": ""}, "RIGHT": 3, "DECISION": "SAME", "BY": "MK "}
-    assert server.socket().ask(request | {"REASON": ""}) == {"status": "ok", "changed": True}
-    assert server.stdio.ask(request) == {"status": "ok", "changed": False}
+    assert server.socket().ask(request | {"REASON": ""}) == {
+        "status": "ok",
+        "changed": True,
+        "one_partner": True,
+    }
+    assert server.stdio.ask(request) == {"status": "ok", "changed": False, "one_partner": True}
 
     status, found = server.http().post("partner", {"id": "3"})
     assert (status, found) == (200, server.stdio("partner", id=1))
@@ -48,8 +52,11 @@ def test_deciding_needs_the_write_token(start, store):
 
 def test_saving_despite_a_warning(start, store):
     ask = start(store).socket()
-    assert code(ask("upsert", record=TWINS[0], unless_duplicate=True, despite=[], by="")) == "duplicate"
-    assert code(ask("upsert", record=TWINS[0], unless_duplicate=True, despite=["1"], by="MK")) == "ok"
+    request = {"record": TWINS[0], "unless_duplicate": True, "by": "MK"}
+    warning = ask("upsert", **request, despite=[])
+    assert code(warning) == "duplicate"
+    for despite in (warning["matches"], ["1"]):
+        assert code(ask("upsert", **request, despite=despite)) == "ok"
     assert [each["decision"] for each in ask("partner", id="1")["history"]] == ["saved"]
 
 
