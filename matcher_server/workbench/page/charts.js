@@ -19,10 +19,10 @@ function chart(title, text, bars) {
   return h("figure.card.padded", h("figcaption", parts.heading(title, text)), h("ol.chart", bars.map(bar)));
 }
 
-export const probabilityChart = (bars) =>
+export const probabilityChart = (bars, passAt) =>
   chart(
     "Probabilities",
-    "Each clustered record's best link, and the pairs in doubt.",
+    `Records' best links, and pairs in doubt. They pass from ${passAt}.`,
     bars.map(({ from, count, outcome }) => ({ name: parts.chance(from).slice(1), count, tone: outcome })),
   );
 

@@ -48,7 +48,7 @@ const progress = (reply) => [
     tile(reply.decisions, "decisions", "decisions"),
   ),
   parts.provisional(reply),
-  h("div.halves", probabilityChart(reply.probabilities), sizeChart(reply.sizes)),
+  h("div.halves", probabilityChart(reply.probabilities, reply.pass_at), sizeChart(reply.sizes)),
 ];
 
 function files({ data, rules, is_tuned, is_edited, labels, command }) {

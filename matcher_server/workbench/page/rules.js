@@ -35,6 +35,7 @@ function overview(rules, onSaved) {
       event.stopPropagation();
       button.focus();
     };
+    panel.scrollIntoView({ block: "nearest" });
     panel.querySelector("input").select();
     panel.querySelector("input").focus();
   }

@@ -82,6 +82,7 @@ def progress(session: Session) -> Json:
         "to_review": len(session.doubts(clusters).open),
         "decisions": clusters.decided.standing.height,
         "is_final": clusters.is_final,
+        "pass_at": file.pass_at,
         "probabilities": [
             {"from": (low := bar / _PROBABILITY_BARS), "count": count, "outcome": file.outcome(low)}
             for bar, count in enumerate(np.bincount(bars, minlength=_PROBABILITY_BARS).tolist())
