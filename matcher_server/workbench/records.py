@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.inputs import BatchInput, Layout, input_of, keys_with_partners
+from matcher_server.batch.inputs import BatchInput, input_of, keys_with_partners
 from matcher_server.batch.labels import find_rows
 from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_values
 from matcher_server.columns.readings import Reading, by_names
@@ -30,6 +30,8 @@ class Records:
     readings: Remembered
     columns: list[Reading]
     """One reading for each column, also for those that a store got without a file."""
+    matched_columns: list[str]
+    """Those that are not blank throughout, in the order of the rules' fields, which start with the names."""
     first_address: Ints
     """For each row, the first that has its partner's number. Mostly that is the row itself."""
 
@@ -40,10 +42,15 @@ class Records:
         first = pl.when(pl.col("partner").is_not_null()).then(pl.col("row").first().over("partner"))
         first_address = keys.select(first.otherwise("row")).to_series().to_numpy()
         named = by_names(records.table.columns, mappings.any_source)
-        read = {each.column: each for each in chain(named, *mappings.readings.values())}
-        return cls(
-            records.table, keys.select("row", *KEY), mappings.readings, list(read.values()), first_address
-        )
+        read = list({each.column: each for each in chain(named, *mappings.readings.values())}.values())
+        filled = {column.name for column in records.table if column.str.len_bytes().max()}
+        matched = [
+            each.column
+            for field in rulebook.settings.fields
+            for each in read
+            if each.field == field and each.is_matched and each.column in filled
+        ]
+        return cls(records.table, keys.select("row", *KEY), mappings.readings, read, matched, first_address)
 
     def __len__(self) -> int:
         return self.keys.height
@@ -55,12 +62,6 @@ class Records:
     @cached_property
     def has_sources(self) -> bool:
         return len(distinct_values(self.keys["source"])) > 1
-
-    @cached_property
-    def matched_columns(self) -> list[str]:
-        """Those that are not blank throughout."""
-        matched = (name for name in Layout([self.columns], False).matched_columns() if name in self.table)
-        return [name for name in matched if self.table[name].str.len_bytes().max()]
 
     @property
     def id_columns(self) -> list[str]:

@@ -95,7 +95,5 @@ class Turns:
         skipped = np.array(list(self.skipped), np.int64)
         fresh = pairs[: len(skipped) + len(taken) + 1]
         fresh = fresh[~np.isin(fresh, skipped)].tolist()
-        ranked: Iterable[int] = chain(
-            (pair for pair in fresh if pair not in taken), fresh, skipped[np.isin(skipped, pairs)].tolist()
-        )
-        return next(iter(ranked), None)
+        free = (pair for pair in fresh if pair not in taken)
+        return next(chain(free, fresh, skipped[np.isin(skipped, pairs)].tolist()), None)

@@ -110,9 +110,9 @@ def _reply(session: Session, view: View, asked: Question, edition: str | None) -
         with nullcontext() if view is search.search else session.in_use():
             if edition not in (None, session.edition):
                 raise Overtaken("nothing was written: the data has changed since this was shown")
-            answer = {"status": "ok", **view(session, **dict(asked))}
+            answer = {"status": "ok", **view(session, **dict(asked)), "edition": session.edition}
     except Unfinished as progress:
         answer = {"status": "unfinished", "step": progress.step, "share": progress.share}
     except OSError as error:
         raise MatcherError(str(error)) from error
-    return answer | {"edition": session.edition, "troubles": list(session.troubles.values())}
+    return answer | {"troubles": list(session.troubles.values())}

@@ -56,7 +56,8 @@ class Witness:
             raise InputError(
                 f"the decisions in {path.parent} are about other records than those that have their ids now, "
                 "as happens when a file without ids is sorted; put the rows and the id column back as they "
-                "were, or remove that folder and the labels file to start afresh"
+                "were, or remove that folder and the labels file to start afresh. If they are the same "
+                f"records with other values, remove only {path.name}"
             ) from None
 
     def note(self, decided: Decided) -> None:

@@ -28,6 +28,8 @@ from matcher_server.workbench.labels_file import read_labels_table
 Columns = dict[str, str]
 """What some columns hold."""
 
+_RULE_FILES = ("*.toml", "*/*.toml", "words/*.txt", "*.py", "*/*.py")
+
 
 class ColumnNotes(BaseModel):
     """What `columns.json` remembers."""
@@ -63,11 +65,6 @@ class Work:
         self.size = math.inf
         """How many rows the data had at the start. A store's are not counted."""
         self._notes = self.folder / "columns.json"
-
-    @property
-    def user(self) -> str:
-        """Who decides, unless the page names somebody else."""
-        return login_name()
 
     def open_store(self) -> Store:
         """Where the decisions are: in the data if that is a store, so that its servers obey them."""
@@ -126,9 +123,8 @@ class Work:
         return None if self.is_store else stamp_of(Path(self.data))
 
     def rules_stamp(self) -> object:
-        files = (path for path in self.rules.rglob("*") if path.suffix in (".toml", ".txt", ".py"))
-        # The data may be a .txt file in the same folder.
-        return {path: stamp_of(path) for path in (self._notes, *files) if path != Path(self.data)}
+        files = (path for pattern in _RULE_FILES for path in self.rules.glob(pattern))
+        return {path: stamp_of(path) for path in (self._notes, *files)}
 
     def follow_columns(self) -> None:
         """Another workbench may have corrected them."""

@@ -14,7 +14,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export async function get(name, query = {}, signal = undefined) {
   const reply = await request(`${name}?${new URLSearchParams(query)}`, { signal });
-  if (name !== "outline") edition = reply.edition;
+  if (name !== "outline") edition = reply.edition ?? edition;
   return reply;
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from matcher_server.columns.readings import IGNORE, OTHER_KINDS, Reading
 from matcher_server.rules.models import RECORD_FIELDS
-from matcher_server.runtime.system import IS_POSIX
+from matcher_server.runtime.system import IS_POSIX, login_name
 from matcher_server.tables.options import options_for
 from matcher_server.tuning.saving import is_replaceable
 from matcher_server.workbench.display import Json
@@ -33,7 +33,7 @@ def outline(session: Session) -> Json:
             for name in session.rulebook.settings.fields
             if name in given and (name in profile.key_fields or name in profile.model.names)
         ],
-        "user": session.work.user,
+        "user": login_name(),
     }
 
 
