@@ -16,7 +16,7 @@ _POSTCODE_WITH_MORE = re.compile(
       | [a-z]{1,2} \ ? (\d{5}) (?: -\d{4} )?         # a country or state""",
     re.VERBOSE,
 ).fullmatch
-_BESIDE = re.compile(r"[()/]| - ").split  # "Suomi / Finland", "Peru (PE)"
+_BESIDE = re.compile(r"[()\[\]/]| - ").split  # "Suomi / Finland", "Peru (PE)"
 _LONGEST_CODE = 3  # of a region
 
 
