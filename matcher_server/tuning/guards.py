@@ -109,7 +109,7 @@ def with_exceptions(
     # Slips in garbled fields are no proof of two partners. They still never match by themselves.
     for at, guard in enumerate(patterns):
         is_weak = guard.outcome == "fail" and conflicts(guard) and conflicts(guard) <= garbled
-        if is_weak and (pairs := stopped_by(at).sum()) >= _LEAST_PAIRS:
+        if is_weak and (pairs := stopped_by(at).sum()):
             patterns[at] = guard.model_copy(update=_FOR_REVIEW)
             made.append(GuardException(guard.id, None, int(pairs)))
     return [each for each in patterns if all(each.grades.values())], made

@@ -11,7 +11,6 @@ from matcher_server.tuning.roles import Traits
 _RECORDS = 60_000
 _LEAST_PAIRS = 30
 _LEAST_SHARE = 0.8
-_NEARLY = 0.7  # slips make a town look a little more telling than its only postcode
 
 
 def with_repeats(weights: Weights, columns: Mapping[str, Column], traits: Mapping[str, Traits]) -> Weights:
@@ -29,7 +28,7 @@ def with_repeats(weights: Weights, columns: Mapping[str, Column], traits: Mappin
         followers = [
             name
             for name in free
-            if chances[name] > _NEARLY * chances[leader]
+            if chances[name] >= chances[leader]
             and name not in (leader, fields[leader].repeats)
             and fields[name].repeats not in codes
         ]
