@@ -43,7 +43,7 @@ class Piece:
 
 def pair_budget(records: int) -> int:
     """It pays for the sorting too. A larger file needs narrower keys, and so more of them."""
-    return max(3_000_000 + 2 * records, 7 * records - 2_000_000)
+    return max(3_000_000 + records, 7 * records - 3_000_000)
 
 
 def choose_keys(
