@@ -16,7 +16,6 @@ from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError
 from matcher_server.model.progress import Progress, quietly
 from matcher_server.rules.folder import copy_shipped_rules, read_rules
-from matcher_server.runtime.system import login_name
 from matcher_server.store import Store, is_store, open_store
 from matcher_server.tables import TableLike, check_outputs, find_column, read_table, whole_folder
 from matcher_server.tables.drafts import draft_folder

@@ -123,7 +123,9 @@ def test_every_country_is_known_by_its_name_and_codes(clean):
         assert {clean["country"](each) for each in spellings} == {country.alpha_2.lower()}, country.name
 
 
-@pytest.mark.parametrize(("text", "cleaned"), [("Portgual", ""), ("Overseas", ""), ("Peru [1]", "pe"), ("Z01", "z01")])
+@pytest.mark.parametrize(
+    ("text", "cleaned"), [("Portgual", ""), ("Overseas", ""), ("Peru [1]", "pe"), ("Z01", "z01")]
+)
 def test_an_unknown_country_is_blank_unless_it_is_a_code(clean, text, cleaned):
     assert clean["country"](text) == cleaned
 
