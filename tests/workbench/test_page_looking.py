@@ -122,7 +122,8 @@ def test_every_view_is_readable_in_a_narrow_window(page, vendors, width):
     for view, content in VIEWS.items():
         page.goto(f"{vendors.url}#{view}")
         page.locator(content).first.wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+        scrolling = "all => all.some(it => it.scrollWidth > it.clientWidth)"
+        assert not page.locator("html, .card").evaluate_all(scrolling), view
         widths = page.locator(".value, .cell, .list .body").evaluate_all(
             "all => all.map(it => it.offsetWidth)"
         )

@@ -48,13 +48,15 @@ function sum(reckoning) {
   return `One partner is ${odds(strangers)} two strangers${rival}. That makes ${parts.chance(reckoning.probability)}.`;
 }
 
-function overruling({ overruling, pattern, probability }) {
+function overruling({ overruling, pattern, probability, reckoning }) {
   const chance = parts.chance(probability);
+  const differs = reckoning && parts.chance(reckoning.probability) !== chance;
+  const does = `Pattern ${pattern} ${differs ? "overrules that" : "decides"}`;
   const words = {
-    veto: `Pattern ${pattern} overrules that: it gives ${chance}, and keeps the two out of one cluster.`,
-    at_most: `Pattern ${pattern} overrules that: it allows ${chance} at most.`,
-    at_least: `Pattern ${pattern} overrules that: it gives ${chance} at least.`,
-    pattern: `Pattern ${pattern} overrules that: it gives ${chance}, whatever the evidence.`,
+    veto: `${does}: it gives ${chance}, and keeps the two out of one cluster.`,
+    at_most: `${does}: it allows ${chance} at most.`,
+    at_least: `${does}: it gives ${chance} at least.`,
+    pattern: `${does}: it gives ${chance}, whatever the evidence.`,
     copies: `It is raised to ${chance}, since identical records and namesakes are always worth a look.`,
   };
   return overruling && h("b", words[overruling]);
