@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from matcher_server.jobs.arrays import batches, numbered
 from matcher_server.jobs.edits import pairs_within
 from matcher_server.jobs.inputs import listed, source
-from matcher_server.jobs.join_keys import EditKey, Key, RoutineKey, parse_key
+from matcher_server.jobs.join_keys import EditKey, JoinKey, RoutineKey, parse_key
 from matcher_server.jobs.results import JobResult, beside, with_unmatched
 from matcher_server.model.errors import InputError
 from matcher_server.runtime.arrays import Ints
@@ -63,7 +63,7 @@ def join(
 class _Side:
     """One table's distinct combinations of key values. Rows that share one are compared only once."""
 
-    def __init__(self, keys: list[Key], columns: list[pl.Series]) -> None:
+    def __init__(self, keys: list[JoinKey], columns: list[pl.Series]) -> None:
         prepared = {str(place): key.prepare(columns[place]) for place, key in enumerate(keys)}
         rows = pl.DataFrame(prepared).with_row_index("row").drop_nulls()
         distinct = rows.group_by(*prepared, maintain_order=True).agg("row")
@@ -78,7 +78,7 @@ class _Side:
                     self.codes = self.codes.explode(values.name)
 
 
-def _matches(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> pl.DataFrame:
+def _matches(keys: list[JoinKey], left: _Side, right: _Side, all_matches: bool) -> pl.DataFrame:
     """`row`, `lookup_row` and each key's gap, in the order of the output."""
     gaps = [f"gap {place}" for place in range(len(keys))]
     # Rounded, so that sums of the same gaps in another order still tie.
@@ -111,7 +111,7 @@ def _matches(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> p
     return pairs.explode("row").explode("lookup_row").sort("row", total, "lookup_row")
 
 
-def _candidates(keys: list[Key], left: _Side, right: _Side, all_matches: bool) -> Iterator[pl.DataFrame]:
+def _candidates(keys: list[JoinKey], left: _Side, right: _Side, all_matches: bool) -> Iterator[pl.DataFrame]:
     """Chunks of pairs, `id` and `other`, among which are all that match."""
     ours, theirs = left.codes, right.codes.rename({"id": "other"})
     edit_keys = {place: key for place, key in enumerate(keys) if isinstance(key, EditKey) and key.most}
@@ -158,7 +158,7 @@ def _with_text_number(codes: pl.DataFrame, texts: pl.Series, name: str) -> tuple
     return distinct, codes.with_columns(numbers.alias(name))
 
 
-def _evidence(keys: list[Key], columns: list[pl.Series], matches: pl.DataFrame) -> Iterator[pl.Series]:
+def _evidence(keys: list[JoinKey], columns: list[pl.Series], matches: pl.DataFrame) -> Iterator[pl.Series]:
     gaps = [matches[f"gap {place}"] for place in range(len(keys))]
     if edits := [gap for key, gap in zip(keys, gaps, strict=True) if isinstance(key, EditKey)]:
         yield sum(edits[1:], start=edits[0]).cast(pl.Int64).alias("distance")

@@ -33,7 +33,7 @@ Narrowing = Callable[[Ints, Ints], Flags]
 
 
 @dataclass(frozen=True)
-class Key:
+class JoinKey:
     """An exact key, and the ground of the others."""
 
     main: str
@@ -58,7 +58,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class EditKey(Key):
+class EditKey(JoinKey):
     least: int
     most: int
 
@@ -71,7 +71,7 @@ class EditKey(Key):
 
 
 @dataclass(frozen=True)
-class SoundKey(Key):
+class SoundKey(JoinKey):
     sound: Callable[[str], tuple[str, ...]]
     length: int | None
 
@@ -97,7 +97,7 @@ class SoundKey(Key):
 
 
 @dataclass(frozen=True)
-class RoutineKey(Key):
+class RoutineKey(JoinKey):
     routine: Routine
     least: float
 
@@ -126,7 +126,7 @@ def _edits(left: pl.Series, right: pl.Series) -> pl.Series:
     return pl.Series(process.cpdist(left.to_list(), right.to_list(), scorer=Levenshtein.distance))
 
 
-def parse_key(text: str, config: Path | None) -> Key:
+def parse_key(text: str, config: Path | None) -> JoinKey:
     """Reads `COLUMN[=LOOKUP_COLUMN][:METHOD[:SETTING]][:case]`."""
     columns, *options = text.split(":")
     main, _, lookup = columns.partition("=")
@@ -143,7 +143,7 @@ def parse_key(text: str, config: Path | None) -> Key:
     name = method.lower().replace("_", "-")
     if name == "exact":
         numbers("", "", "no setting")
-        return Key(*common)
+        return JoinKey(*common)
     if name == "levenshtein":
         least, most = numbers(r"(?:(\d{1,4})-)?(\d{1,4})", DEFAULT_EDITS, "a range of edits such as 0-2")
         if least > most:

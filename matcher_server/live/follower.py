@@ -19,7 +19,7 @@ from matcher_server.live.turns import in_turns
 from matcher_server.model.errors import MatcherError
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.store import Store, StoreError, StoreUnavailable
-from matcher_server.store.contents import Change, Contents, Decided, Moment
+from matcher_server.store.contents import Change, Contents, DecisionChange, Moment
 from matcher_server.store.keys import check_keys, with_sources
 from matcher_server.store.writer import Writer
 
@@ -214,7 +214,7 @@ def _engine_of(contents: Contents, rulebook: Rulebook, mappings: SourceMappings)
     return engine if _apply(changes, engine, threading.RLock()) else holding(contents)
 
 
-def _apply(changes: Sequence[Change | Decided], engine: Engine, lock: threading.RLock) -> bool:
+def _apply(changes: Sequence[Change | DecisionChange], engine: Engine, lock: threading.RLock) -> bool:
     """No request sees some of the records without the others."""
     written = [each for each in changes if isinstance(each, Change)]
     with drafting(engine, lock) as draft:
@@ -233,5 +233,9 @@ def _apply(changes: Sequence[Change | Decided], engine: Engine, lock: threading.
             return False
         with lock:
             draft.publish()
-        in_turns(lock, engine.decisions.put, (each.decision for each in changes if isinstance(each, Decided)))
+        in_turns(
+            lock,
+            engine.decisions.put,
+            (each.decision for each in changes if isinstance(each, DecisionChange)),
+        )
     return True

@@ -17,7 +17,7 @@ from matcher_server.runtime.arrays import Ints
 from matcher_server.scoring.effort import affordable
 from matcher_server.scoring.model import Values
 from matcher_server.scoring.query_scorer import Verdict
-from matcher_server.scoring.word_scorer import Reading, WordScorer, least_grade, share_of
+from matcher_server.scoring.word_scorer import Understanding, WordScorer, least_grade, share_of
 from matcher_server.windows.index import Window
 from matcher_server.windows.word_runs import run_of
 from matcher_server.windows.words import ANYWHERE, FIELD_MASK, ID, WAY_SHIFT, Way, Word
@@ -34,7 +34,7 @@ class Judged(NamedTuple):
 
     verdict: Verdict
     values: Values
-    reading: Reading
+    reading: Understanding
     letters: dict[str, str]
     words: dict[str, str | None] | None
 
@@ -193,7 +193,7 @@ class RoughSearch:
 
     def _judge(self, scorer: WordScorer, query: Query, ranked: Ranked, limit: int) -> list[Scored]:
         lookup, catalog, plugins = self._lookup, self._catalog, self._lookup.rulebook.plugins
-        readings: dict[tuple[int, ...], tuple[Reading, dict[str, str | None] | None]] = {}
+        readings: dict[tuple[int, ...], tuple[Understanding, dict[str, str | None] | None]] = {}
 
         def judge(values: Values, fits: tuple[int, ...]) -> Judged:
             if fits not in readings:
@@ -241,7 +241,7 @@ class RoughSearch:
             positions = positions.union(map(lookup.rulebook.cleaning.positions.__getitem__, fields))
         return positions
 
-    def _read(self, fits: tuple[int, ...]) -> Reading:
+    def _read(self, fits: tuple[int, ...]) -> Understanding:
         wording = self._wording
         in_box: dict[str, list[str]] = {}
         least: dict[str, int] = {}
@@ -266,7 +266,7 @@ class RoughSearch:
         share = share_of(len(found) + unfinished, astray + unfinished, counted + unfinished)
         for field in lacking:
             least.pop(field, None)
-        return Reading(typed, least, share)
+        return Understanding(typed, least, share)
 
     def _fields_of_words(self, fits: tuple[int, ...]) -> dict[str, str | None]:
         return {

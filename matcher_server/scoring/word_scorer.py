@@ -15,7 +15,7 @@ from matcher_server.scoring.query_scorer import QueryScorer, Verdict, decide, fi
 _ASTRAY = 0.75  # of a word, for a house number without its street, or a given name without a surname
 
 
-class Reading(NamedTuple):
+class Understanding(NamedTuple):
     """How a query is understood for the records that have its words in the same fields."""
 
     typed: dict[str, str]
@@ -79,7 +79,7 @@ class WordScorer:
         self._ideal = self._form.ideal if self._form else None
         self._grades: dict[tuple[int, str, str], int] = {}
 
-    def against(self, other: Values, reading: Reading) -> Verdict:
+    def against(self, other: Values, reading: Understanding) -> Verdict:
         fields, slots, ideal = self._model.fields, self._table.slots, self._ideal
         grades = self._form.grade(other)[0] if self._form else [BOTH_BLANK] * len(fields)
         for name, typed in reading.typed.items():
@@ -102,7 +102,7 @@ class WordScorer:
         graded = zip(self._model.names, verdict.grades)  # noqa: B905
         return {name: LETTERS[grade] for name, grade in graded if grade != BOTH_BLANK}
 
-    def details(self, other: Values, verdict: Verdict, reading: Reading) -> dict[str, FieldComparison]:
+    def details(self, other: Values, verdict: Verdict, reading: Understanding) -> dict[str, FieldComparison]:
         values = list(self._values)
         for field in self._model.fields:
             values[field.position] = values[field.position] or reading.typed.get(field.name, "")

@@ -23,7 +23,7 @@ class Right(IntEnum):
 
 
 @dataclass(frozen=True)
-class Tokens:
+class AccessTokens:
     full: str = field(default="", repr=False)
     read_only: str = field(default="", repr=False)
 
@@ -54,7 +54,7 @@ class Caller:
 
     __slots__ = ("_tokens", "address", "right")
 
-    def __init__(self, tokens: Tokens, address: str) -> None:
+    def __init__(self, tokens: AccessTokens, address: str) -> None:
         self._tokens = tokens
         self.address = address
         self.right = tokens.right_of("")

@@ -10,7 +10,7 @@ from matcher_server.server import limits
 from matcher_server.server.errors import TooManyConnections
 
 
-class Connection(Protocol):
+class ClientConnection(Protocol):
     transport: asyncio.Transport
     active_at: float
     """When it was opened or last answered. Sending a request drop by drop does not count."""
@@ -28,15 +28,15 @@ class Connections:
         self._most = most
         self.idle_seconds = idle_seconds
         self._gauge = gauge
-        self._open: set[Connection] = set()
+        self._open: set[ClientConnection] = set()
 
-    def admit(self, connection: Connection) -> None:
+    def admit(self, connection: ClientConnection) -> None:
         if len(self._open) >= self._most:
             raise TooManyConnections(f"this worker already has its {self._most} connections; try again")
         self._open.add(connection)
         self._gauge.set(len(self._open))
 
-    def forget(self, connection: Connection) -> None:
+    def forget(self, connection: ClientConnection) -> None:
         self._open.discard(connection)
         self._gauge.set(len(self._open))
 

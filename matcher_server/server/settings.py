@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from matcher_server.model.errors import InputError
 from matcher_server.runtime.system import IS_POSIX
 from matcher_server.server import limits
-from matcher_server.server.access import Tokens
+from matcher_server.server.access import AccessTokens
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
@@ -27,7 +27,7 @@ class ServerSettings:
     socket: str | None = None
     unix: Path | None = None
     http: str | None = None
-    tokens: Tokens = field(default_factory=Tokens.from_environment)
+    tokens: AccessTokens = field(default_factory=AccessTokens.from_environment)
     tls_cert: Path | None = None
     tls_key: Path | None = None
     workers: int = 1

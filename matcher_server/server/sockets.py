@@ -6,7 +6,7 @@ from collections import deque
 from time import monotonic
 from typing import cast
 
-from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.access import AccessTokens, Caller
 from matcher_server.server.connections import Connections, address_of
 from matcher_server.server.errors import TooManyConnections
 from matcher_server.server.handler import Handler
@@ -21,7 +21,7 @@ _REQUESTS_PER_TURN = 8
 class LineConnection(asyncio.Protocol):
     """Answers in order. It reads no further while it has requests in hand or replies that nobody takes."""
 
-    def __init__(self, handler: Handler, tokens: Tokens, connections: Connections) -> None:
+    def __init__(self, handler: Handler, tokens: AccessTokens, connections: Connections) -> None:
         self._handler = handler
         self._tokens = tokens
         self._connections = connections

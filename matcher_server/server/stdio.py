@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from matcher_server.server import limits
-from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.access import AccessTokens, Caller
 from matcher_server.server.handler import Handler
 from matcher_server.server.lines import LineSplitter
 from matcher_server.server.replies import Reply
@@ -42,7 +42,7 @@ class Stdio:
 
     def _serve(self, handler: Handler, on_end: Callable[[], object]) -> None:
         # Whoever holds the pipes has started this process, and needs no token.
-        caller = Caller(Tokens(), "stdio")
+        caller = Caller(AccessTokens(), "stdio")
         try:
             for line in self._lines():
                 with self._answering:

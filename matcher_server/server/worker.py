@@ -12,7 +12,7 @@ from time import monotonic
 
 from matcher_server.live import open_service
 from matcher_server.runtime.system import IS_POSIX
-from matcher_server.server.access import Tokens
+from matcher_server.server.access import AccessTokens
 from matcher_server.server.connections import Connections
 from matcher_server.server.handler import Handler
 from matcher_server.server.listeners import BACKLOG, Listener, is_loopback, tls_context
@@ -127,7 +127,7 @@ async def _listen(
     own = listener.socket.dup()
     if listener.transport == "unix":
         # The file's permissions are its access control.
-        lines = partial(LineConnection, handler, Tokens(), connections)
+        lines = partial(LineConnection, handler, AccessTokens(), connections)
         return await loop.create_server(lines, sock=own, backlog=BACKLOG)
 
     connection: Callable[[], asyncio.Protocol] = partial(

@@ -27,7 +27,7 @@ from matcher_server.store.contents import (
     Ask,
     Change,
     Contents,
-    Decided,
+    DecisionChange,
     Moment,
     Rekey,
     Session,
@@ -120,7 +120,7 @@ class Store(ABC):
         """From now on, a call fails rather than wait for the database or for another writer."""
         self._abandoned.set()
 
-    def changes(self, after: int, limit: int) -> list[Change | Decided]:
+    def changes(self, after: int, limit: int) -> list[Change | DecisionChange]:
         """What became of the keys that changed after a position, and what was decided, oldest first."""
         rows = self._ask(_FEED, (after, after, limit))
         return [_decided(row) if row[-1] else self._change(row) for row in rows]
@@ -263,8 +263,8 @@ def _if_current(session: Session) -> Ask | None:
     return ask if queries.store_format(ask) == FORMAT else None
 
 
-def _decided(row: Sequence[Any]) -> Decided:
+def _decided(row: Sequence[Any]) -> DecisionChange:
     seq, tenant, left_id, left_source, right_id, stamp, right_source, kind = row
-    return Decided(
+    return DecisionChange(
         seq, decisions.to_decision(tenant, left_source, left_id, right_source, right_id, kind), stamp
     )

@@ -40,7 +40,7 @@ class Change(NamedTuple):
     """Only the last change of a transaction has one."""
 
 
-class Decided(NamedTuple):
+class DecisionChange(NamedTuple):
     """A change that is a decision. Who made it and why stays in the store."""
 
     position: int

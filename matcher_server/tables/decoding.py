@@ -10,7 +10,7 @@ from typing import IO
 import chardet
 
 from matcher_server.model.errors import InputError
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 
 BLOCK_BYTES = 4 << 20
 SAMPLE_LINES = 500
@@ -26,7 +26,7 @@ ENCODINGS = (
 _CAPITALS = re.compile(rb"(?<![\x80-\xff])[A-Z]+")
 
 
-def utf8_blocks(file: IO[bytes], encoding: str | None, remarks: Remarks) -> Iterator[bytes]:
+def utf8_blocks(file: IO[bytes], encoding: str | None, remarks: FileRemarks) -> Iterator[bytes]:
     """The file from its start. Every block ends with a line break, the last one too."""
     rest = b""
     for block in _as_utf8(file, encoding, remarks):
@@ -52,7 +52,7 @@ def with_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
         yield from ((held, False), (following, True))
 
 
-def _as_utf8(file: IO[bytes], stated: str | None, remarks: Remarks) -> Iterator[bytes]:
+def _as_utf8(file: IO[bytes], stated: str | None, remarks: FileRemarks) -> Iterator[bytes]:
     encoding = stated or chardet.detect(_sample(file), include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(f"not a table; {READABLE}")

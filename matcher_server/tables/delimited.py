@@ -20,7 +20,7 @@ from matcher_server.model.errors import InputError
 from matcher_server.tables import header, trimming
 from matcher_server.tables.decoding import FOOTER_BYTES, with_last
 from matcher_server.tables.header import Row
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 from matcher_server.tables.values import from_rows
 
 SEPARATORS = ",;\t|"
@@ -48,7 +48,7 @@ csv = _own_csv_module()
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     columns: list[str]
     header_lines: int
@@ -61,7 +61,7 @@ def first_lines(block: bytes) -> list[str]:
     return list(islice(io.TextIOWrapper(io.BytesIO(block), "utf-8", newline=""), header.SAMPLE_ROWS))
 
 
-def read_delimited(blocks: Iterator[bytes], has_header: bool, remarks: Remarks) -> Iterator[pl.DataFrame]:
+def read_delimited(blocks: Iterator[bytes], has_header: bool, remarks: FileRemarks) -> Iterator[pl.DataFrame]:
     """The table in chunks, of which there is at least one."""
     first = next(blocks, b"")
     sample = first_lines(first)
@@ -81,7 +81,7 @@ def read_delimited(blocks: Iterator[bytes], has_header: bool, remarks: Remarks) 
             yield header.without_empty_rows(_read_quickly(well_formed, layout)).vstack(others)
 
 
-def _pieces(blocks: Iterator[bytes], layout: Layout) -> Iterator[tuple[bytes, pl.DataFrame]]:
+def _pieces(blocks: Iterator[bytes], layout: TextLayout) -> Iterator[tuple[bytes, pl.DataFrame]]:
     """For each block, its well-formed start as it is, and the rows after that as a table."""
     line, unfinished = layout.header_lines + 1, b""
     for block in blocks:
@@ -96,7 +96,7 @@ def _pieces(blocks: Iterator[bytes], layout: Layout) -> Iterator[tuple[bytes, pl
         raise InputError(f"line {line}: a quote is opened and never closed")
 
 
-def _without_footer(block: bytes, layout: Layout, remarks: Remarks) -> bytes:
+def _without_footer(block: bytes, layout: TextLayout, remarks: FileRemarks) -> bytes:
     lines = block[-FOOTER_BYTES:].splitlines(keepends=True)[len(block) > FOOTER_BYTES :][
         -header.SAMPLE_ROWS :
     ]
@@ -110,7 +110,7 @@ def _without_footer(block: bytes, layout: Layout, remarks: Remarks) -> bytes:
     return block[: len(block) - sum(map(len, lines[kept:]))]
 
 
-def _bare_layout(sample: list[str]) -> Layout:
+def _bare_layout(sample: list[str]) -> TextLayout:
     """For a file without a header, whose first row gives the width."""
     hints = sum(1 for _ in takewhile(PREAMBLE.match, sample))
     lines = [line for line in sample[hints:] if line.strip()]
@@ -119,11 +119,11 @@ def _bare_layout(sample: list[str]) -> Layout:
     separator = _separator(lines)
     first, *others = _sample_rows(lines, separator)[0]
     if len(first) == 1 or (header.is_prose(first) and any(len(row) == 1 for row in others)):
-        return Layout(NO_SEPARATOR, header.numbered_columns(1), hints, padded=False)
-    return Layout(separator, header.numbered_columns(len(first)), hints, header.is_prose(first))
+        return TextLayout(NO_SEPARATOR, header.numbered_columns(1), hints, padded=False)
+    return TextLayout(separator, header.numbered_columns(len(first)), hints, header.is_prose(first))
 
 
-def _layout(sample: list[str], remarks: Remarks) -> Layout:
+def _layout(sample: list[str], remarks: FileRemarks) -> TextLayout:
     preamble = sum(1 for _ in takewhile(PREAMBLE.match, sample))
     lines = ["\n"] * preamble + sample[preamble:]
     separator = _separator([line for line in lines if line.strip()])
@@ -138,7 +138,7 @@ def _layout(sample: list[str], remarks: Remarks) -> Layout:
     if body and all(row[len(headings) :] == [""] for row in body):
         headings.append("")
     padded = len(headings) > 1 and header.is_prose(headings)
-    return Layout(separator, header.column_names(headings), last_lines[index], padded)
+    return TextLayout(separator, header.column_names(headings), last_lines[index], padded)
 
 
 def _separator(lines: list[str]) -> str:
@@ -168,7 +168,7 @@ def _sample_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]
 def _body(rows: list[Row], header_index: int) -> list[Row]:
     """The records among the sample's rows."""
     below = rows[header_index + 1 :]
-    end = trimming.without_footer(below, len(rows[header_index]), Remarks())
+    end = trimming.without_footer(below, len(rows[header_index]), FileRemarks())
     return [row for row in below[:end] if header.filled(row)]
 
 
@@ -185,7 +185,7 @@ def _is_one_column(rows: list[Row]) -> bool:
     return header.is_prose(rows[index]) and all(map(header.filled, rows[:index]))
 
 
-def _well_formed_length(block: bytes, layout: Layout) -> int:
+def _well_formed_length(block: bytes, layout: TextLayout) -> int:
     """How many bytes at the start of the block are empty lines, or whole rows of the right width."""
     if layout.padded or len(layout.columns) > MOST_QUICK_COLUMNS:
         return 0
@@ -196,7 +196,7 @@ def _well_formed_length(block: bytes, layout: Layout) -> int:
     return len(block) - int(rest.str.len_bytes().item())
 
 
-def _read_quickly(block: bytes, layout: Layout) -> pl.DataFrame:
+def _read_quickly(block: bytes, layout: TextLayout) -> pl.DataFrame:
     schema = dict.fromkeys(layout.columns, pl.String)
     # Polars takes the width from the first line, which must therefore not be empty.
     rows = block.lstrip(b"\r\n")
@@ -210,7 +210,7 @@ def _read_quickly(block: bytes, layout: Layout) -> pl.DataFrame:
     )
 
 
-def _read_carefully(lines: list[bytes], first_line: int, layout: Layout) -> tuple[pl.DataFrame, int]:
+def _read_carefully(lines: list[bytes], first_line: int, layout: TextLayout) -> tuple[pl.DataFrame, int]:
     """The whole rows among the lines, and how many lines they take. The rest goes on in the next block."""
     reader = csv.reader(
         map(bytes.decode, lines), delimiter=layout.separator, skipinitialspace=layout.padded, strict=True
@@ -230,7 +230,7 @@ def _read_carefully(lines: list[bytes], first_line: int, layout: Layout) -> tupl
     return from_rows(rows, layout.columns), lines_read
 
 
-def _fitted(row: list[str], layout: Layout, line: int) -> list[str]:
+def _fitted(row: list[str], layout: TextLayout, line: int) -> list[str]:
     """The row at the header's width. Only columns without a heading may be left off its end."""
     width = len(layout.columns)
     if len(row) == width:

@@ -11,7 +11,7 @@ import polars as pl
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.tables import header, trimming
 from matcher_server.tables.options import ReadOptions
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 from matcher_server.tables.values import as_text, cell_text, from_records, from_rows
 
 PARQUET_CHUNK_ROWS = 50_000
@@ -74,7 +74,7 @@ def read_parquet(file: IO[bytes]) -> Iterator[pl.DataFrame]:
         raise InputError(f"not a readable Parquet file ({error})") from None
 
 
-def read_workbook(file: IO[bytes], options: ReadOptions, remarks: Remarks) -> Iterator[pl.DataFrame]:
+def read_workbook(file: IO[bytes], options: ReadOptions, remarks: FileRemarks) -> Iterator[pl.DataFrame]:
     """The sheet that was asked for, or the first visible one that is not just a cover, as one chunk."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 

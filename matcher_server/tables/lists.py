@@ -15,7 +15,7 @@ import polars as pl
 from matcher_server.model.errors import InputError
 from matcher_server.tables import header, trimming
 from matcher_server.tables.decoding import with_last
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 from matcher_server.tables.values import from_rows
 
 _RULE = re.compile(r"[-+|=: ]*[-=]{3}[-+|=: ]*")
@@ -36,7 +36,7 @@ def list_layout(sample: Sequence[str]) -> ListLayout | None:
     return _bar_layout([line.strip() for line in lines]) or _tab_layout(lines)
 
 
-def read_list(blocks: Iterator[bytes], layout: ListLayout, remarks: Remarks) -> Iterator[pl.DataFrame]:
+def read_list(blocks: Iterator[bytes], layout: ListLayout, remarks: FileRemarks) -> Iterator[pl.DataFrame]:
     titles: set[str] = set()
     columns: list[str] = []
     number = 0

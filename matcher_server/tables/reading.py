@@ -22,7 +22,7 @@ from matcher_server.tables.delimited import first_lines, read_delimited
 from matcher_server.tables.header import UNNAMED
 from matcher_server.tables.lists import list_layout, read_list
 from matcher_server.tables.options import ReadOptions, options_for
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 
 
 class ArrowStream(Protocol):
@@ -84,7 +84,7 @@ def read_chunks(path: Path | str, options: ReadOptions | None = None) -> Iterato
             return
         # Any line of JSON may bring a new column, and any row a value under a missing heading.
         columns = _kept_columns(chain([first], chunks))
-        for chunk in _chunks(file, options, Remarks()):
+        for chunk in _chunks(file, options, FileRemarks()):
             yield _arranged(chunk, columns)
 
 
@@ -109,7 +109,7 @@ def _arranged(chunk: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
     )
 
 
-def _chunks(file: IO[bytes], options: ReadOptions, remarks: Remarks) -> Iterator[pl.DataFrame]:
+def _chunks(file: IO[bytes], options: ReadOptions, remarks: FileRemarks) -> Iterator[pl.DataFrame]:
     """Goes by content, since standard input has no suffix and an exported `.xls` is often plain text."""
     file.seek(0)
     start = file.read(_SIGNATURE_BYTES)
@@ -136,7 +136,7 @@ def _refuse_other_documents(start: bytes) -> None:
 
 
 def _without_headers(
-    chunks: Iterator[pl.DataFrame], options: ReadOptions, remarks: Remarks
+    chunks: Iterator[pl.DataFrame], options: ReadOptions, remarks: FileRemarks
 ) -> Iterator[pl.DataFrame]:
     is_first = True
     for chunk in chunks:
@@ -145,7 +145,7 @@ def _without_headers(
 
 
 @contextmanager
-def _opened(path: Path | str) -> Iterator[tuple[IO[bytes], Remarks]]:
+def _opened(path: Path | str) -> Iterator[tuple[IO[bytes], FileRemarks]]:
     """The file, ready to be read more than once. Errors and remarks that arise meanwhile get its name."""
     is_stdin, name = str(path) == "-", input_name(path)
     try:
@@ -154,7 +154,7 @@ def _opened(path: Path | str) -> Iterator[tuple[IO[bytes], Remarks]]:
             if is_stdin or not file.seekable():
                 pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, file)
-            yield file, (remarks := Remarks())
+            yield file, (remarks := FileRemarks())
         remarks.tell(name)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None

@@ -7,7 +7,7 @@ from collections import Counter
 _logger = logging.getLogger("matcher.tables")
 
 
-class Remarks:
+class FileRemarks:
     def __init__(self) -> None:
         self._passed_over: Counter[str] = Counter()
         self.guessed_encoding: str | None = None

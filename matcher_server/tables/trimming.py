@@ -11,7 +11,7 @@ import polars as pl
 
 from matcher_server.model.column_names import column_key
 from matcher_server.tables.header import SAMPLE_ROWS, Row, could_be_header, filled
-from matcher_server.tables.remarks import Remarks
+from matcher_server.tables.remarks import FileRemarks
 
 MOST_FOOTER_ROWS = 20
 
@@ -32,7 +32,7 @@ _WORD = re.compile(r"[^\W\d]{2}")
 _UNIT = re.compile(r"\s*(?:[-=]*|\[[^\]]{1,12}\]|\([^\d)]{1,12}\))\s*")
 
 
-def without_footer(rows: Sequence[Row], width: int, remarks: Remarks) -> int:
+def without_footer(rows: Sequence[Row], width: int, remarks: FileRemarks) -> int:
     """How many of a table's last rows, empty ones included, are left without its footer and its totals."""
     used = [index for index, row in enumerate(rows) if filled(row)]
     if width < 2:
@@ -53,7 +53,7 @@ def without_footer(rows: Sequence[Row], width: int, remarks: Remarks) -> int:
     return end
 
 
-def without_headers(table: pl.DataFrame, is_first: bool, remarks: Remarks) -> pl.DataFrame:
+def without_headers(table: pl.DataFrame, is_first: bool, remarks: FileRemarks) -> pl.DataFrame:
     """Drops a second header under the first, and the header where a new page or a joined file repeats it."""
     if table.width < 2 or table.height < 2:
         return table

@@ -25,7 +25,7 @@ _LAST_LETTER = "\U0010ffff"
 Sound = Callable[[str], object]
 
 
-class Vocabulary:
+class StoredWords:
     """The loaded words are numbered in their order. Those that writes bring get the next numbers.
 
     Two words are a slip apart only if dropping at most one letter from each makes them equal. So each word is

@@ -16,7 +16,7 @@ import numpy as np
 from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.runtime.bulk import in_threads
 from matcher_server.windows.cutting import Lists
-from matcher_server.windows.vocabulary import Sound, Vocabulary
+from matcher_server.windows.vocabulary import Sound, StoredWords
 from matcher_server.windows.word_runs import (
     FIT_BITS,
     Found,
@@ -70,11 +70,11 @@ class WordIndex:
         # The one holds the GIL, and the other hardly does.
         jobs: list[Callable[[], Any]] = [
             partial(_postings, fields, numbers, searchable),
-            partial(Vocabulary, numbers, sound),
+            partial(StoredWords, numbers, sound),
         ]
         postings, vocabulary = in_threads(call, jobs)
         del fields, jobs
-        self._vocabulary: Vocabulary = vocabulary
+        self._vocabulary: StoredWords = vocabulary
         self._loaded = len(numbers)
         self._starts = postings.searchsorted(np.arange(len(numbers) + 1) << _WORD_SHIFT).data
         self._common: list[int] = np.flatnonzero(np.diff(self._starts) > _LEAST_TO_BISECT).tolist()

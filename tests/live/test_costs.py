@@ -9,7 +9,7 @@ from matcher_server.live import MemoryService, open_service
 from matcher_server.live.catalog import Catalog
 from matcher_server.live.turns import Deferred, is_impatient
 from matcher_server.model.records import RecordKey
-from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.access import AccessTokens, Caller
 from matcher_server.server.handler import Handler
 from tests.live.partners import JOHN, load, partner
 
@@ -85,7 +85,7 @@ def test_a_server_labels_a_new_filter_column_while_it_answers_others(tmp_path, m
     load(store := tmp_path / "partners.db", JOHN | {"role": "vendor"}, JOHN | {"id": "2", "role": "customer"})
     request = json.dumps({"op": "search", "text": "Smith", "filter": {"role": "vendor"}}).encode()
     with open_service(store) as service:
-        handler, caller = Handler(service, None), Caller(Tokens(), "test")
+        handler, caller = Handler(service, None), Caller(AccessTokens(), "test")
         first = handler.answer(request, caller)
         assert [hit["id"] for hit in json.loads(first.result().line)["matches"]] == ["1"]
         assert handler.answer(request, caller) == first.result()

@@ -12,7 +12,7 @@ from matcher_server.live import word_ranking
 from matcher_server.rules.folder import copy_shipped_rules
 from matcher_server.values.phonetics import sound
 from matcher_server.windows import word_index
-from matcher_server.windows.vocabulary import Vocabulary
+from matcher_server.windows.vocabulary import StoredWords
 from tests.live.crowd import partner
 from tests.small_rules import PRODUCTS, ids
 
@@ -232,7 +232,7 @@ def test_writes_give_the_answers_of_a_fresh_load(scale):
 def test_the_vocabulary_finds_every_word_that_is_one_slip_away():
     chance = random.Random(1)
     words = list({"".join(chance.choices("abcж", k=chance.randint(1, 6))) for _ in range(500)})
-    vocabulary = Vocabulary({word: at for at, word in enumerate(sorted(words[100:]))}, sound)
+    vocabulary = StoredWords({word: at for at, word in enumerate(sorted(words[100:]))}, sound)
     for word in words[:100]:
         vocabulary.add(word)
     for word in words[::5]:

@@ -12,7 +12,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from matcher_server.live import open_service
-from matcher_server.server.access import Tokens
+from matcher_server.server.access import AccessTokens
 from matcher_server.server.handler import Handler
 from matcher_server.server.http.app import make_app
 from matcher_server.server.reloading import Reloader, ReloadSignal
@@ -139,7 +139,7 @@ def test_further_routes_are_under_the_same_rules(store):
         open_service(store) as service,
         closing(Handler(service, Reloader(service, ReloadSignal(1), 0, 0))) as handler,
     ):
-        app = make_app(handler, Tokens(FULL, READ), [Route("/page", page, methods=["GET", "POST"])])
+        app = make_app(handler, AccessTokens(FULL, READ), [Route("/page", page, methods=["GET", "POST"])])
         outcomes = [status(method, token) for method in ("GET", "POST") for token in ("", READ, FULL)]
     assert outcomes == [401, 200, 200, 401, 403, 200]
 

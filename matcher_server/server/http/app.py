@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from matcher_server.model.errors import MatcherError, TooLarge
 from matcher_server.server import limits, replies
-from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.access import AccessTokens, Caller
 from matcher_server.server.errors import HTTP_STATUS, BadRequest, NotFound, WrongMethod
 from matcher_server.server.handler import Answer, Handler
 from matcher_server.server.http.guard import Guard
@@ -27,7 +27,7 @@ from matcher_server.server.requests import REQUESTS
 _JSON = "application/json"
 
 
-def make_app(handler: Handler, tokens: Tokens, routes: Sequence[BaseRoute] = ()) -> ASGIApp:
+def make_app(handler: Handler, tokens: AccessTokens, routes: Sequence[BaseRoute] = ()) -> ASGIApp:
     """The server's app, with further `routes` under the same access rules.
 
     On those a GET needs a token that may read, and any other method one that may write. They can
@@ -45,7 +45,7 @@ def make_app(handler: Handler, tokens: Tokens, routes: Sequence[BaseRoute] = ())
         return Route(f"/v1/{op}", endpoint, methods=["POST"])
 
     async def health(_request: Request) -> Response:
-        reply = await _reply(handler.answer(b"{}", Caller(Tokens(), "health"), "status"))
+        reply = await _reply(handler.answer(b"{}", Caller(AccessTokens(), "health"), "status"))
         if reply.code == "ok":
             return Response(b'{"status":"ok"}\n', media_type=_JSON)
         # Anybody may ask, so the details stay in the log.

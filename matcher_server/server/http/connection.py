@@ -15,7 +15,7 @@ from uvicorn.server import ServerState
 
 from matcher_server.model.errors import MatcherError, TooLarge
 from matcher_server.server import limits
-from matcher_server.server.access import Caller, Tokens
+from matcher_server.server.access import AccessTokens, Caller
 from matcher_server.server.connections import Connections, address_of
 from matcher_server.server.errors import HTTP_STATUS, BadRequest, TooManyConnections
 from matcher_server.server.handler import Handler
@@ -104,7 +104,7 @@ class _HttpConnection(HttpToolsProtocol):
     def _turn_away(self, error: MatcherError) -> None:
         if self.transport.is_closing():
             return
-        line = self._handler.refuse(error, Caller(Tokens(), address_of(self.transport))).line
+        line = self._handler.refuse(error, Caller(AccessTokens(), address_of(self.transport))).line
         status = HTTPStatus(HTTP_STATUS[error.code])
         head = (
             f"HTTP/1.1 {status.value} {status.phrase}\r\n"

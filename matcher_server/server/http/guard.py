@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from matcher_server.model.errors import MatcherError
-from matcher_server.server.access import Caller, Right, Tokens
+from matcher_server.server.access import AccessTokens, Caller, Right
 from matcher_server.server.errors import Forbidden, WrongContentType
 from matcher_server.server.listeners import is_loopback
 
@@ -26,7 +26,7 @@ class Guard:
     """Lets a request through with its `Caller` in `scope["caller"]`, or refuses it."""
 
     def __init__(
-        self, app: ASGIApp, tokens: Tokens, refuse: Callable[[MatcherError, Caller], Response]
+        self, app: ASGIApp, tokens: AccessTokens, refuse: Callable[[MatcherError, Caller], Response]
     ) -> None:
         self._app = app
         self._tokens = tokens
