@@ -55,13 +55,15 @@ def probabilities(podium: Podium, within_right: Podium, is_open: Flags, share_of
 
     `share_of_others` is how much of the likeness is of fields other than the name.
     """
+    if not is_open.any():
+        return np.ones(len(is_open))
     merits, by_chance = podium.merit()[is_open], podium.strangers_merits(within_right.merit())
     usual = _USUAL_EVEN * (1 - _LOWER_WITH_OTHERS * share_of_others)
     # Lists that have many names in common exactly have more in common nearly, whatever the runners-up say.
     settled = max(1 - is_open.mean(), 1e-9)
     highest = usual + _MOST_RAISED + max(np.log(_RELATED / settled), 0) / _SLOPE
     probability = 1.0 - is_open
-    for _ in range(_ROUNDS if is_open.any() else 0):
+    for _ in range(_ROUNDS):
         counts = np.r_[probability, 1 - probability] * is_open.mean()
         even = _even_odds(_tally(merits, np.ones(len(merits))), _tally(by_chance, counts), usual, highest)
         probability[is_open] = scipy.special.expit(_SLOPE * (merits - even))

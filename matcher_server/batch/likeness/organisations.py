@@ -1,6 +1,5 @@
 """Joins a company's records whatever their addresses, branches and departments."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from math import log
@@ -11,9 +10,8 @@ import polars as pl
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import nearest
 from matcher_server.batch.results import ALIKE
-from matcher_server.clustering.linkage import join
 from matcher_server.pipeline.all_pairs import score_pairs
-from matcher_server.runtime.arrays import Column, Flags, Floats, Ints, runs
+from matcher_server.runtime.arrays import Column, Flags, Ints
 from matcher_server.scoring.batch_scorer import BatchScorer, Verdicts
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
@@ -24,8 +22,6 @@ _OWN_WORDS = 0.15  # taken off the likeness of names that each have a rare word 
 _SUPPORT = 0.1  # added to the likeness of names that have some rare value in common
 _RARE = 0.01  # of the names
 _DOUBT = 0.05  # of likeness; so far above the cut, the odds are e to 1
-_CHAIN = 6  # names; so many, with no word that half of them have, have drifted from one firm to another
-_STEP = 0.03
 _MOST_PROBABLE = 0.98
 
 
@@ -35,18 +31,18 @@ def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
     firsts = np.sort(firsts)  # the members' order, unlike that of the codes, is the same in every run
     number_of = np.zeros(len(found.names.values), np.int64)
     number_of[found.names.codes[firsts]] = np.arange(len(codes))
-    numbers, names = number_of[found.names.codes], found.names.texts(firsts)
+    numbers = number_of[found.names.codes]
 
     left, right, by_triples = nearest(found.name_tokens(), firsts, firsts, found.rules)
     pairs, once = np.unique(pack(numbers[left], numbers[right]), return_index=True)
     left, right = unpack(pairs)
-    cut = min(_LEAST_CUT + _RISE * log(max(len(names) / _FEW_NAMES, 1)), _MOST_CUT)
+    cut = min(_LEAST_CUT + _RISE * log(max(len(codes) / _FEW_NAMES, 1)), _MOST_CUT)
+    # Pairing off words takes time, and cannot make up for so few triples in common.
     near = (left != right) & (by_triples[once] > cut / 2 - _SUPPORT)
     left, right = left[near], right[near]
     likeness, doubt = found.words.likeness(firsts[left], firsts[right], by_triples[once][near])
     support = _share_a_rare_value(found.others.values(), numbers, left, right)
     margin = likeness - _OWN_WORDS * doubt + _SUPPORT * support - cut
-    margin = _without_chains(names, left, right, margin)
 
     # With two links each, the members of one name stay together even if a veto keeps the first one out.
     order = np.argsort(numbers, kind="stable")
@@ -75,19 +71,3 @@ def _share_a_rare_value(columns: Iterable[Column], numbers: Ints, left: Ints, ri
             True
         )
     return shares
-
-
-def _without_chains(names: list[str], left: Ints, right: Ints, margin: Floats) -> Floats:
-    """Raises the cut, step by step, inside each group whose names have nothing in common any more."""
-    while True:
-        groups = join(len(names), left[margin >= 0], right[margin >= 0])
-        order = np.argsort(groups, kind="stable")
-        is_chain = np.zeros(len(names), bool)
-        starts, sizes = runs(groups[order])
-        for start, size in zip(starts[sizes >= _CHAIN], sizes[sizes >= _CHAIN], strict=True):
-            own = order[start : start + size]
-            words = Counter(word for number in own for word in set(names[number].split()))
-            is_chain[own] = 2 * max(words.values()) < size
-        if not is_chain.any():
-            return margin
-        margin = margin - _STEP * (is_chain[left] & is_chain[right])
