@@ -65,11 +65,11 @@ class NameWords:
             weights = [self._rarity[word] ** 2 for word in words]
             shares.append(sum(map(float.__mul__, weights, found)) / sum(weights))
             firsts += found[0] / 2
-            own_words.append([word for word, share in zip(words, found, strict=True) if not share])
+            own_words.append([word for word, each in zip(words, found, strict=True) if not each])
+        # A name that is only like a part of the other, with no word the same, could be so of many.
+        share = sum(shares) / 2 if set(ours).isdisjoint(theirs) else max(shares)
         doubt = min(max(map(self._rarity.__getitem__, own), default=0) for own in own_words)
-        return Pairing(
-            _BY_WORDS * max(shares) + _BY_FIRST_WORDS * firsts, doubt, (own_words[0], own_words[1])
-        )
+        return Pairing(_BY_WORDS * share + _BY_FIRST_WORDS * firsts, doubt, (own_words[0], own_words[1]))
 
     def _found(self, ours: list[str], theirs: list[str]) -> list[float]:
         """How far each of our words is in their name. A word that both have accounts for no other."""
