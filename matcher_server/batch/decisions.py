@@ -1,17 +1,26 @@
 """From any table of decisions to the records that it means, for a batch run or for a store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.earlier_results import is_mapping, is_result, mapped_keys, read_result
-from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import SIDES, either_way, find_rows, read_entries, spelt_end
+from matcher_server.batch.earlier_results import (
+    is_mapping,
+    is_result,
+    mapped_keys,
+    maps_row_numbers,
+    read_result,
+)
+from matcher_server.batch.label_values import check_label_values, shown_values
+from matcher_server.batch.labels import SIDES, either_way, key_column, read_entries, spelt_end, with_rows
 from matcher_server.clustering.linkage import join
 from matcher_server.clustering.partners import Partners
 from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_values
+from matcher_server.columns.readings import STATED, Reading
+from matcher_server.columns.sources import SourceMappings
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
 from matcher_server.model.decisions import Decision
@@ -20,20 +29,20 @@ from matcher_server.model.records import RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.tables import TableLike, as_table
 
-_MOMENT = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$"
 
-
-def read_decisions(data: TableLike, records: MappedTable, rulebook: Rulebook) -> list[Decision]:
+def read_decisions(
+    data: TableLike, records: MappedTable, mappings: SourceMappings, rulebook: Rulebook
+) -> list[Decision]:
     """The decisions in a labels file, a review file, an exported history, a result or a mapping file.
 
-    `records` are the store's, as `read_data` gives them. Each pair comes once, with its last decision, and
-    those that are taken back come first. A row that names no record is an error.
+    `records` and `mappings` are the store's, as `read_data` gives them. Each pair comes once, with its last
+    decision, and those that are taken back come first. A row that names no record is an error.
     """
-    labels = as_labels(data, rulebook.vocabulary)
-    entries, keys = read_entries(labels), records.keys.with_row_index("row").with_columns(side=0)
-    for side in SIDES:
-        rows = find_rows(entries.select(tenant=f"{side}_tenant", id=f"{side}_id"), keys)
-        entries = entries.with_columns(rows.alias(side))
+    table = as_table(data)
+    readings = max(mappings.readings.values(), key=partial(_overlap, table.columns), default=())
+    labels = _with_stored_sources(as_labels(table, rulebook.vocabulary, readings, True), mappings)
+    keys = records.keys.with_row_index("row").with_columns(side=0)
+    entries = with_rows(read_entries(labels), keys, keys)
     # An exported history also tells of records that are gone. Those go by their spelling.
     ends = (pl.coalesce(pl.col(side).cast(pl.String), spelt_end(side)) for side in SIDES)
     entries = entries.filter(either_way(ends).is_last_distinct()).filter(
@@ -41,34 +50,63 @@ def read_decisions(data: TableLike, records: MappedTable, rulebook: Rulebook) ->
     )
     for entry in entries.filter(pl.col("left").eq(pl.col("right")).fill_null(True)).iter_rows(named=True):
         raise InputError(f"data row {entry['place'] + 1}: {_fault(entry, keys)}")
-    check_label_values(labels, records.table, keys, _matched_columns(records))
+    check_label_values(labels, shown_values(labels, records), keys)
     entries = entries.sort(pl.col("decision") != "none", maintain_order=True)
     records_named = (
         [RecordKey(*key) for key in keys.select("tenant", "id", "source")[entries[side]].rows()]
         for side in SIDES
     )
-    at = entries.select(pl.when(pl.col("at").str.contains(_MOMENT)).then("at")).to_series()
-    return list(map(Decision, *records_named, entries["decision"], entries["by"], entries["reason"], at))
+    return list(map(Decision, *records_named, entries["decision"], entries["by"], entries["reason"]))
 
 
-def as_labels(data: TableLike, vocabulary: Vocabulary) -> pl.DataFrame:
-    """Labels stay as they are. A result or a mapping says `same` of each record and its cluster's head."""
+def as_labels(
+    data: TableLike, vocabulary: Vocabulary, readings: Sequence[Reading], has_ids: bool
+) -> pl.DataFrame:
+    """Labels stay as they are. A result or a mapping says `same` of each record and its cluster's head.
+
+    `readings` and `has_ids` are of the records that it is meant for. A result's columns are read as theirs
+    are, and its values stand beside the ids as a review file's do.
+    """
     table = as_table(data)
     if "leftid" in map(column_key, table.columns):
         return table
     if is_mapping(table.columns):
-        members, heads = mapped_keys(table)
+        (members, heads), is_numbered = mapped_keys(table), maps_row_numbers(table)
     elif is_result(table.columns):
-        members = read_result(table, vocabulary).keys
-        heads = members.select(pl.col(KEY).first().over("cluster"))
+        stated = {each.column: each.kind for each in readings if each.reason == STATED}
+        result = read_result(table, vocabulary, stated)
+        members, is_numbered = result.keys.select(KEY), not result.has_ids
+        values = pl.DataFrame([each for each in result.table if column_key(each.name) not in KEY])
+        members = members.hstack(values)
+        firsts = result.keys.with_row_index().select(pl.first("index").over("cluster"))
+        heads = members[firsts.to_series()]
     else:
         return table
+    if is_numbered and has_ids:
+        raise InputError(
+            "the file was made of records without ids, and its row numbers are not these records' ids; "
+            "run `dedupe` on records that have them"
+        )
     is_other = pl.any_horizontal(members[name] != heads[name] for name in KEY)
     sides = (
-        each.select(pl.col(KEY).name.prefix(f"{side}_"))
+        each.select(pl.all().name.prefix(f"{side}_"))
         for side, each in zip(SIDES, (heads, members), strict=True)
     )
     return pl.concat(sides, how="horizontal").with_columns(label=pl.when(is_other).then(pl.lit("same")))
+
+
+def _overlap(headings: list[str], readings: Sequence[Reading]) -> float:
+    ours = {each.column for each in readings}
+    return len(ours.intersection(headings)) / len(ours.union(headings) or [""])
+
+
+def _with_stored_sources(labels: pl.DataFrame, mappings: SourceMappings) -> pl.DataFrame:
+    """A file's `vendor` is the store's only source of vendors, whatever `load` was told to call that."""
+    for column in filter(None, (key_column(labels.columns, side, "source") for side in SIDES)):
+        kinds = set(labels[column].drop_nulls().unique()) - {"", *mappings.readings}
+        names = {kind: found[0] for kind in kinds if len(found := mappings.sources_of(kind)) == 1}
+        labels = labels.with_columns(labels[column].replace(names))
+    return labels
 
 
 def for_whole_partners(decided: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
@@ -126,17 +164,3 @@ def _fault(entry: Mapping[str, Any], keys: pl.DataFrame) -> str:
     if not (tenant := entry[f"{side}_tenant"]) and len(distinct_values(keys["tenant"])) > 1:
         return "the records have several tenants, so the file needs a `tenant` column"
     return f"no record has the id {entry[f'{side}_id']!r}" + (f" in the tenant {tenant!r}" if tenant else "")
-
-
-def _matched_columns(records: MappedTable) -> list[str]:
-    """In the order of the rules' fields, which start with the names."""
-    mappings = dict.fromkeys(map(records.mapping_of, distinct_values(records.keys["source"])))
-    return list(
-        dict.fromkeys(
-            column
-            for mapping in mappings
-            for feed in mapping.feeds(tuple(records.table.columns))
-            if feed.field not in mapping.key_fields
-            for column in feed.columns
-        )
-    )

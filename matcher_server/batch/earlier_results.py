@@ -17,6 +17,7 @@ from matcher_server.model.records import NO_SOURCE
 from matcher_server.runtime.arrays import Ints
 
 _NUMBERED = re.compile(r"_\d+$")  # as `free_name` makes them
+_DIGEST = r"^c[0-9a-f]{16}(-\d+)*$"  # what the clusters of records without ids are called
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class EarlierResult:
     """Each record's `tenant`, `source`, `id` and `cluster`, and whether it `survived`, if that is told."""
     table: pl.DataFrame
     """The records' own columns. A mapping file has none."""
+    has_ids: bool = True
+    """Otherwise its records go by their row numbers."""
 
 
 def is_result(columns: list[str]) -> bool:
@@ -50,23 +53,31 @@ def read_result(
     own = pl.DataFrame([column for column in table if column.name not in added.values()])
     present = set(map(column_key, own.columns))
     stated = {column: kind for column, kind in (stated or {}).items() if column_key(column) in present}
-    keys, rows = _leading_keys(own, stated), None
+    keys, rows, has_ids = _leading_keys(own, stated), None, True
     if keys is None:
         file = read_partners(own, vocabulary, stated)
-        own, keys = file.records.table, file.records.keys
+        own, keys, has_ids = file.records.table, file.records.keys, file.has_ids
         rows = None if file.record_of_row is None else _first_rows(file.record_of_row)
     elif keys.is_duplicated().any():  # the rows of a joined export
         rows = keys.select(pl.struct(KEY).is_first_distinct()).to_series().arg_true()
         own, keys = own[rows], keys[rows]
     told = {name: table[column].str.strip_chars() for name, column in added.items()}
     _check_filled(told["cluster"], "cluster")
+    _check_not_golden(told)
     told = told if rows is None else {name: column[rows] for name, column in told.items()}
     keys = keys.select(*KEY, cluster=told["cluster"])
     if (survivors := told.get("survivor_id")) is not None:
         own_names = (unpadded(keys["id"]), unpadded(qualified_ids(keys)))
         survived = pl.any_horizontal(unpadded(survivors) == each for each in own_names)
         keys = keys.with_columns(survived=survived.fill_null(False))
-    return EarlierResult(keys, own)
+    return EarlierResult(keys, own, has_ids)
+
+
+def maps_row_numbers(mapping: pl.DataFrame) -> bool:
+    """Whether a mapping file was made of records without ids."""
+    return (
+        "cluster" in mapping.columns and mapping.height > 0 and mapping["cluster"].str.contains(_DIGEST).all()
+    )
 
 
 def mapped_keys(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -101,6 +112,19 @@ def _leading_keys(table: pl.DataFrame, stated: Mapping[str, str]) -> pl.DataFram
     _check_filled(keys["id"], "id")
     keys = keys if "tenant" in names else keys.with_columns(tenant=pl.lit(""))
     return keys.select(KEY).fill_null("").with_columns(pl.col("source").replace(NO_SOURCE, ""))
+
+
+def _check_not_golden(told: Mapping[str, pl.Series]) -> None:
+    sizes = told.get("cluster_size")
+    if (
+        sizes is not None
+        and "matched_id" not in told
+        and told["cluster"].is_unique().all()
+        and (sizes != "1").any()
+    ):
+        raise InputError(
+            "it has golden records, which leave out the merged ones; give the result or the mapping file"
+        )
 
 
 def _first_rows(record_of_row: Ints) -> pl.Series:

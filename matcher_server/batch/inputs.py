@@ -8,21 +8,29 @@ from pathlib import Path
 import polars as pl
 
 from matcher_server.batch.decisions import as_labels, for_whole_partners
-from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import SIDES, locate, qualified_ids, read_labels
+from matcher_server.batch.label_values import check_label_values, shown_values
+from matcher_server.batch.labels import (
+    NO_LABELS,
+    SIDES,
+    check_sources,
+    locate,
+    not_taken_back,
+    qualified_ids,
+    read_entries,
+    standing,
+    with_rows,
+)
 from matcher_server.columns.files import as_read, recognise
 from matcher_server.columns.mapped_table import MappedTable, always, distinct_values
 from matcher_server.columns.mapping import Mapping as ColumnMapping
 from matcher_server.columns.readings import BLANK, OTHER_KINDS, Reading, corrected
-from matcher_server.columns.sampling import sample_rows
+from matcher_server.columns.sampling import SAMPLE, sample_rows
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.rulebook import Rulebook, load_rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.tables import TableLike, as_table
 from matcher_server.tuning.draft import draft_rules
-
-_SAMPLE = 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,10 +149,16 @@ def with_labels(batch_input: BatchInput, labels: TableLike | None) -> BatchInput
     keys, decided, given = batch_input.keys, batch_input.labels, batch_input.labels_given
     sides = len(batch_input.layout.readings)
     if labels is not None:
-        named = read_labels(labels := as_labels(labels, batch_input.rulebook.vocabulary))
-        check_label_values(labels, batch_input.table, keys, batch_input.layout.matched_columns())
-        found = locate(named, keys.filter(side=0), keys.filter(side=sides - 1)).select(*SIDES, "same")
-        decided, given = found if decided is None else pl.concat([decided, found]), given + named.height
+        layout, records = batch_input.layout, batch_input.records
+        labels = as_labels(labels, batch_input.rulebook.vocabulary, layout.shown, layout.has_ids)
+        entries, both = read_entries(labels), (keys.filter(side=0), keys.filter(side=sides - 1))
+        check_sources(named := standing(entries), distinct_values(keys["source"]), keys["id"])
+        check_label_values(labels, shown_values(labels, records), keys)
+        taken_back = with_rows(entries.filter(decision="none"), *both).drop_nulls(SIDES)
+        own = pl.concat([locate(named, *both), taken_back], how="diagonal").sort("place")
+        said = pl.concat([NO_LABELS if decided is None else decided, own.select(NO_LABELS.columns)])
+        decided = not_taken_back(said, pl.col("same").is_null(), map(pl.col, SIDES))
+        given += named.height - (said["same"].count() - decided.height)
     if decided is None:
         return batch_input
     if sides == 1:
@@ -192,7 +206,7 @@ def rules_for(
 def drafted(
     tables: Sequence[pl.DataFrame], readings: Sequence[Sequence[Reading]], base: Rulebook
 ) -> Rulebook:
-    sample = pl.concat([sample_rows(table, _SAMPLE) for table in tables], how="diagonal")
+    sample = pl.concat([sample_rows(table, SAMPLE) for table in tables], how="diagonal")
     draft = draft_rules(base, _unanimous(readings), sample)
     return Rulebook(draft, base.plugins if draft.words == base.rules.words else None)
 

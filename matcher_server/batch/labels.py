@@ -32,7 +32,7 @@ def read_labels(labels: TableLike) -> pl.DataFrame:
 
 
 def read_entries(table: pl.DataFrame) -> pl.DataFrame:
-    """Each row's tenants and ids, `decision`, `by`, `reason` and `at`, and its `place` in the table.
+    """Each row's tenants and ids, `decision`, `by` and `reason`, and its `place` in the table.
 
     An id that comes with its source is given as `source:id`.
     A row with a blank label is skipped, so a review file can be handed back half done.
@@ -60,18 +60,22 @@ def read_entries(table: pl.DataFrame) -> pl.DataFrame:
         raise InputError(
             f'labels, data row {row + 1}: the label {label[row]!r} is neither "same" nor "different"'
         )
-    for name in ("by", "reason", "at"):
+    for name in ("by", "reason"):
         columns[name] = text(name).replace("", None) if name in present else label.clear(table.height)
     return pl.DataFrame(columns).with_row_index("place").filter(pl.col("decision") != "")
 
 
 def standing(entries: pl.DataFrame) -> pl.DataFrame:
     """Those that no later `none` takes back, with whether they say `same`."""
-    is_taken_back = pl.col("decision") == "none"
-    if entries.select(is_taken_back.any()).item():
-        pair = either_way(map(spelt_end, SIDES))
-        entries = entries.filter(~is_taken_back.cum_max(reverse=True).over(pair))
+    entries = not_taken_back(entries, pl.col("decision") == "none", map(spelt_end, SIDES))
     return entries.with_columns(same=pl.col("decision") == "same")
+
+
+def not_taken_back(entries: pl.DataFrame, takes_back: pl.Expr, ends: Iterable[pl.Expr]) -> pl.DataFrame:
+    """Those that come after the last of their pair that takes it back."""
+    if not entries.select(takes_back.any()).item():
+        return entries
+    return entries.filter(~takes_back.cum_max(reverse=True).over(either_way(ends)))
 
 
 def spelt_end(side: str) -> pl.Expr:
@@ -90,12 +94,39 @@ def key_column(columns: list[str], side: str, name: str) -> str | None:
     return present.get(side + name) or (present.get(name) if name == "tenant" else None)
 
 
-def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:
-    """The labels whose records are there, as `left`, `right` (the keys' `row`) and `same`."""
-    found = labels.with_columns(
+def with_rows(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:
+    """With the `row` of each side's record as `left` and `right`, or null."""
+    return labels.with_columns(
         find_rows(labels.select(tenant=f"{side}_tenant", id=f"{side}_id"), keys).alias(side)
         for side, keys in zip(SIDES, (left_keys, right_keys), strict=True)
-    ).drop_nulls(SIDES)
+    )
+
+
+def check_sources(labels: pl.DataFrame, sources: Iterable[str], ids: pl.Series) -> None:
+    """A label whose record is gone is skipped. One whose whole source is gone may be of a renamed file.
+
+    `ids` are the records'. If some have a colon, what stands before one need not be a source.
+    """
+    known = [source or NO_SOURCE for source in sources]
+    named = pl.concat([labels[f"{side}_id"].alias("id") for side in SIDES]).to_frame()
+    strays = named.filter(
+        pl.col("id").str.contains(":"), *(~pl.col("id").str.starts_with(f"{source}:") for source in known)
+    )["id"]
+    if len(strays) and ids.str.contains(":").any():
+        present = unpadded(ids).implode()
+        is_named = unpadded(strays.str.replace("^[^:]*:", "")).is_in(present)
+        strays = strays.filter(is_named & ~unpadded(strays).is_in(present))
+    if len(strays):
+        source = strays[0].partition(":")[0]
+        raise InputError(
+            f"the labels name the source {source!r}, but the records are of {', '.join(map(repr, known))}; "
+            f"if its file has a new name, write {source}=FILE, and else take its labels out"
+        )
+
+
+def locate(labels: pl.DataFrame, left_keys: pl.DataFrame, right_keys: pl.DataFrame) -> pl.DataFrame:
+    """The labels whose records are there, as `left`, `right` (the keys' `row`) and `same`."""
+    found = with_rows(labels, left_keys, right_keys).drop_nulls(SIDES)
     if labels.height and not found.height:
         first = labels.row(0, named=True)
         if not first["left_tenant"] and (left_keys["tenant"] != "").any():

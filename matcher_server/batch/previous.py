@@ -1,7 +1,7 @@
 """Carries an earlier run's cluster names and survivors over to this one, and tells what has changed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -19,6 +19,7 @@ from matcher_server.model.records import NO_SOURCE
 from matcher_server.runtime.arrays import Column, Ints
 from matcher_server.tables import TableLike, as_table
 
+_NUMBER = r"^[0-9]+$"
 _UNCHANGED = 0.5
 """Two sources are one under two names if more than this share of their common ids have the same values."""
 
@@ -98,10 +99,7 @@ def read_previous(data: TableLike, batch_input: BatchInput, stated: Mapping[str,
         rows = _rows_now(earlier, batch_input)
     except InputError as error:
         raise InputError(f"the previous result: {error}") from None
-    # A spreadsheet drops the leading zeros of a cluster's name.
-    names, ids = earlier.keys["cluster"], batch_input.keys["id"].gather(rows)
-    is_cut = ((names != ids) & (names == unpadded(ids))).fill_null(False)
-    clusters = Column.of(names.replace(dict(zip(names.filter(is_cut), ids.filter(is_cut), strict=True))))
+    clusters = Column.of(_with_zeros(earlier.keys["cluster"], batch_input.keys["id"], rows))
     sizes = clusters.counts()[clusters.codes] * _survived(earlier, clusters.codes, batch_input)
     is_there, places = rows.is_not_null().to_numpy(), rows.drop_nulls().to_numpy()
     codes, incumbents = (
@@ -110,6 +108,21 @@ def read_previous(data: TableLike, batch_input: BatchInput, stated: Mapping[str,
     )
     codes[places], incumbents[places] = clusters.codes[is_there], sizes[is_there]
     return Previous(Column(clusters.values, codes), incumbents, rows.null_count())
+
+
+def _with_zeros(names: pl.Series, ids: pl.Series, rows: pl.Series) -> pl.Series:
+    """A spreadsheet drops the leading zeros of a cluster's name. `rows` has each name's record in `ids`.
+
+    The record that gave the name shows how many there were. If that is gone, the width of all numbers does.
+    """
+    own = ids.gather(rows)
+    is_cut = ((names != own) & (names == unpadded(own))).fill_null(False)
+    names = names.replace(dict(zip(names.filter(is_cut), own.filter(is_cut), strict=True)))
+    numbers = ids.filter(ids.str.contains(_NUMBER))
+    widths = numbers.filter(numbers.str.starts_with("0")).str.len_chars().unique()
+    if len(widths) != 1 or (numbers.str.len_chars() < widths[0]).any():
+        return names
+    return names.str.zfill(widths[0]).zip_with(names.str.contains(_NUMBER), names)
 
 
 def _rows_now(earlier: EarlierResult, batch_input: BatchInput) -> pl.Series:
@@ -157,7 +170,7 @@ def _with_present_sources(earlier: EarlierResult, batch_input: BatchInput) -> Ea
         if found := next((each for each in new if _is_renamed(earlier, old, batch_input, each)), None):
             names[old] = found
     keys = earlier.keys.with_columns(pl.col("source").replace(names))
-    return EarlierResult(keys, earlier.table)
+    return replace(earlier, keys=keys)
 
 
 def _is_renamed(earlier: EarlierResult, old: str, batch_input: BatchInput, new: str) -> bool:

@@ -120,7 +120,9 @@ def pair_table(
         columns += [
             batch_input.keys["tenant"].gather(verdicts[side]).alias(f"{side}_tenant") for side in SIDES
         ]
-    if has_sources(batch_input.keys):
+    # The review of one file's vendors may be brought into a store that has customers with their numbers.
+    is_one_table = for_review and len(batch_input.layout.columns) == 1
+    if has_sources(batch_input.keys) or (is_one_table and (batch_input.keys["source"] != "").any()):
         sources = batch_input.keys["source"].replace("", NO_SOURCE)
         columns += [sources.gather(verdicts[side]).alias(f"{side}_source") for side in SIDES]
     columns += [verdicts["probability"], patterns := pattern_ids(rulebook, verdicts["pattern"])]

@@ -5,10 +5,9 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from matcher_server.batch.inputs import BatchInput
+from matcher_server.batch.label_values import values_by_field
 from matcher_server.batch.labels import SIDES
 from matcher_server.columns.mapped_table import distinct_values
-from matcher_server.columns.names import WHOLE
-from matcher_server.model.records import SEVERAL
 from matcher_server.pipeline.rulebook import Rulebook
 
 _UNKNOWN = ("other", "date", "shared")  # the roles that tuning gives to columns it does not know
@@ -29,12 +28,7 @@ def reviewed_values(batch_input: BatchInput, rulebook: Rulebook, rows: pl.Series
         readings = [each for each in batch_input.layout.shown if each.field in fields and each.is_matched]
         readings.sort(key=lambda each: fields.index(each.field))
         return {each.column: batch_input.table[each.column].gather(rows) for each in readings}
-    records, values = batch_input.records[rows], dict[str, pl.Series]()
-    for name in fields:
-        if (texts := records.field(name)) is not None:
-            shown = "name" if rulebook.settings.fields[name].role in WHOLE else name
-            values[shown] = values.get(shown, texts).fill_null(texts).str.replace_all(SEVERAL, "; ")
-    return values
+    return values_by_field(batch_input.records[rows], fields, rulebook.mapping)
 
 
 def _counts(field: str, rulebook: Rulebook) -> bool:

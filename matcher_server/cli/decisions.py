@@ -52,7 +52,7 @@ def decide(
     with prints_to_stderr():
         if file and not (left or tenant):
             rulebook = load_rulebook(config)
-            decisions = read_decisions(file, read_data(store, rulebook)[0], rulebook)
+            decisions = read_decisions(file, *read_data(store, rulebook), rulebook)
         elif left and right and decision and not file:
             decisions = [Decision(RecordKey(tenant or "", left), RecordKey(tenant or "", right), decision)]
         else:
@@ -62,7 +62,7 @@ def decide(
         by = by or login_name() or None
         with open_service(store, config) as service:
             written = service.decide(
-                [each._replace(by=each.by or by, reason=each.reason or reason, at=None) for each in decisions]
+                [each._replace(by=each.by or by, reason=each.reason or reason) for each in decisions]
             )
             is_still_joined = decision == "none" and service.are_one_partner(*decisions[0][:2])
     stood = f"; {len(decisions) - written:,} changed nothing" if written < len(decisions) else ""

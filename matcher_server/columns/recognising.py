@@ -22,14 +22,13 @@ from matcher_server.columns.readings import (
     Reading,
     by_names,
 )
-from matcher_server.columns.sampling import sample_rows
+from matcher_server.columns.sampling import SAMPLE, sample_rows
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.model.column_names import column_key
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.rules.models import RECORD_FIELDS
 from matcher_server.values.folding import words
 
-_SAMPLE = 3000
 _COMPARED = 300  # rows, to see whether one column repeats others
 _REPEATS_FROM = 0.9  # of those rows; a display name may lag behind a few changes
 _WHOLE_NAME_FROM = 0.5  # of those rows; a name that holds the given name this often is no surname
@@ -46,7 +45,7 @@ def read_columns(
     table: pl.DataFrame, base: Vocabulary, settled: Mapping[str, Reading], guess: bool
 ) -> list[Reading]:
     """A reading for every column. `settled` has those that were stated, or are remembered."""
-    sample = sample_rows(table, _SAMPLE)
+    sample = sample_rows(table, SAMPLE)
     readings = {column: reading for column, reading in settled.items() if column in table.columns}
     _read_names(readings, table, sample, base, guess)
     if guess:
@@ -131,7 +130,7 @@ def _read_values(readings: Readings, table: pl.DataFrame, sample: pl.DataFrame, 
     for column in sorted(unread, key=lambda column: is_constant(table[column])):
         values = filled(sample[column])
         if values.is_empty():
-            values = filled(table[column].unique().sort().tail(_SAMPLE))
+            values = filled(table[column].unique().sort().tail(SAMPLE))
         taken = {
             each.field
             for each in readings.values()

@@ -6,6 +6,8 @@ import polars as pl
 from matcher_server.runtime.arrays import sorted_distinct
 from matcher_server.runtime.digests import MIXER, Digests, row_digests
 
+SAMPLE = 3000
+"""The rows that are enough to tell what a column holds."""
 _SMALL = 20  # times the sample; up to this size every row is digested
 _SPARE = 3  # times the sample are picked by their shapes, since some of those rows are equal
 _LEAST_SHAPES = 1000  # with fewer, a row's shape says too much of its values to sample by

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from matcher_server.batch.label_values import check_label_values
-from matcher_server.batch.labels import SIDES, find_rows, read_entries
+from matcher_server.batch.labels import SIDES, read_entries, with_rows
 from matcher_server.model.errors import InputError
 from matcher_server.tables import read_table, write_table
 from matcher_server.workbench.decided import Decided
@@ -27,18 +27,16 @@ def values_of(pairs: pl.DataFrame, records: Records) -> list[pl.Series]:
 
 def rows_named(labels: pl.DataFrame, records: Records) -> pl.DataFrame:
     """For each entry of a labels table its `place`, `decision`, and the rows `left` and `right` or null."""
-    entries = read_entries(labels)
-    return entries.select("place", "decision").with_columns(
-        find_rows(entries.select(tenant=f"{side}_tenant", id=f"{side}_id"), records.keys).alias(side)
-        for side in SIDES
-    )
+    return with_rows(read_entries(labels), records.keys, records.keys).select("place", "decision", *SIDES)
 
 
 def check_values(labels: pl.DataFrame, records: Records) -> None:
     """Labels on records that are all gone are no fault here: that is how a clean-up ends."""
     if rows_named(labels, records).drop_nulls(SIDES).filter(pl.col("decision") != "none").height:
         keys = records.keys.with_columns(side=pl.lit(0))
-        check_label_values(labels, records.table, keys, records.matched_columns)
+        check_label_values(
+            labels, pl.DataFrame([records.table[name] for name in records.matched_columns]), keys
+        )
 
 
 class Witness:

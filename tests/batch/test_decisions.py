@@ -6,6 +6,7 @@ import pytest
 from matcher_server import InputError, dedupe, tune
 from matcher_server.batch.decisions import read_decisions
 from matcher_server.columns.files import read_partners
+from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.decisions import Decision
 from matcher_server.model.records import RecordKey
 from matcher_server.tables import as_table
@@ -23,12 +24,13 @@ def label(left, right, decision, column="label", **more):
 
 @pytest.fixture
 def read(shipped):
-    records = read_partners(as_table(VENDORS), shipped.vocabulary).records
-    return lambda table: read_decisions(table, records, shipped)
+    file = read_partners(as_table(VENDORS), shipped.vocabulary)
+    mappings = SourceMappings(shipped.mapping, file.readings_by_source)
+    return lambda table: read_decisions(table, file.records, mappings, shipped)
 
 
 def test_labels_become_decisions_between_keys_and_the_later_one_holds(read):
-    labels = [label(1, 2, "same"), label(1, 3, ""), label("vendor:2", ONE.id, "no", by="MK", at="Monday")]
+    labels = [label(1, 2, "same"), label(1, 3, ""), label("vendor:2", ONE.id, "no", by="MK")]
     assert read(labels) == [Decision(TWO, ONE, "different", "MK")]
 
 
@@ -44,7 +46,7 @@ def test_an_exported_history_gives_what_stands_and_what_was_taken_back(read):
     ]
     assert read(history) == [
         Decision(TWO, ONE, "none"),
-        Decision(ONE, THREE, "different", "MK", "=two plants", at),
+        Decision(ONE, THREE, "different", "MK", "=two plants"),
     ]
     result = dedupe(VENDORS, labels=history)
     assert (result.summary.counts["partners"], result.summary.labels) == (3, 1)

@@ -1,5 +1,6 @@
 """A review file's labels count only for the rows whose values stand beside them."""
 
+import polars as pl
 import pytest
 
 from matcher_server import InputError, dedupe
@@ -35,3 +36,14 @@ def test_ids_that_now_name_other_rows_are_refused(shown):
 def test_a_record_may_have_been_corrected_or_have_moved():
     labels = review("1", "2", "VELORA OPTICS", "Velora Optic", ORT01="Bern", LAND1="CH")
     assert dedupe(ROWS, labels=labels).summary.counts["partners"] == 2
+
+
+@pytest.mark.parametrize("headings", [("Company", "Street", "City"), ("name", "street", "city")])
+def test_a_review_of_files_with_other_headings_is_held_to_its_values_too(headings):
+    vendors = [{"LIFNR": "1", "NAME1": "Velora Optics AG", "STRAS": "Amselweg 5", "ORT01": "Ulm"}]
+    rows = [("Velora Optics GmbH", "Amselweg 5", "Ulm"), ("Tanne Holz KG", "Kaistr. 2", "Kiel")]
+    leads = [dict(zip(headings, row, strict=True)) for row in rows]
+    labels = dedupe({"erp": vendors, "leads": leads}).review.with_columns(label=pl.lit("same"))
+    assert dedupe({"erp": vendors, "leads": leads}, labels=labels).summary.counts["partners"] == 2
+    with pytest.raises(InputError, match="not those of the record 'leads:1'"):
+        dedupe({"erp": vendors, "leads": leads[::-1]}, labels=labels)

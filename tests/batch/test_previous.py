@@ -122,3 +122,17 @@ def test_new_rows_with_lower_numbers_change_no_old_name_or_survivor(tmp_path, mo
     may, june = read_table("may.map.csv").filter(unchanged), read_table("june.map.csv")[60:].filter(unchanged)
     assert may.equals(june) and may.height > 330
     assert not dedupe(people, config="may.out.rules").mapping[60:].filter(unchanged).equals(may)
+
+
+@pytest.mark.parametrize("column", ["id", "LIFNR"])
+def test_a_name_gets_its_zeros_back_although_its_record_is_gone(column):
+    records = [{column: id, **VELORA} for id in ("0005", "0007")]
+    first = dedupe(records).table
+    saved = first.with_columns(pl.col(column, "cluster").cast(pl.Int64))
+    assert dedupe(records[1:], previous=saved).table["cluster"].to_list() == [first["cluster"][0]]
+
+
+def test_golden_records_are_no_earlier_result():
+    records = month(a=VELORA, b=VELORA, c=PALLAS)
+    with pytest.raises(InputError, match="it has golden records"):
+        dedupe(records, previous=dedupe(records, survivors={}).survivors)

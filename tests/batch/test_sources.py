@@ -153,3 +153,23 @@ def test_a_store_and_a_new_file_meet():
 def test_tables_that_cannot_be_combined_are_refused_by_name(data, message):
     with pytest.raises(InputError, match=message):
         dedupe(data)
+
+
+def test_none_in_the_labels_takes_a_stores_decision_back():
+    store = stored(
+        "partners.db", (RecordKey("", "7", "crm"), RecordKey("", f"{7:010}", "vendor"), "different")
+    )
+    assert ["crm:7"] in groups(dedupe(store).table)
+    result = dedupe(store, labels=[{"left_id": "vendor:7", "right_id": "crm:7", "label": "none"}])
+    assert ["crm:7", "vendor:7"] in groups(result.table)
+    assert (result.summary.labels_used, result.summary.labels) == (0, 0)
+
+
+@pytest.mark.parametrize("prefix", ["", "urn:"])
+def test_a_label_of_a_renamed_file_is_not_skipped_but_one_of_a_record_that_is_gone_is(prefix):
+    accounts = [ACCOUNTS[0] | {"id": f"{prefix}A7"}]
+    pairs = [("erp:7", "erp:8"), ("erp:7", f"may:{prefix}A7"), ("erp:7", f"{prefix}gone")]
+    labels = [{"left_id": left, "right_id": right, "label": "different"} for left, right in pairs]
+    assert dedupe({"erp": VENDORS, "may": accounts}, labels=labels).summary.labels_used == 2
+    with pytest.raises(InputError, match=r"the source 'may', but .* write may=FILE"):
+        dedupe({"erp": VENDORS, "june": accounts}, labels=labels)

@@ -1,9 +1,13 @@
 """`decide`, `decisions` and `partner` on the command line."""
 
 import json
+from pathlib import Path
 
+import polars as pl
 import pytest
 
+from matcher_server import dedupe
+from matcher_server.tables import write_table
 from tests.cli.running import run
 from tests.live.partners import JOHN, QUILL, load
 
@@ -97,3 +101,48 @@ def test_a_file_with_one_bad_row_writes_nothing(store, tmp_path, labels, message
 def test_refusals(store, arguments, message):
     done = run(*arguments)
     assert (done.code, message in done.stderr) == (2, True)
+
+
+VELORA, PALLAS, TANNE = "Velora GmbH,Amselweg 5,Ulm", "Pallas AG,Kaistr. 2,Kiel", "Tanne KG,Am Hang 9,Hof"
+
+
+def written(name, heading, *rows):
+    Path(name).write_text("\n".join([f"{heading}NAME1,STRAS,ORT01", *rows]))
+    return name
+
+
+def test_a_result_is_read_as_the_store_read_its_file(store):
+    written("two.csv", "id,Legacy,", f"1,3,{VELORA}", f"2,4,{VELORA}", f"3,1,{PALLAS}", f"4,2,{TANNE}")
+    columns = ["--column", "Legacy=id", "--column", "id=ignore"]
+    run("load", "two.csv", "--store", "two.db", *columns)
+    run("dedupe", "two.csv", "-o", "result.csv", *columns)
+    assert run("decide", "two.db", "--from", "result.csv").code == 0
+    assert (members("two.db", "1"), members("two.db", "3")) == (["1"], ["3", "4"])
+
+
+@pytest.mark.parametrize(
+    ("heading", "ids", "accepted", "message"),
+    [
+        ("", ("", ""), "result.csv", "without ids"),
+        ("", ("", ""), "mapping.csv", "without ids"),
+        ("id,", ("1,", "2,"), "result.csv", "values are not those of the record"),
+    ],
+)
+def test_a_result_of_other_records_is_refused(store, heading, ids, accepted, message):
+    run("load", written("lfa1.csv", "LIFNR,", f"1,{PALLAS}", f"2,{TANNE}"), "--store", "v.db")
+    other = written("other.csv", heading, *(id + VELORA for id in ids))
+    run("dedupe", other, "-o", "result.csv", "--mapping", "mapping.csv")
+    done = run("decide", "v.db", "--from", accepted)
+    assert (done.code, message in done.stderr, len(members("v.db", "1"))) == (2, True, 1)
+    assert run("dedupe", "lfa1.csv", "--labels", accepted).code == 2
+    assert "Labels used: 1 of 1" in run("dedupe", other, "--labels", accepted).stderr
+
+
+@pytest.mark.parametrize("source", ["vendor", "erp"])
+def test_the_review_of_the_vendors_alone_fits_a_store_with_customers_too(store, source):
+    written("lfa1.csv", "LIFNR,", f"1,{VELORA}", f"2,{VELORA.replace('GmbH', 'AG')}")
+    run("load", "lfa1.csv", "--store", "all.db", "--source", source)
+    run("load", written("kna1.csv", "KUNNR,", f"1,{PALLAS}", f"2,{TANNE}"), "--store", "all.db")
+    write_table(dedupe("lfa1.csv").review.with_columns(label=pl.lit("same")), "review.csv")
+    assert run("decide", "all.db", "--from", "review.csv").stderr == "Wrote 1 decision.\n"
+    assert [len(members("all.db", f"{each}:1")) for each in (source, "customer")] == [2, 1]

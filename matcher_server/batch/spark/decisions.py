@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from matcher_server.batch.decisions import for_whole_partners
-from matcher_server.batch.labels import SIDES, locate
+from matcher_server.batch.labels import SIDES, check_sources, locate
 from matcher_server.batch.spark.frames import fetched
 from matcher_server.batch.spark.members import places
 from matcher_server.clustering.clusters import Constraints
@@ -15,7 +15,7 @@ from matcher_server.windows.pairs import pack
 NO_DECISIONS = pl.DataFrame(schema={"left": pl.Int64, "right": pl.Int64, "same": pl.Boolean})
 
 
-def labelled_rows(labels: pl.DataFrame, rows: DataFrame, sides: int) -> pl.DataFrame:
+def labelled_rows(labels: pl.DataFrame, rows: DataFrame, scopes: pl.DataFrame, sides: int) -> pl.DataFrame:
     """The decided pairs of rows that are in one scope."""
     # `locate` takes sources and forgives dropped zeros, so it is shown every row that could be meant.
     ids = (
@@ -27,6 +27,8 @@ def labelled_rows(labels: pl.DataFrame, rows: DataFrame, sides: int) -> pl.DataF
     unpadded = "trim(leading '0' from substring_index(id, ':', -1)) as unpadded"
     keys = rows.selectExpr("row", "side", "scope", "tenant", "source", "id", unpadded)
     named = fetched(among(keys, "unpadded", ids))
+    with_colon = fetched(keys.where("contains(id, ':')").limit(1))
+    check_sources(labels, scopes["source"].unique().sort(), pl.concat([named["id"], with_colon["id"]]))
     found = locate(labels, named.filter(side=0), named.filter(side=sides - 1))
     if found.is_empty():
         return NO_DECISIONS

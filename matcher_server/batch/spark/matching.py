@@ -61,8 +61,10 @@ class SparkMatching:
         rows = batch_input.rows.withColumn("scope", sql.lit("") if across_tenants else sql.col("tenant"))
         decided = NO_DECISIONS
         if labels is not None:
-            given = read_labels(as_labels(labels, self.rulebook.vocabulary))
-            decided = labelled_rows(given, rows, len(batch_input.tables))
+            given = read_labels(
+                as_labels(labels, self.rulebook.vocabulary, readings, batch_input.layout.has_ids)
+            )
+            decided = labelled_rows(given, rows, batch_input.scopes, len(batch_input.tables))
             used = found = decided.height
             if found and len(batch_input.tables) == 1:
                 decided = with_partners_rows(decided, rows)
