@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from matcher_server.batch.earlier_results import (
@@ -115,7 +114,6 @@ def for_whole_partners(decided: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFram
     Those are not `given`. `keys` has the `row`, `id` and `partner` of the decided rows and their partners'.
     """
     decided = _last_of_each_pair(decided.select(*SIDES, "same")).with_columns(given=True)
-    _refuse_contradictions(decided, keys)
     if decided["same"].all():
         return decided
     ends = pl.concat([decided[side] for side in SIDES]).implode()
@@ -123,12 +121,13 @@ def for_whole_partners(decided: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFram
     rows = keys.select("row", "partner").sort("row")
     rows = rows.filter(is_decided | pl.col("partner").is_in(rows.filter(is_decided)["partner"].implode()))
     addresses = rows.drop_nulls("partner").select(left="row", right=pl.col("row").first().over("partner"))
-    if (addresses := addresses.filter(pl.col("left") != pl.col("right"))).is_empty():
+    addresses = addresses.filter(pl.col("left") != pl.col("right"))
+    same, different = (decided.filter(same=each).select(SIDES) for each in (True, False))
+    _refuse_contradictions(different, same, addresses.cast(same.schema), rows, keys)
+    if addresses.is_empty():
         return decided
-    bonds = pl.concat([decided.filter("same").select(SIDES), addresses], how="vertical_relaxed")
-    groups = join(rows.height, *(rows["row"].search_sorted(bonds[side]).to_numpy() for side in SIDES))
-    members = rows.select("row", group=groups)
-    apart = decided.filter(same=False).select(pl.col(SIDES).replace_strict(members["row"], members["group"]))
+    members = _groups(rows, pl.concat([same, addresses], how="vertical_relaxed"))
+    apart = different.select(pl.col(SIDES).replace_strict(members["row"], members["group"]))
     apart = apart.filter(pl.col("left") != pl.col("right")).unique(maintain_order=True)
     for side in SIDES:
         apart = apart.join(members, left_on=side, right_on="group").drop(side).rename({"row": side})
@@ -140,20 +139,44 @@ def _last_of_each_pair(decided: pl.DataFrame) -> pl.DataFrame:
     return decided.filter(either_way(map(pl.col, SIDES)).is_last_distinct())
 
 
-def _refuse_contradictions(decided: pl.DataFrame, keys: pl.DataFrame) -> None:
-    rows, ends = np.unique(decided.select(SIDES).to_numpy(), return_inverse=True)
-    same = decided["same"].to_numpy()
-    partners = join(len(rows), *ends[same].T)[ends]
-    if not len(broken := np.flatnonzero(~same & (partners[:, 0] == partners[:, 1]))):
+def _groups(rows: pl.DataFrame, bonds: pl.DataFrame) -> pl.DataFrame:
+    """Each `row`, with a `group` that it shares with all that these pairs connect it with."""
+    ends = (rows["row"].search_sorted(bonds[side]).to_numpy() for side in SIDES)
+    return rows.select("row", group=join(rows.height, *ends))
+
+
+def _refuse_contradictions(
+    different: pl.DataFrame,
+    same: pl.DataFrame,
+    addresses: pl.DataFrame,
+    rows: pl.DataFrame,
+    keys: pl.DataFrame,
+) -> None:
+    """Two addresses of one partner may be labelled different, since they are not to be merged."""
+
+    def are_joined(bonds: pl.DataFrame) -> pl.Expr:
+        members = _groups(rows, bonds)
+        left, right = (pl.col(side).replace_strict(members["row"], members["group"]) for side in SIDES)
+        return left == right
+
+    bonds = same
+    if (broken := different.filter(are_joined(same))).is_empty():
+        bonds = pl.concat([same, addresses])
+        broken = different.filter(are_joined(bonds) & ~are_joined(addresses))
+    if broken.is_empty():
         return
     graph = Partners[int](lambda _: {})
-    for left, right in rows[ends[same & (partners[:, 0] == partners[broken[0], 0])]].tolist():
+    for left, right in bonds.iter_rows():
         graph.put(left, right, True)
-    steps = graph.joining(*rows[ends[broken[0]]].tolist())
-    ids = [repr(keys.filter(row=row)["id"][0]) for row in (steps[0][0], *(right for _, right in steps))]
+    steps, said = graph.joining(*broken.row(0)), set(map(frozenset, same.iter_rows()))
+    ids = {row: repr(keys.filter(row=row)["id"][0]) for step in steps for row in step}
+    chain = ", which ".join(
+        f"{'is the same as' if frozenset(step) in said else 'has the partner number of'} {ids[step[1]]}"
+        for step in steps
+    )
+    first, last = ids[steps[0][0]], ids[steps[-1][1]]
     raise InputError(
-        f"the labels contradict each other: {ids[0]} and {ids[-1]} are different, "
-        f"but {' is the same as '.join(ids[:2])}{''.join(f', which is the same as {id}' for id in ids[2:])}"
+        f"the labels contradict each other: {first} and {last} are different, but {first} {chain}"
     )
 
 

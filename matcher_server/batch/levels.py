@@ -10,13 +10,14 @@ from matcher_server.batch.likeness.organisations import organisation_links
 from matcher_server.batch.matching import TenantRun
 from matcher_server.batch.results import ALIKE_AT, first_rows
 from matcher_server.batch.row_clusters import MemberRows, RowClusters
-from matcher_server.clustering.clusters import best_links
+from matcher_server.clustering.clusters import best_links, with_partners_apart
 from matcher_server.clustering.linkage import join, link_clusters
 from matcher_server.clustering.members import CrossPairs
 from matcher_server.clustering.vetoes import Vetoes
 from matcher_server.model.errors import InputError, unknown
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Flags, Ints
+from matcher_server.scoring.batch_scorer import Verdicts
 from matcher_server.windows.pairs import pack, unpack
 
 Level = Literal["partner", "organisation"]
@@ -45,7 +46,11 @@ def join_organisations(
 
     leaders = np.searchsorted(run.rows, partners.leaders)
     start, apart = join(len(distinct), members, members[leaders]), unpack(run.constraints.different)
-    clusters = link_clusters(start, links.left, links.right, holds, apart, distinct.completeness(), vetoes)
+
+    def linked(labels: Ints, along: Verdicts) -> Ints:
+        return link_clusters(labels, along.left, along.right, holds, apart, distinct.completeness(), vetoes)
+
+    clusters = with_partners_apart(linked(start, links), start, links, run.constraints, linked)
     # Identical rows of anybody else stay as they were, together or apart.
     is_organisation = np.isin(clusters, clusters[found.members])
     groups = np.where(is_organisation[members], clusters[members], len(distinct) + leaders)

@@ -1,5 +1,6 @@
 """Decides which of the judged pairs make clusters, and what put each member in its cluster."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +20,9 @@ from matcher_server.windows.pairs import pack, unpack
 
 _CONTRARY_BELOW = 0.05  # in probability; a pair above this is doubtful, but does not speak against a join
 _MOST_CONTRARY = 0.3  # of the pairs across two clusters; a few are usual among one partner's dirty records
+
+Linker = Callable[[Ints, Verdicts], Ints]
+"""Joins the clusters that it is given along some links, which come best first."""
 
 
 def _no_pairs() -> Ints:
@@ -44,6 +48,15 @@ class Constraints:
             return np.zeros(len(left), bool)
         one: Flags = (self.partners[left] == self.partners[right]) & (self.partners[left] > 0)
         return one
+
+    def whole_partners(self, clusters: Ints) -> Ints:
+        """The clusters, with those joined that have addresses of one partner."""
+        if self.partners is None:
+            return clusters
+        addresses = np.flatnonzero(self.partners)
+        _, firsts, own = np.unique(self.partners[addresses], return_index=True, return_inverse=True)
+        whole: Ints = join(len(clusters), clusters[addresses], clusters[addresses[firsts][own]])[clusters]
+        return whole
 
     def decided(self, left: Ints, right: Ints) -> Ints:
         """1 where the decisions make two members one partner, -1 where they part their partners, else 0."""
@@ -78,12 +91,41 @@ def make_clusters(
     clusters = linked(start, links)
     decided = np.concatenate(unpack(constraints.same))
     torn = Rivalry(check.may_join, check.conflict, completeness).torn(clusters, links, decided)
-    if not torn.any():
+    if torn.any():  # such a member may have been all that held its cluster together
+        clusters = _rebuilt(clusters, start, links, torn[links.left] == torn[links.right], torn, linked)
+    return with_partners_apart(clusters, start, links, constraints, linked)
+
+
+def with_partners_apart(
+    clusters: Ints, start: Ints, links: Verdicts, constraints: Constraints, linked: Linker
+) -> Ints:
+    """The clusters that were `linked` from `start`, without the weakest links that defy a "different".
+
+    Two clusters with an address of one partner are one partner once they are accepted. So a chain of
+    clusters can join two members that share none.
+    """
+    if constraints.partners is None or not len(constraints.different):
         return clusters
-    # A torn member may have been all that held its cluster together, so that is built anew.
-    broken = np.isin(clusters, clusters[torn])
-    kept = broken[links.left] & (clusters[links.left] == clusters[links.right])
-    return linked(np.where(broken, start, clusters), links[kept & (torn[links.left] == torn[links.right])])
+    left, right = apart = unpack(constraints.different)
+    whole, at_start = constraints.whole_partners(clusters), constraints.whole_partners(start)
+    is_defied = (whole[left] == whole[right]) & (at_start[left] != at_start[right])
+    if not is_defied.any():
+        return clusters
+    broken = np.isin(whole, whole[left[is_defied]])
+    inside = links[broken[links.left] & (clusters[links.left] == clusters[links.right])]
+    allowed = link_clusters(
+        at_start, inside.left, inside.right, lambda cross: np.ones(len(cross.starts), bool), apart, at_start
+    )
+    return _rebuilt(clusters, start, inside, allowed[inside.left] == allowed[inside.right], broken, linked)
+
+
+def _rebuilt(
+    clusters: Ints, start: Ints, links: Verdicts, kept: Flags, members: Flags, linked: Linker
+) -> Ints:
+    """With the clusters of these members built anew, from the `kept` links within each."""
+    broken = np.isin(clusters, clusters[members])
+    inside = broken[links.left] & (clusters[links.left] == clusters[links.right])
+    return linked(np.where(broken, start, clusters), links[inside & kept])
 
 
 def with_decisions(judged: Verdicts, constraints: Constraints, pattern: int) -> Verdicts:

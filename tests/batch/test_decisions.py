@@ -14,6 +14,7 @@ from tests.invented import partners
 
 VELORA = {"NAME1": "Velora Optics GmbH", "STRAS": "Amselweg 5", "PSTLZ": "10115", "ORT01": "Berlin"}
 PALLAS = {"NAME1": "Pallas Druck AG", "STRAS": "Kaistr. 2", "PSTLZ": "24103", "ORT01": "Kiel"}
+TANNE = {"NAME1": "Tanne Holz KG", "STRAS": "Am Hang 9", "PSTLZ": "95028", "ORT01": "Hof"}
 VENDORS = [{"MANDT": "100", "LIFNR": str(id), **each} for id, each in enumerate([VELORA, PALLAS, VELORA], 1)]
 ONE, TWO, THREE = (RecordKey("100", f"{id:010}", "vendor") for id in (1, 2, 3))
 
@@ -113,3 +114,36 @@ def test_same_removes_a_guard_only_if_it_was_said_of_many_of_its_pairs_themselve
     moves = [label(row, row + 2 * count, "same") for row in range(1, count + 1)]
     copies = [label(row, row + count, "same") for row in range(1, count + 1)]
     assert dropped(*moves) > dropped() == dropped(*moves[:4]) == dropped(*moves, *copies)
+
+
+def addresses(**towns):
+    """Of one company, under the partner numbers that the ids start with."""
+    return [
+        {"id": id, "partner_id": id[0], **(VELORA, PALLAS, TANNE)[town], "NAME1": VELORA["NAME1"]}
+        for id, town in towns.items()
+    ]
+
+
+@pytest.mark.parametrize("level", ["partner", "organisation"])
+@pytest.mark.parametrize("between", [{"a1": 0, "a2": 2}, {"a1": 0, "a2": 1, "d1": 1, "d2": 2}])
+def test_no_chain_of_clusters_and_addresses_joins_different_partners(level, between):
+    records, labels = addresses(b1=0, c1=2, **between), [label("b1", "c1", "different")]
+    assert dedupe(records).table["cluster_size"].min() == 2
+    result = dedupe(records, labels=labels, level=level)
+    partners = [set(each) for each in result.table.group_by("cluster").agg("partner_id")["partner_id"]]
+    reached = {"b"}
+    for _ in partners:
+        reached = reached.union(*(each for each in partners if each & reached))
+    assert "c" not in reached
+    assert result.review.height and result.table["cluster_size"].max() > 1
+    assert dedupe(records[::-1], labels=labels, level=level).table.reverse().equals(result.table)
+
+
+def test_labels_that_contradict_each_other_through_a_partner_number_are_refused():
+    records = addresses(a1=0, a2=1, b1=0, c1=1)
+    labels = [label("a1", "b1", "same"), label("a2", "c1", "same"), label("a1", "a2", "different")]
+    assert dedupe(records, labels=labels).summary.labels_used == 3
+    with pytest.raises(
+        InputError, match="'a1', which has the partner number of 'a2', which is the same as 'c1'"
+    ):
+        dedupe(records, labels=[*labels, label("b1", "c1", "different")])

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import matcher_server
 from matcher_server.rules.folder import copy_shipped_rules
 from matcher_server.windows import pairs
+from tests.batch.test_decisions import addresses
 from tests.company_lists import company_list, firms, reworded
 from tests.invented import crowded, pairs_sharing, partners
 from tests.spark.sessions import QUICK, require_spark
@@ -131,6 +132,16 @@ def test_dedupe_gives_what_one_machine_gives(spark, config, monkeypatch):
     assert expected.review.height and expected.summary.labels_used == 3
     result = engine.dedupe(sent(spark, records), **options)
     assert_same(result, expected, "table", "review", "survivors", "mapping")
+
+
+def test_a_chain_of_addresses_joins_no_different_partners_on_spark_either(spark, config):
+    records = pl.DataFrame(addresses(b1=0, a1=0, a2=1, d1=1, d2=2, c1=2))
+    labels = [{"left_id": "b1", "right_id": "c1", "label": "different"}]
+    options = {"config": config, "labels": labels}
+    expected = matcher_server.dedupe(records, **options)
+    assert_same(engine.dedupe(sent(spark, records), **options), expected, "table", "review")
+    with pytest.raises(matcher_server.InputError, match="name the source 'crm'"):
+        engine.dedupe(sent(spark, records), config=config, labels=[labels[0] | {"left_id": "crm:b1"}])
 
 
 def test_sources_joined_rows_and_several_values_give_what_one_machine_gives(spark, config):

@@ -114,6 +114,8 @@ def _clustered(matching: SparkMatching, level: Level) -> tuple[DataFrame, DataFr
         )
     else:
         edges = matching.verdicts.where(sql.col("probability") >= matching.pass_at).select(*SIDES)
+    if not matching.decisions["same"].all():  # a chain of clusters and addresses could defy those decisions
+        edges = edges.union(_addresses(matching.members))
     connected = components(edges.union(matching.decided_pairs()))
     # Of a member's rows only the first two are clustered: all later ones fare as the second does.
     models = matching.rows.where("copy < 2")
@@ -156,6 +158,14 @@ def _clustered(matching: SparkMatching, level: Level) -> tuple[DataFrame, DataFr
     within = rows.where("doubted is not null").withColumnsRenamed({"row": "left", "doubted": "right"})
     wanted = [*SIDES, "probability", "pattern"]
     return evidence, settled(within.select(wanted).union(between.select(wanted)))
+
+
+def _addresses(members: DataFrame) -> DataFrame:
+    """Pairs of members that connect all the addresses of each partner."""
+    addresses = members.where("partner > 0")
+    firsts = addresses.groupBy("scope", "partner").agg(sql.min("member").alias("left"))
+    pairs = addresses.join(firsts, ["scope", "partner"]).select("left", sql.col("member").alias("right"))
+    return pairs.where(sql.col("left") != sql.col("right"))
 
 
 def _cluster(
