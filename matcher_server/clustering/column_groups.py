@@ -1,20 +1,10 @@
 """Which columns of a golden record must come from one and the same record, and which are flags."""
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from matcher_server.columns.feeds import Feed
-from matcher_server.columns.headings import heading_words
 from matcher_server.columns.mapping import Mapping
-from matcher_server.values.folding import letters_and_digits, to_ascii
-from matcher_server.values.word_lists import WordLists
-
-FLAGS = ("flag", "deleted", "blocked", "active", "status")
-_NAME_ROLES = ("organisation", "name", "given_name", "family_name", "qualifier")
-_ADDRESS_ROLES = ("street", "place", "country")
-_UNIT = "unit"  # the cleaner of flats and suites, which have no role
+from matcher_server.columns.survivor_words import FLAGS, SurvivorWords, part_of
 
 
 class Group(NamedTuple):
@@ -31,31 +21,6 @@ class Meaning(NamedTuple):
     field: str = ""
     line: tuple[str, ...] = ()
     """The columns of one value, such as a name's lines, or a bank's key and the account."""
-
-
-class SurvivorWords:
-    """The list `survivor_words`, whose lines say what a heading or a flag's value means."""
-
-    def __init__(self, lists: WordLists) -> None:
-        self._lines = [(name, _any_of(entries)) for name, *entries in lists["survivor_words"].entries]
-        self.lines_of = lru_cache(maxsize=4096)(self._lines_of)
-
-    def _lines_of(self, text: str) -> dict[str, str]:
-        """The names of the lines that fit some of the text's words, in their order, with those words."""
-        words = heading_words(to_ascii(text))
-        runs = ["".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)]
-        return {name: run for name, pattern in self._lines for run in runs if pattern.fullmatch(run)}
-
-    def answer(self, text: str) -> bool | None:
-        """Whether the whole text says yes or no; None if it says something else."""
-        key = letters_and_digits(text)
-        said = (name for name, pattern in self._lines if name in ("yes", "no") and pattern.fullmatch(key))
-        return {"yes": True, "no": False}.get(next(said, ""))
-
-
-def _any_of(entries: Iterable[str]) -> re.Pattern[str]:
-    spellings = (".*".join(map(letters_and_digits, entry.split("*"))) for entry in entries)
-    return re.compile("|".join(filter(None, spellings)) or "(?!)")
 
 
 def meanings_of(columns: tuple[str, ...], mapping: Mapping, words: SurvivorWords) -> dict[str, Meaning]:
@@ -94,11 +59,7 @@ def _group_of_field(feed: Feed, mapping: Mapping) -> Group | None:
     field = mapping.settings.fields[feed.field]
     if field.several:
         return Group("flag") if field.role == "qualifier" else Group("several", feed.field)
-    if field.role in _NAME_ROLES:
-        return Group("name")
-    if field.role in _ADDRESS_ROLES or field.cleaner == _UNIT:
-        return Group("address")
-    return None
+    return Group(part) if (part := part_of(field)) else None
 
 
 def _accounts(mapping: Mapping) -> Group | None:

@@ -14,7 +14,8 @@ from matcher_server.clustering.keep_rules import EVERY_OTHER, KeepRule, ruling_t
 from matcher_server.clustering.several_values import SeveralValues
 from matcher_server.clustering.survivors import Contender, Survivors
 from matcher_server.columns.mapped_table import MappedTable, records_of
-from matcher_server.model.records import Record, RecordKey
+from matcher_server.columns.names import WHOLE, name_fields
+from matcher_server.model.records import SEVERAL, Record, RecordKey
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
 from matcher_server.values.dates import Dates
@@ -107,7 +108,7 @@ class Merging:
             elif (donor := self._donor(group, ranked, rules)) is not survivor:
                 for column in _columns_of(group, survivor):
                     changes.setdefault(column, None)
-                changes |= {column: donor.record[column] for column in _columns_of(group, donor)}
+                changes |= _given_cells(group, donor, survivor)
         # Another source may use a heading of the survivor's keys or flags for something else.
         return {
             column: cell
@@ -172,6 +173,28 @@ def _shared_rows(clusters: Ints, id_ranks: Ints) -> Ints:
 
 def _columns_of(group: Group, contender: Contender) -> Sequence[str]:
     return [column for column in contender.record if contender.meanings[column].group == group]
+
+
+def _given_cells(group: Group, donor: Contender, survivor: Contender) -> Record:
+    """Another source's name or address goes under the survivor's own headings, as far as it has some."""
+    cells = {column: donor.record[column] for column in _columns_of(group, donor)}
+    if donor.source == survivor.source or group.kind not in ("name", "address"):
+        return cells
+    headings = survivor.mapping.columns or survivor.record
+    own = [name for name, each in survivor.meanings.items() if name in headings and each.group == group]
+    feeds, present = survivor.mapping.feeds(tuple(own)), survivor.mapping.fields(survivor.record)
+    moved, whole_names = Record(), name_fields(survivor.mapping, WHOLE)
+    for field, value in donor.mapping.fields(cells).items():
+        theirs = [column for column in cells if donor.meanings[column].field == field]
+        fitting = [feed for feed in feeds if feed.field == field]
+        if field in whole_names:  # one system calls a company's name what another calls any name
+            fitting += [feed for feed in feeds if feed.field in whole_names and feed.field in present]
+        ours = next((feed.columns for feed in fitting if not feed.adds), ())
+        if ours and SEVERAL not in value and set(own).isdisjoint(theirs):
+            cells = {column: cell for column, cell in cells.items() if column not in theirs}
+            kept = {column: survivor.record[column] for column in ours if column in survivor.record}
+            moved |= kept if present.get(field) == value else {ours[0]: value}
+    return cells | moved
 
 
 def _field_words(contender: Contender, group: Group) -> list[str]:

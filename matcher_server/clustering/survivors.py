@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from matcher_server.clustering.column_groups import Group, Meaning, SurvivorWords, meanings_of
+from matcher_server.clustering.column_groups import Group, Meaning, meanings_of
 from matcher_server.columns.lists import texts_in
 from matcher_server.columns.mapped_table import MappedTable
 from matcher_server.columns.mapping import Mapping
+from matcher_server.columns.survivor_words import SurvivorWords
 from matcher_server.model.records import Record
 from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.runtime.arrays import Ints
@@ -29,6 +30,7 @@ class Contender:
     """One of a partner's records."""
 
     row: int
+    source: str
     record: Record
     mapping: Mapping
     meanings: dict[str, Meaning]
@@ -53,7 +55,7 @@ class Survivors:
 
     def contender(self, row: int, source: str, record: Record) -> Contender:
         mapping = self._mapping_of(source)
-        contender = Contender(row, record, mapping, self.meanings(mapping))
+        contender = Contender(row, source, record, mapping, self.meanings(mapping))
         for column, cell in record.items():
             group, field, _ = contender.meanings[column]
             text = cell.strip()

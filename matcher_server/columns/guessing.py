@@ -9,6 +9,7 @@ import polars as pl
 from matcher_server.columns.cells import trimmed
 from matcher_server.columns.headings import Heading
 from matcher_server.columns.readings import BLANK, IGNORE
+from matcher_server.columns.survivor_words import SurvivorWords
 from matcher_server.columns.value_tests import ValueTests, share
 from matcher_server.columns.vocabulary import Vocabulary
 from matcher_server.rules.kinds import LONGEST_TEXT
@@ -41,6 +42,7 @@ class Guesser:
         self._longest = base.settings.max_field_length
         self._fields = base.settings.fields
         self._tests = ValueTests(base)
+        self._words = SurvivorWords(base.lists)
 
     def guess(self, column: pl.Series, values: Sequence[str], taken: set[str], is_first: bool) -> Guess:
         """`values` are a sample of the column's, and `taken` the fields that other columns feed."""
@@ -92,7 +94,9 @@ class Guesser:
         return None
 
     def _by_values(self, name: str, values: Sequence[str], taken: set[str]) -> Guess | None:
-        free = self._fields.keys() - taken
+        free = {
+            each for each, field in self._fields.items() if not self._words.rules_out(name, field)
+        } - taken
         if not taken.isdisjoint(_NAME_FIELDS):  # a second name is a parent's, a bank's or an owner's
             free -= _NAME_FIELDS
         if "fax" in name.lower():

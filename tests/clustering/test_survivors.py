@@ -227,3 +227,36 @@ def test_latest_goes_by_time_not_by_spelling(dates):
 def test_a_rule_that_cannot_be_followed_is_refused(rule, other, message):
     with pytest.raises(InputError, match=message):
         kept({"*": rule}, other=other)
+
+
+def test_a_flag_is_not_taken_for_a_country_by_its_values(golden):
+    assert "ZAHLS" not in golden(VELORA, VELORA | {"ZAHLS": "A"})
+
+
+def test_a_second_addresss_town_is_not_taken_for_a_given_name(golden):
+    account = {"Account Name": "Velora Inc", "Billing Street": "4 Elm St", "Billing City": "Reno"}
+    record = golden(
+        account | {"Shipping City": "Dallas"},
+        account | {"Shipping Street": "1 Dock Rd", "Shipping City": "Salem", "Status": "Inactive"},
+    )
+    assert (record.get("Shipping Street"), record["Shipping City"]) == (None, "Dallas")
+
+
+def test_another_files_name_takes_the_place_of_one_with_a_note():
+    vendor = VELORA | {"LIFNR": "1", "NAME1": "Velora DO NOT USE"}
+    account = {"id": "A7", "Company": VELORA["NAME1"], "IsDeleted": "true"}
+    labels = [{"left_id": "1", "right_id": "A7", "label": "same"}]
+    golden = dedupe({"erp": [vendor], "crm": [account]}, labels=labels, survivors={}).survivors
+    assert golden.select("source", "NAME1", "Company").rows() == [("erp", VELORA["NAME1"], None)]
+
+
+def test_another_files_address_comes_under_the_survivors_headings():
+    vendor = VELORA | {"LIFNR": "1", "PSTLZ": None, "STCEG": "DE811111111", "TELF1": "030 5550123"}
+    vendor |= {"SMTP_ADDR": "post@velora.example"}
+    account = {"id": "A7", "Account Name": VELORA["NAME1"], "Billing Street": "Amselweg 5"}
+    account |= {"Billing Zip": "10115", "Billing City": "Berlin", "Billing Country": "DE"}
+    labels = [{"left_id": "1", "right_id": "A7", "label": "same"}]
+    result = dedupe({"erp": [vendor], "crm": [account]}, labels=labels, survivors={})
+    record = result.survivors.row(0, named=True)
+    assert {name: record[name] for name in VELORA} == VELORA
+    assert (record["source"], record["Billing Street"], record["Billing Country"]) == ("erp", None, "DE")
