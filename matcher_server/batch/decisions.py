@@ -7,17 +7,18 @@ from typing import Any
 import polars as pl
 
 from matcher_server.batch.earlier_results import (
+    EarlierResult,
     is_mapping,
     is_result,
     mapped_keys,
     maps_row_numbers,
     read_result,
 )
-from matcher_server.batch.label_values import check_label_values, shown_values
+from matcher_server.batch.label_values import check_label_values, shown_values, values_by_field
 from matcher_server.batch.labels import SIDES, either_way, key_column, read_entries, spelt_end, with_rows
 from matcher_server.clustering.linkage import join
 from matcher_server.clustering.partners import Partners
-from matcher_server.columns.mapped_table import KEY, MappedTable, distinct_values
+from matcher_server.columns.mapped_table import KEY, MappedTable, always, distinct_values
 from matcher_server.columns.readings import STATED, Reading
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.columns.vocabulary import Vocabulary
@@ -74,9 +75,8 @@ def as_labels(
     elif is_result(table.columns):
         stated = {each.column: each.kind for each in readings if each.reason == STATED}
         result = read_result(table, vocabulary, stated)
-        members, is_numbered = result.keys.select(KEY), not result.has_ids
-        values = pl.DataFrame([each for each in result.table if column_key(each.name) not in KEY])
-        members = members.hstack(values)
+        members = result.keys.select(KEY).hstack(_values(result, vocabulary, readings))
+        is_numbered = not result.has_ids
         firsts = result.keys.with_row_index().select(pl.first("index").over("cluster"))
         heads = members[firsts.to_series()]
     else:
@@ -92,6 +92,20 @@ def as_labels(
         for side, each in zip(SIDES, (heads, members), strict=True)
     )
     return pl.concat(sides, how="horizontal").with_columns(label=pl.when(is_other).then(pl.lit("same")))
+
+
+def _values(result: EarlierResult, vocabulary: Vocabulary, readings: Sequence[Reading]) -> list[pl.Series]:
+    """Its columns. Those of one file that the records have under other headings go by field too."""
+    values = {each.name: each for each in result.table if column_key(each.name) not in KEY}
+    known, mapping = {each.column for each in readings}, vocabulary.mapping
+    foreign = pl.DataFrame([each for name, each in values.items() if name not in known])
+    if foreign.width and len(distinct_values(result.keys["source"])) == 1:
+        records = MappedTable(foreign, result.keys, always(mapping))
+        values = (
+            values_by_field(records, (name for name in mapping.settings.fields if name not in KEY), mapping)
+            | values
+        )
+    return [each.alias(name) for name, each in values.items()]
 
 
 def _overlap(headings: list[str], readings: Sequence[Reading]) -> float:

@@ -5,7 +5,7 @@ import pytest
 
 from matcher_server import InputError, dedupe, tune
 from matcher_server.batch.decisions import read_decisions
-from matcher_server.columns.files import read_partners
+from matcher_server.columns.files import EVIDENCE, read_partners
 from matcher_server.columns.sources import SourceMappings
 from matcher_server.model.decisions import Decision
 from matcher_server.model.records import RecordKey
@@ -66,6 +66,10 @@ def test_a_result_and_its_mapping_say_same_within_each_cluster(read):
         ([label(1, "01", "same")], "data row 1: '1' and '01' are one record"),
         ([label(1, 2, "same", tenant="200")], "in the tenant '200'"),
         ([label(1, 2, "same", left_NAME1="Orbit Bau KG")], "not those of the record '1'"),
+        (
+            [{"id": id, "Company": "Orbit Bau KG", **dict.fromkeys(EVIDENCE, "1")} for id in "12"],
+            "not those of the record '1'",
+        ),
         (VENDORS, "labels need the columns"),
     ],
 )
