@@ -39,7 +39,7 @@ def workbench(
     from matcher_server.server import supervisor
     from matcher_server.server.settings import ServerSettings
     from matcher_server.workbench.routes import workbench_routes
-    from matcher_server.workbench.session import Session
+    from matcher_server.workbench.session import ReviewSession
     from matcher_server.workbench.work import Work
 
     work = Work(data, config, labels)
@@ -54,7 +54,7 @@ def workbench(
 
     with progress_bars() as progress:
         work.take_up(columns, progress)
-    with closing(Session(work)) as session:
+    with closing(ReviewSession(work)) as session:
         routes = partial(workbench_routes, session=session)
         supervisor.serve(
             ServerSettings(

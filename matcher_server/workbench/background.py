@@ -44,7 +44,7 @@ class Job(Generic[Outcome]):
         spawn = multiprocessing.get_context("spawn")
         ours, theirs = spawn.Pipe()
         self._process = process = spawn.Process(target=_work, args=(theirs,), daemon=True)
-        _start_deaf(process)
+        _start_without_signals(process)
         theirs.close()
         threading.Thread(target=self._listen, args=(process, ours, (task, arguments)), daemon=True).start()
 
@@ -100,7 +100,7 @@ class Latest(Generic[Outcome]):
             raise
 
 
-def _start_deaf(process: BaseProcess) -> None:
+def _start_without_signals(process: BaseProcess) -> None:
     """Ctrl-C and SIGHUP reach the whole group, but are for the server. A process inherits what is blocked."""
     if not IS_POSIX:
         process.start()

@@ -18,8 +18,8 @@ from matcher_server.pipeline.rulebook import Rulebook
 from matcher_server.rules.contents import Rules
 from matcher_server.runtime.arrays import Floats, Ints
 from matcher_server.workbench.background import Latest, Unfinished
-from matcher_server.workbench.decided import Decided
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.decision_state import DecisionState
+from matcher_server.workbench.records import RecordTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Clusters:
     """A run's clusters, with the decisions since that run laid over them."""
 
     run: RowClusters
-    decided: Decided
+    decided: DecisionState
     is_final: bool
     """Whether the run knew all of the decisions. If not, the next one may move further records."""
 
@@ -41,8 +41,8 @@ class Clusters:
         left, right = (partners[rows] for rows in self.decided.pairs(False))
         inside = labels[left] == labels[right]
         left, right = left[inside], right[inside]
-        quarrels = np.bincount(np.r_[left, right], minlength=count)
-        leaving = np.where(quarrels[left] > quarrels[right], left, right)
+        conflicts = np.bincount(np.r_[left, right], minlength=count)
+        leaving = np.where(conflicts[left] > conflicts[right], left, right)
         labels = np.where(np.isin(partners, leaving), count + partners, labels)
         lowest = np.full(2 * count, count, np.int32)
         np.minimum.at(lowest, labels, np.arange(count, dtype=np.int32))
@@ -87,13 +87,13 @@ class Clusters:
 class Clusterer:
     """Runs `dedupe` on some records under some rules, and again once there are new decisions."""
 
-    def __init__(self, records: Records, rules: Rules, job: Latest[RowClusters]) -> None:
+    def __init__(self, records: RecordTable, rules: Rules, job: Latest[RowClusters]) -> None:
         self._records, self._rules, self._job = records, rules, job
-        self._ordered: Decided | None = None
-        self._run: tuple[RowClusters, Decided] | None = None
+        self._ordered: DecisionState | None = None
+        self._run: tuple[RowClusters, DecisionState] | None = None
         self._shown: Clusters | None = None
 
-    def clusters(self, decided: Decided, rerun: bool) -> Clusters:
+    def clusters(self, decided: DecisionState, rerun: bool) -> Clusters:
         """Raises `Unfinished` until the first run ends. With `rerun`, a run that is outdated is repeated."""
         try:
             self._collect(self._ordered or decided)
@@ -108,13 +108,13 @@ class Clusterer:
             self._shown = Clusters(run, decided, known is decided)
         return self._shown
 
-    def _collect(self, decided: Decided) -> None:
+    def _collect(self, decided: DecisionState) -> None:
         self._ordered, labels = decided, decided.as_labels()
         self._run = self._job.result((self, decided), self._records, self._rules, labels), decided
 
 
 def cluster_records(
-    records: Records, rules: Rules, labels: pl.DataFrame | None, progress: Progress
+    records: RecordTable, rules: Rules, labels: pl.DataFrame | None, progress: Progress
 ) -> RowClusters:
     batch_input = with_labels(records.as_input(Rulebook(rules)), labels)
     matching = Matching(batch_input, tune=False, progress=progress)

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from matcher_server.batch.labels import SIDES
-from matcher_server.workbench.decided import Decided
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.decision_state import DecisionState
+from matcher_server.workbench.records import RecordTable
 
 Json = dict[str, Any]
 Marked = list[tuple[str, bool]]
@@ -33,18 +33,18 @@ def both_marked(left: str, right: str) -> list[Marked]:
     return [marked(left, right), marked(right, left)]
 
 
-def show_record(records: Records, row: int) -> Json:
+def show_record(records: RecordTable, row: int) -> Json:
     key = records.key(row)
     return {"tenant": key.tenant, "id": records.name(key), "line": records.line_of(records.record(row))}
 
 
-def show_pair(records: Records, left: int, right: int) -> Json:
+def show_pair(records: RecordTable, left: int, right: int) -> Json:
     one, other = show_record(records, left), show_record(records, right)
     lines = [one["line"], other["line"]]
     return {"tenant": one["tenant"], "left": one["id"], "right": other["id"], "lines": lines}
 
 
-def show_entries(records: Records, decided: Decided, entries: pl.DataFrame) -> list[Json]:
+def show_entries(records: RecordTable, decided: DecisionState, entries: pl.DataFrame) -> list[Json]:
     """Each with whether it still `stands`."""
     entries = entries.with_columns(stands=pl.col("position").is_in(decided.standing["position"].implode()))
     return [

@@ -15,7 +15,7 @@ _ROUNDING = 0.005  # of a probability, which is worked out here from evidence wi
 
 
 @dataclass(frozen=True, slots=True)
-class Reckoning:
+class EvidenceSum:
     """Each list has bits for one partner: against strangers and, if the weights know them, neighbours."""
 
     start: list[float]
@@ -24,7 +24,7 @@ class Reckoning:
     probability: float
 
 
-def reckon(model: Model, comparison: Comparison) -> Reckoning | None:
+def sum_evidence(model: Model, comparison: Comparison) -> EvidenceSum | None:
     """None if the rules have no weights."""
     if not (rules := model.weights):
         return None
@@ -41,7 +41,7 @@ def reckon(model: Model, comparison: Comparison) -> Reckoning | None:
         return [for_same] if rules.neighbour_prior is None else [for_same, for_same - for_neighbours]
 
     neighbour_prior = rules.neighbour_prior or 0
-    return Reckoning(
+    return EvidenceSum(
         against_each(rules.prior, neighbour_prior),
         {name: against_each(*each) for name, each in sums.items()},
         against_each(rules.prior + same, neighbour_prior + neighbours),
@@ -49,12 +49,12 @@ def reckon(model: Model, comparison: Comparison) -> Reckoning | None:
     )
 
 
-def overruling(model: Model, comparison: Comparison, reckoning: Reckoning | None) -> Overruling | None:
+def overruling(model: Model, comparison: Comparison, evidence_sum: EvidenceSum | None) -> Overruling | None:
     """What gave the pair its probability, if the sum of the evidence did not."""
     for pattern in (each for each in model.rules.pattern if each.id == comparison.pattern):
         kinds: tuple[Overruling, ...] = ("veto", "at_most", "at_least")
         return next((kind for kind in kinds if getattr(pattern, kind)), "pattern")
-    weighed = reckoning.probability if reckoning else 0
+    weighed = evidence_sum.probability if evidence_sum else 0
     return "copies" if weighed < comparison.probability else None
 
 

@@ -12,10 +12,10 @@ from matcher_server.model.errors import InputError
 from matcher_server.model.records import NO_SOURCE
 from matcher_server.tables import find_column, read_table, write_table
 from matcher_server.tables.formulas import inert
-from matcher_server.workbench.decided import Decided, Wish, with_pairs
+from matcher_server.workbench.decided_values import check_values, rows_named, values_of
+from matcher_server.workbench.decision_state import DecisionState, PairChange, with_pairs
 from matcher_server.workbench.files import Stamp, durable_file, stamp_of, unused
-from matcher_server.workbench.records import Records
-from matcher_server.workbench.witness import check_values, rows_named, values_of
+from matcher_server.workbench.records import RecordTable
 
 _STANDING = pl.when(pl.col("decision").is_in(list(IS_SAME))).then("decision")
 
@@ -48,10 +48,10 @@ class LabelsFile:
     _rows: pl.DataFrame
     """Those of the table's rows that name two records: `place`, `left`, `right`, `pair` and `label`."""
 
-    def __init__(self, path: Path, records: Records, shows_values: bool) -> None:
+    def __init__(self, path: Path, records: RecordTable, shows_values: bool) -> None:
         self.path, self._records, self._shows_values = path, records, shows_values
         self._own_stamp: Stamp = None
-        self._agrees_with: Decided | None = None
+        self._agrees_with: DecisionState | None = None
         self._read()
 
     @property
@@ -59,25 +59,25 @@ class LabelsFile:
         """The pairs of rows that it leaves blank, as a review file does."""
         return self._rows.filter(pl.col("label").is_null())
 
-    def is_in_step(self, decided: Decided) -> bool:
+    def is_in_step(self, decided: DecisionState) -> bool:
         return self._agrees_with is decided and stamp_of(self.path) == self._stamp
 
-    def news(self, decided: Decided) -> list[Wish]:
+    def news(self, decided: DecisionState) -> list[PairChange]:
         """Its labels that the history has never had. So an old copy that is saved over it changes nothing."""
         if stamp_of(self.path) != self._stamp:
             self._read()
         labelled = self._rows.drop_nulls("label").unique("pair", keep="last", maintain_order=True)
         known = decided.entries.select("pair", label="decision")
         new = labelled.join(known, on=["pair", "label"], how="anti", maintain_order="left")
-        return [Wish(*row) for row in new.select(*SIDES, "label").iter_rows()]
+        return [PairChange(*row) for row in new.select(*SIDES, "label").iter_rows()]
 
-    def needs_writing(self, decided: Decided) -> bool:
+    def needs_writing(self, decided: DecisionState) -> bool:
         if self._outdated(decided).height or self._missing(decided).height:
             return True
         self._agrees_with = decided
         return False
 
-    def write(self, decided: Decided) -> None:
+    def write(self, decided: DecisionState) -> None:
         if stamp_of(self.path) != self._stamp:  # It was edited a moment ago, and the next look takes that in.
             return
         table, column = self._table, find_column(self._table.columns, "label")
@@ -111,12 +111,12 @@ class LabelsFile:
         self._rows = found.filter(pl.col("left") != pl.col("right"), tenants[0] == tenants[1])
         self._stamp, self._table, self._agrees_with = stamp, table, None
 
-    def _outdated(self, decided: Decided) -> pl.DataFrame:
+    def _outdated(self, decided: DecisionState) -> pl.DataFrame:
         """The `place` of each row whose label is not the one that is `standing`."""
         known = self._rows.join(decided.latest.select("pair", standing=_STANDING), on="pair")
         return known.filter(pl.col("label").ne_missing(pl.col("standing"))).sort("place")
 
-    def _missing(self, decided: Decided) -> pl.DataFrame:
+    def _missing(self, decided: DecisionState) -> pl.DataFrame:
         return decided.standing.join(self._rows, on="pair", how="anti", maintain_order="left")
 
     def _new_rows(self, missing: pl.DataFrame, label_column: str) -> pl.DataFrame:

@@ -13,13 +13,13 @@ from matcher_server.model.errors import InputError
 from matcher_server.store import Store
 from matcher_server.store.keys import with_sources
 from matcher_server.windows.pairs import pack
-from matcher_server.workbench.decided import Decided, Wish
+from matcher_server.workbench.decision_state import DecisionState, PairChange
 from matcher_server.workbench.labels_file import LabelsFile
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 
 _MOST_NAMED = 10
 
-Plan = Callable[[Decided], Sequence[Wish]]
+Plan = Callable[[DecisionState], Sequence[PairChange]]
 """Says what to write, in view of what stands while nobody else can write."""
 
 
@@ -35,17 +35,17 @@ class Step(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, store: Store, records: Records, mapping: Mapping, labels: LabelsFile) -> None:
+    def __init__(self, store: Store, records: RecordTable, mapping: Mapping, labels: LabelsFile) -> None:
         self._store, self._records, self.labels = store, records, labels
         self._turn = partial(store.writing, partial(with_sources, mapping))
         self._position = self._last_entry = 0
-        self._decided = Decided.of(store.history().clear(), records)
+        self._decided = DecisionState.of(store.history().clear(), records)
 
-    def current(self) -> Decided:
+    def current(self) -> DecisionState:
         """The same object for as long as nothing new is decided."""
         if (position := self._store.position()) != self._position:
             if (news := self._store.history(self._last_entry)).height:
-                self._decided = Decided.of(news, self._records, self._decided)
+                self._decided = DecisionState.of(news, self._records, self._decided)
                 self._last_entry = news["position"][-1]
             self._position = position
         return self._decided
@@ -54,17 +54,19 @@ class Ledger:
         """All of the plan or none. It is durable on return."""
         with self._turn() as writer:
             decided = self.current()
-            wishes = plan(decided)
-            pairs = pack(*(np.array([wish[side] for wish in wishes], np.int64) for side in (0, 1))).tolist()
+            wanted = plan(decided)
+            pairs = pack(
+                *(np.array([change[side] for change in wanted], np.int64) for side in (0, 1))
+            ).tolist()
             standing = dict(decided.standing.filter(pl.col("pair").is_in(pairs))["pair", "decision"].rows())
             changes = [
-                (wish, old)
-                for wish, old in zip(wishes, (standing.get(pair, "none") for pair in pairs), strict=True)
-                if wish.decision != old
+                (change, old)
+                for change, old in zip(wanted, (standing.get(pair, "none") for pair in pairs), strict=True)
+                if change.decision != old
             ]
             # Old decisions end first, since a new one may contradict them.
-            ordered = [wish._replace(decision="none") for wish, old in changes if old in IS_SAME]
-            ordered += [wish for wish, _ in changes if wish.decision in IS_SAME]
+            ordered = [change._replace(decision="none") for change, old in changes if old in IS_SAME]
+            ordered += [change for change, _ in changes if change.decision in IS_SAME]
             key = self._records.key
             entries = [Decision(key(a), key(b), kind, by or None, reason or None) for a, b, kind in ordered]
             try:
@@ -76,19 +78,19 @@ class Ledger:
     def undo(self, step: Step, by: str) -> None:
         """Puts back what stood before a step, unless somebody has decided otherwise on its pairs since."""
 
-        def plan(decided: Decided) -> list[Wish]:
+        def plan(decided: DecisionState) -> list[PairChange]:
             own = decided.entries.filter(pl.col("position") > step.after).head(step.entries)
             theirs = decided.entries.filter(pl.col("pair").is_in(own["pair"].implode()))
             earlier = theirs.filter(pl.col("position") <= step.after)
             before = dict(earlier.select("pair", pl.col("decision").replace("deleted", "none")).rows())
-            ours, wishes = dict(own["pair", "decision"].rows()), []
+            ours, wanted = dict(own["pair", "decision"].rows()), []
             for now in theirs.unique("pair", keep="last", maintain_order=True).iter_rows(named=True):
                 old = before.get(now["pair"], "none")
                 is_ours = now["decision"] == ours[now["pair"]] and now["by"] == own["by"][0]
                 if not is_ours and now["decision"] != old:
                     raise Overtaken(f"nothing was undone: {now['by'] or 'somebody'} has changed this since")
-                wishes.append(Wish(now["left"], now["right"], old))
-            return wishes
+                wanted.append(PairChange(now["left"], now["right"], old))
+            return wanted
 
         self.write(plan, by, "undone")
 

@@ -1,6 +1,6 @@
 """The records as they were read at one moment. Everything else in the workbench names them by their rows."""
 
-from collections.abc import Mapping as ByName
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -21,7 +21,7 @@ from matcher_server.runtime.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class RecordTable:
     """It holds nothing compiled, so that it can be sent to another process."""
 
     table: pl.DataFrame
@@ -36,7 +36,7 @@ class Records:
     """For each row, the first that has its partner's number. Mostly that is the row itself."""
 
     @classmethod
-    def read(cls, data: str, rulebook: Rulebook, columns: ByName[str, str]) -> Self:
+    def read(cls, data: str, rulebook: Rulebook, columns: Mapping[str, str]) -> Self:
         records, mappings = read_data(data, rulebook, columns)
         keys = keys_with_partners(records, 0).with_row_index("row")
         first = pl.when(pl.col("partner").is_not_null()).then(pl.col("row").first().over("partner"))

@@ -17,7 +17,7 @@ from matcher_server.runtime.arrays import Ints
 from matcher_server.windows.pairs import pack, unpack
 from matcher_server.workbench.changes import sample
 from matcher_server.workbench.clusters import Clusters
-from matcher_server.workbench.decided import Decided, with_pairs
+from matcher_server.workbench.decision_state import DecisionState, with_pairs
 from matcher_server.workbench.scanned_pairs import ScannedPairs
 
 _CLAIM_SECONDS = 600  # a tab that has shown one pair for longer is likely to be closed or forgotten
@@ -28,7 +28,7 @@ _TOSS_UP = 0.5
 class Queue:
     pairs: Ints
     """Packed, in the order in which they are offered."""
-    decided: Decided
+    decided: DecisionState
 
     @classmethod
     def of_doubts(cls, clusters: Clusters, listed: pl.DataFrame) -> Self:
@@ -52,7 +52,7 @@ class Queue:
         return cls(doubts["pair"].to_numpy(), clusters.decided)
 
     @classmethod
-    def of_pattern(cls, scanned: ScannedPairs, place: int, decided: Decided) -> Self:
+    def of_pattern(cls, scanned: ScannedPairs, place: int, decided: DecisionState) -> Self:
         chosen = sample(scanned.fitting(place))
         return cls(pack(scanned.left[chosen], scanned.right[chosen]), decided)
 

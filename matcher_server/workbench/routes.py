@@ -1,4 +1,4 @@
-"""The workbench's HTTP routes: the page's files, and the questions that the page asks."""
+"""The workbench's HTTP routes: the page's files, and the page's queries and actions."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -16,12 +16,12 @@ from matcher_server.model.errors import InputError, MatcherError
 from matcher_server.rules.folder import describe
 from matcher_server.server.errors import BadRequest
 from matcher_server.server.http.app import read_body
-from matcher_server.workbench import questions
+from matcher_server.workbench import arguments
+from matcher_server.workbench.arguments import Arguments
 from matcher_server.workbench.background import Unfinished
 from matcher_server.workbench.display import Json
 from matcher_server.workbench.ledger import Overtaken
-from matcher_server.workbench.questions import Question
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.views import clusters, decisions, overview, review, rules, search, why
 
 _PAGE = Path(__file__).with_name("page")
@@ -33,35 +33,35 @@ _POLICY = (
 
 View = Callable[..., Json]
 
-_QUESTIONS: dict[str, tuple[type[Question], View]] = {
-    "outline": (Question, overview.outline),
-    "setup": (Question, overview.setup),
-    "progress": (Question, overview.progress),
-    "download": (questions.Download, overview.download),
-    "search": (questions.Typed, search.search),
-    "why": (questions.Ids, why.why),
-    "review": (questions.NextPair, review.review),
-    "clusters": (questions.Listing, clusters.listing),
-    "cluster": (questions.Cluster, clusters.cluster),
-    "history": (questions.History, decisions.history),
-    "rules": (Question, rules.rules),
-    "preview": (questions.PatternChange, rules.preview),
+_QUERIES: dict[str, tuple[type[Arguments], View]] = {
+    "outline": (Arguments, overview.outline),
+    "setup": (Arguments, overview.setup),
+    "progress": (Arguments, overview.progress),
+    "download": (arguments.Download, overview.download),
+    "search": (arguments.Typed, search.search),
+    "why": (arguments.Ids, why.why),
+    "review": (arguments.NextPair, review.review),
+    "clusters": (arguments.Listing, clusters.listing),
+    "cluster": (arguments.Cluster, clusters.cluster),
+    "history": (arguments.History, decisions.history),
+    "rules": (Arguments, rules.rules),
+    "preview": (arguments.PatternChange, rules.preview),
 }
-_ACTIONS: dict[str, tuple[type[Question], View]] = {
-    "correct": (questions.Correction, overview.correct),
-    "skip": (questions.Skip, review.skip),
-    "decide": (questions.Decide, decisions.decide),
-    "undo": (questions.Undo, decisions.undo),
-    "split": (questions.Split, clusters.split),
-    "join": (questions.Join, clusters.join),
-    "save": (questions.PatternChange, rules.save),
+_ACTIONS: dict[str, tuple[type[Arguments], View]] = {
+    "correct": (arguments.Correction, overview.correct),
+    "skip": (arguments.Skip, review.skip),
+    "decide": (arguments.PairDecision, decisions.decide),
+    "undo": (arguments.Undo, decisions.undo),
+    "split": (arguments.Split, clusters.split),
+    "join": (arguments.Join, clusters.join),
+    "save": (arguments.PatternChange, rules.save),
 }
 
 
-def workbench_routes(service: Service, session: Session) -> list[Route]:
+def workbench_routes(service: Service, session: ReviewSession) -> list[Route]:
     session.start(service)
 
-    def route(method: str, name: str, kind: type[Question], view: View) -> Route:
+    def route(method: str, name: str, kind: type[Arguments], view: View) -> Route:
         async def endpoint(request: Request) -> Response:
             body = await read_body(request) if method == "POST" else orjson.dumps(dict(request.query_params))
             edition = request.query_params.get("edition") if method == "POST" else None
@@ -79,7 +79,7 @@ def workbench_routes(service: Service, session: Session) -> list[Route]:
 
     return [
         *(_file(path) for path in _PAGE.iterdir() if path.suffix in _TYPES),
-        *(route("GET", name, *how) for name, how in _QUESTIONS.items()),
+        *(route("GET", name, *how) for name, how in _QUERIES.items()),
         *(route("POST", name, *how) for name, how in _ACTIONS.items()),
         Route("/workbench/downloads/{ticket}", downloaded),
     ]
@@ -94,14 +94,14 @@ def _file(path: Path) -> Route:
     return Route("/" if path.name == "index.html" else f"/workbench/{path.name}", endpoint)
 
 
-def _parsed(body: bytes, kind: type[Question], name: str) -> Question:
+def _parsed(body: bytes, kind: type[Arguments], name: str) -> Arguments:
     try:
         return kind.model_validate_json(body)
     except ValidationError as error:
         raise BadRequest(describe(error, None, name)) from None
 
 
-def _reply(session: Session, view: View, asked: Question, edition: str | None) -> Json:
+def _reply(session: ReviewSession, view: View, asked: Arguments, edition: str | None) -> Json:
     """`edition` is that of the records which the steward was looking at."""
     if not session.service.ready():
         session.service.catch_up()

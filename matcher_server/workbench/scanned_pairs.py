@@ -16,7 +16,7 @@ from matcher_server.runtime.bulk import LARGE, on_all_cores
 from matcher_server.scoring.pattern_masks import NO_PATTERN
 from matcher_server.scoring.weights import DECIMALS
 from matcher_server.windows.pairs import pack, unpack
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 
 _CHUNK = 60_000  # pairs
 _STEPS: int = 10**DECIMALS  # of a probability, so that it fits in two bytes
@@ -74,7 +74,7 @@ def without_probabilities(rules: Rules) -> Rules:
     return replace(rules, patterns={**rules.patterns, "duplicate": file})
 
 
-def scan_pairs(records: Records, rules: Rules, progress: Progress) -> ScannedPairs:
+def scan_pairs(records: RecordTable, rules: Rules, progress: Progress) -> ScannedPairs:
     batch_input = records.as_input(Rulebook(without_probabilities(rules)))
     matching = Matching(batch_input, tune=False, progress=progress)
     runs, only_built_ins = matching.tenant_runs(fold=False), matching.rulebook.plugins.only_built_ins

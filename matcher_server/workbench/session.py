@@ -15,29 +15,29 @@ from matcher_server.rules.contents import short_digest
 from matcher_server.rules.models import PatternFile
 from matcher_server.workbench.background import Latest, Unfinished
 from matcher_server.workbench.clusters import Clusterer, Clusters, cluster_records
+from matcher_server.workbench.decided_values import DecidedValues
 from matcher_server.workbench.downloads import Downloads
 from matcher_server.workbench.labels_file import LabelsFile
 from matcher_server.workbench.ledger import Ledger
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 from matcher_server.workbench.review import Queue, Turns
 from matcher_server.workbench.scanned_pairs import ScannedPairs, scan_pairs, without_probabilities
-from matcher_server.workbench.witness import Witness
 from matcher_server.workbench.work import Columns, Work
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _LoadedData:
     """One reading of the data, and all that names its rows."""
 
     basis: object
     edition: str
-    records: Records
+    records: RecordTable
     ledger: Ledger
     turns: Turns
-    witness: Witness | None
+    decided_values: DecidedValues | None
 
 
-class Session:
+class ReviewSession:
     """Follows the data, the rules and the labels file, which a steward or another workbench may change.
 
     Threads take turns by `in_use`.
@@ -70,21 +70,21 @@ class Session:
         self._store.close()
 
     @property
-    def records(self) -> Records:
-        return self._reading.records
+    def records(self) -> RecordTable:
+        return self._loaded.records
 
     @property
     def ledger(self) -> Ledger:
-        return self._reading.ledger
+        return self._loaded.ledger
 
     @property
     def turns(self) -> Turns:
-        return self._reading.turns
+        return self._loaded.turns
 
     @property
     def edition(self) -> str:
         """Changes when an id may have come to mean another record."""
-        return self._reading.edition
+        return self._loaded.edition
 
     @property
     def patterns(self) -> PatternFile:
@@ -155,9 +155,9 @@ class Session:
             with self._noting("rules", "the earlier rules and records stay in use"):
                 self.work.follow_columns()
                 rulebook = load_rulebook(self.work.rules)
-                reading = self._read(rulebook, self._reading)
+                loaded = self._read(rulebook, self._loaded)
                 self.service.reload()
-                self._use(rulebook, reading)
+                self._use(rulebook, loaded)
         with self._noting("labels", "decisions are kept all the same, and that file follows once it can"):
             self._follow_labels()
 
@@ -165,8 +165,8 @@ class Session:
         try:
             self.ledger.follow_labels()
         finally:
-            if self._reading.witness:
-                self._reading.witness.note(self.ledger.current())
+            if self._loaded.decided_values:
+                self._loaded.decided_values.note(self.ledger.current())
 
     @contextmanager
     def _noting(self, subject: str, consequence: str) -> Iterator[None]:
@@ -176,23 +176,23 @@ class Session:
         except (MatcherError, OSError) as error:
             self.troubles[subject] = f"{error}; {consequence}"
 
-    def _read(self, rulebook: Rulebook, last: _Reading | None) -> _Reading:
+    def _read(self, rulebook: Rulebook, last: _LoadedData | None) -> _LoadedData:
         work = self.work
         basis = work.data_stamp(), rulebook.settings, dict(work.columns)
         if last and last.basis == basis:
             return last
-        records = Records.read(work.data, rulebook, work.columns)
+        records = RecordTable.read(work.data, rulebook, work.columns)
         # A store's deleted records must leave no values behind.
-        witness = None if work.is_store else Witness(work.folder / "decided.parquet", records)
+        decided_values = None if work.is_store else DecidedValues(work.folder / "decided.parquet", records)
         labels = LabelsFile(work.labels, records, shows_values=not work.is_store)
         keyed = sorted(
             (each.field, each.column) for each in records.columns if not each.is_matched and each.field
         )
         edition = short_digest(work.folder.name, repr(basis[0]), repr(keyed))
         ledger = Ledger(self._store, records, rulebook.mapping, labels)
-        return _Reading(basis, edition, records, ledger, Turns(work.folder / "shown.db"), witness)
+        return _LoadedData(basis, edition, records, ledger, Turns(work.folder / "shown.db"), decided_values)
 
-    def _use(self, rulebook: Rulebook, reading: _Reading) -> None:
-        self.rulebook, self._reading = rulebook, reading
-        self._clusterer = Clusterer(reading.records, rulebook.rules, self._clustering)
+    def _use(self, rulebook: Rulebook, loaded: _LoadedData) -> None:
+        self.rulebook, self._loaded = rulebook, loaded
+        self._clusterer = Clusterer(loaded.records, rulebook.rules, self._clustering)
         self._scan_basis = Rulebook(without_probabilities(rulebook.rules), rulebook.plugins).version

@@ -7,10 +7,10 @@ import pytest
 from matcher_server.model.errors import InputError
 from matcher_server.pipeline.rulebook import load_rulebook
 from matcher_server.store import open_store
-from matcher_server.workbench.decided import Wish
+from matcher_server.workbench.decision_state import PairChange
 from matcher_server.workbench.labels_file import LabelsFile
 from matcher_server.workbench.ledger import Ledger, Overtaken
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 from tests.workbench.running import PRODUCTS
 
 REVIEW = """\
@@ -33,7 +33,7 @@ def open_ledger(tmp_path, labels, small_rules):
     def open_ledger(text=PRODUCTS, shows_values=False):
         (data := tmp_path / "products.csv").write_text(text)
         rulebook = load_rulebook(small_rules.path)
-        records = Records.read(str(data), rulebook, {})
+        records = RecordTable.read(str(data), rulebook, {})
         store = stack.enter_context(open_store(tmp_path / "decisions.db", create=True))
         with store.writing():
             file = LabelsFile(labels, records, shows_values)
@@ -47,7 +47,7 @@ def open_ledger(tmp_path, labels, small_rules):
 
 def decide(ledger, left, right, decision, by="Imke"):
     """By the rows' numbers from 1."""
-    step = ledger.write(lambda _: [Wish(left - 1, right - 1, decision)], by)
+    step = ledger.write(lambda _: [PairChange(left - 1, right - 1, decision)], by)
     ledger.follow_labels()
     return step
 

@@ -19,7 +19,7 @@ export const verdict = (pair, ...more) =>
     h(
       "div.body",
       h("h2", parts.reason(pair)),
-      h("p.account", sum(pair.reckoning), " ", overruling(pair)),
+      h("p.account", sumInWords(pair.evidence_sum), " ", overruling(pair)),
       pair.pattern !== null && parts.needs(pair.needs),
     ),
     more,
@@ -38,19 +38,19 @@ function odds(bits) {
   return said === "1" ? "about as likely as" : `${said} times ${bits > 0 ? "likelier" : "less likely"} than`;
 }
 
-function sum(reckoning) {
-  if (!reckoning) return "These rules weigh no evidence.";
-  const [strangers, neighbours] = reckoning.total;
+function sumInWords(sum) {
+  if (!sum) return "These rules weigh no evidence.";
+  const [strangers, neighbours] = sum.total;
   const rival =
     neighbours === undefined
       ? ""
       : `, ${strangers > 1 && neighbours < 1 ? "but" : "and"} ${odds(neighbours)} neighbours (relatives, sister companies, tenants of one house)`;
-  return `One partner is ${odds(strangers)} two strangers${rival}. That makes ${parts.chance(reckoning.probability)}.`;
+  return `One partner is ${odds(strangers)} two strangers${rival}. That makes ${parts.chance(sum.probability)}.`;
 }
 
-function overruling({ overruling, pattern, probability, reckoning }) {
+function overruling({ overruling, pattern, probability, evidence_sum }) {
   const chance = parts.chance(probability);
-  const differs = reckoning && parts.chance(reckoning.probability) !== chance;
+  const differs = evidence_sum && parts.chance(evidence_sum.probability) !== chance;
   const does = `Pattern ${pattern} ${differs ? "overrules that" : "decides"}`;
   const words = {
     veto: `${does}: it gives ${chance}, and keeps the two out of one cluster.`,
@@ -67,7 +67,7 @@ export const idHeadings = ({ tenant, left, right }) =>
 
 /** With `cleaned`, each value's cleaned form stands below it and carries the marks. */
 export function fieldTable(pair, { cleaned }) {
-  const { start, fields, total = [] } = pair.reckoning ?? {};
+  const { start, fields, total = [] } = pair.evidence_sum ?? {};
   const most = Math.max(1, ...[start ?? [], total, ...Object.values(fields ?? {})].flat().map(Math.abs));
   const bars = (bits) =>
     total.map((_, at) =>

@@ -11,10 +11,10 @@ from matcher_server.clustering.golden import golden_record
 from matcher_server.model.errors import InputError
 from matcher_server.runtime.arrays import Ints
 from matcher_server.workbench.clusters import Clusters
-from matcher_server.workbench.decided import Decided, Wish
+from matcher_server.workbench.decision_state import DecisionState, PairChange
 from matcher_server.workbench.display import Json, marked, show_entries, show_record
 from matcher_server.workbench.ledger import Overtaken
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 
 Order = Literal["largest", "least_sure"]
 
@@ -22,7 +22,7 @@ PAGE = 24
 _MOST_NEARBY, _MOST_DECISIONS = 8, 20
 
 
-def listing(session: Session, order: Order, start: int) -> Json:
+def listing(session: ReviewSession, order: Order, start: int) -> Json:
     clusters = session.clusters(rerun=True)
     shared = np.flatnonzero(clusters.sizes > 1)
     largest, weakest = -clusters.sizes[shared], clusters.weakest[shared]
@@ -38,7 +38,7 @@ def listing(session: Session, order: Order, start: int) -> Json:
     }
 
 
-def cluster(session: Session, tenant: str, id: str, other: str, start: int) -> Json:
+def cluster(session: ReviewSession, tenant: str, id: str, other: str, start: int) -> Json:
     """The cluster of one record; with an `other`, as it would be if the two clusters were joined."""
     row, *others = session.find(tenant, id, *filter(None, [other]))
     records, clusters = session.records, session.clusters(rerun=True)
@@ -84,31 +84,31 @@ def cluster(session: Session, tenant: str, id: str, other: str, start: int) -> J
     }
 
 
-def split(session: Session, tenant: str, id: str, size: int, by: str) -> Json:
+def split(session: ReviewSession, tenant: str, id: str, size: int, by: str) -> Json:
     """Decides that a record differs from each other one in its cluster, so that none draws it back in."""
     (row,) = session.find(tenant, id)
 
-    def plan(decided: Decided) -> list[Wish]:
+    def plan(decided: DecisionState) -> list[PairChange]:
         members = _as_seen(session.clusters().members(row), size)
         addresses = session.records.first_address
         if not len(others := members[addresses[members] != addresses[row]]):
             raise InputError(f"nothing was written: all these records have the partner's number of {id}")
         # Records that were one partner by way of this one stay so.
         held = decided.between(np.array([row]), others)
-        heirs = (held["left"] + held["right"] - row).to_list()
+        linked = (held["left"] + held["right"] - row).to_list()
         return [
-            *(Wish(row, other, "different") for other in others.tolist()),
-            *(Wish(one, other, "same") for one, other in pairwise(heirs)),
+            *(PairChange(row, other, "different") for other in others.tolist()),
+            *(PairChange(one, other, "same") for one, other in pairwise(linked)),
         ]
 
     return {"step": session.ledger.write(plan, by, "split off")._asdict()}
 
 
-def join(session: Session, tenant: str, id: str, other: str, size: int, by: str) -> Json:
+def join(session: ReviewSession, tenant: str, id: str, other: str, size: int, by: str) -> Json:
     """Decides that all records of two clusters are one partner, since one link alone may break them up."""
     rows = session.find(tenant, id, other)
 
-    def plan(decided: Decided) -> list[Wish]:
+    def plan(decided: DecisionState) -> list[PairChange]:
         ours, theirs = map(session.clusters().members, rows)
         members = _as_seen(np.union1d(ours, theirs), size)
         if rows[1] in ours:
@@ -116,11 +116,11 @@ def join(session: Session, tenant: str, id: str, other: str, size: int, by: str)
         apart = decided.between(ours, theirs).select(SIDES).rows()
         hub = int(decided.partners[rows[0]])
         spokes = [each for each in np.unique(decided.partners[members]).tolist() if each != hub]
-        wishes = [
-            *(Wish(left, right, "none") for left, right in apart),
-            *(Wish(hub, each, "same") for each in spokes),
+        wanted = [
+            *(PairChange(left, right, "none") for left, right in apart),
+            *(PairChange(hub, each, "same") for each in spokes),
         ]
-        return list({frozenset(wish[:2]): wish for wish in wishes}.values())
+        return list({frozenset(change[:2]): change for change in wanted}.values())
 
     return {"step": session.ledger.write(plan, by, "clusters joined")._asdict()}
 
@@ -131,5 +131,5 @@ def _as_seen(members: Ints, size: int) -> Ints:
     return members
 
 
-def _summary(session: Session, clusters: Clusters, row: int) -> Json:
+def _summary(session: ReviewSession, clusters: Clusters, row: int) -> Json:
     return show_record(session.records, row) | {"size": clusters.sizes[row].item()}

@@ -5,15 +5,15 @@ import polars as pl
 
 from matcher_server.batch.labels import SIDES
 from matcher_server.model.decisions import Choice
-from matcher_server.workbench.decided import Decided, Wish
+from matcher_server.workbench.decision_state import DecisionState, PairChange
 from matcher_server.workbench.display import Json, show_entries
 from matcher_server.workbench.ledger import Overtaken, Step
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 
 PAGE = 50
 
 
-def history(session: Session, text: str, start: int) -> Json:
+def history(session: ReviewSession, text: str, start: int) -> Json:
     """The newest first. `text` chooses those with it in an id, a name or a reason."""
     decided = session.ledger.current()
     columns = pl.col(*(f"{side}_id" for side in SIDES), "by", "reason").str.to_lowercase()
@@ -27,7 +27,7 @@ def history(session: Session, text: str, start: int) -> Json:
 
 
 def decide(
-    session: Session,
+    session: ReviewSession,
     tenant: str,
     left: str,
     right: str,
@@ -39,7 +39,7 @@ def decide(
     """`seen` is the position of the pair's decision that the steward had before her, if there was one."""
     one, other = session.find(tenant, left, right)
 
-    def plan(decided: Decided) -> list[Wish]:
+    def plan(decided: DecisionState) -> list[PairChange]:
         standing = decided.between(np.array([one]), np.array([other]))
         for now in standing.iter_rows(named=True):
             if now["position"] != seen and now["decision"] != decision:
@@ -47,11 +47,11 @@ def decide(
                     f"nothing was written: {now['by'] or 'somebody'} has meanwhile decided that "
                     f"{left} and {right} are {'the same' if now['same'] else 'different'}"
                 )
-        return [Wish(one, other, decision)]
+        return [PairChange(one, other, decision)]
 
     return {"step": session.ledger.write(plan, by, reason)._asdict()}
 
 
-def undo(session: Session, after: int, entries: int, by: str) -> Json:
+def undo(session: ReviewSession, after: int, entries: int, by: str) -> Json:
     session.ledger.undo(Step(after, entries), by)
     return {}

@@ -12,7 +12,7 @@ from matcher_server.tables.options import options_for
 from matcher_server.tuning.saving import is_replaceable
 from matcher_server.workbench.display import Json
 from matcher_server.workbench.downloads import Format, Table
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.work import Columns
 
 _PROBABILITY_BARS = 20
@@ -20,7 +20,7 @@ _SIZE_BARS = (2, 3, 4, 5, 6, 11, 21, 101)  # the least size in each
 _EXAMPLES, _SEARCHED_ROWS = 3, 1000  # of a column's values
 
 
-def outline(session: Session) -> Json:
+def outline(session: ReviewSession) -> Json:
     """What the frame and the forms are made from."""
     records, profile = session.records, session.rulebook.profiles["search"]
     given = {each.field for each in records.columns if each.column in records.matched_columns}
@@ -37,7 +37,7 @@ def outline(session: Session) -> Json:
     }
 
 
-def setup(session: Session) -> Json:
+def setup(session: ReviewSession) -> Json:
     work, records = session.work, session.records
     tuned = {each.column: each for each in work.notes().readings} if work.is_tuned else {}
     own = {each.field for each in tuned.values() if each.kind in OTHER_KINDS}
@@ -67,7 +67,7 @@ def setup(session: Session) -> Json:
     }
 
 
-def progress(session: Session) -> Json:
+def progress(session: ReviewSession) -> Json:
     clusters, file = session.clusters(rerun=True), session.patterns
     sizes = clusters.sizes[clusters.sizes > 1]
     judged = np.r_[clusters.run.reasons["probability"], clusters.run.doubts["probability"]]
@@ -95,18 +95,18 @@ def progress(session: Session) -> Json:
     }
 
 
-def correct(session: Session, columns: Columns) -> Json:
+def correct(session: ReviewSession, columns: Columns) -> Json:
     aside = session.correct(columns)
     return {"earlier_rules": aside and str(aside)}
 
 
-def download(session: Session, ticket: str, table: Table, format: Format) -> Json:
+def download(session: ReviewSession, ticket: str, table: Table, format: Format) -> Json:
     session.check_rules()
     session.downloads.order(ticket, table, format, session.ledger.current().as_labels())
     return {"name": session.downloads.file(ticket).name}
 
 
-def _command(session: Session) -> str:
+def _command(session: ReviewSession) -> str:
     """The one that gives what the downloads hold."""
     work = session.work
     words = ["matcher", "dedupe", "STORE" if "://" in work.data else work.data, "--config", str(work.rules)]

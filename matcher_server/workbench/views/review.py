@@ -7,11 +7,11 @@ from matcher_server.workbench.background import Unfinished
 from matcher_server.workbench.changes import place_of
 from matcher_server.workbench.display import Json
 from matcher_server.workbench.review import Queue
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.views.why import explained
 
 
-def review(session: Session, tab: str, pattern: str, tenant: str, left: str, right: str) -> Json:
+def review(session: ReviewSession, tab: str, pattern: str, tenant: str, left: str, right: str) -> Json:
     """The pair of these ids, or else the next of those in doubt, or of a sample of one pattern's."""
     wanted = _packed(session, tenant, left, right) if left and right else None
     queue = _queue(session, pattern)
@@ -28,12 +28,12 @@ def review(session: Session, tab: str, pattern: str, tenant: str, left: str, rig
     }
 
 
-def skip(session: Session, tenant: str, left: str, right: str, skipped: bool) -> Json:
+def skip(session: ReviewSession, tenant: str, left: str, right: str, skipped: bool) -> Json:
     session.turns.skip(_packed(session, tenant, left, right), skipped)
     return {}
 
 
-def _queue(session: Session, pattern: str) -> Queue:
+def _queue(session: ReviewSession, pattern: str) -> Queue:
     if pattern:
         place = place_of(pattern, session.patterns)
         return Queue.of_pattern(session.scanned(), place, session.ledger.current())
@@ -43,5 +43,5 @@ def _queue(session: Session, pattern: str) -> Queue:
     return session.doubts(session.final_clusters())
 
 
-def _packed(session: Session, tenant: str, left: str, right: str) -> int:
+def _packed(session: ReviewSession, tenant: str, left: str, right: str) -> int:
     return int(pack(*map(np.array, session.find(tenant, left, right))))

@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 from matcher_server.workbench import changes
 from matcher_server.workbench.display import Json, show_pair
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.wording import needs_in_words
 
 _MOST_EXAMPLES = 10  # of each move
 
 
-def rules(session: Session) -> Json:
+def rules(session: ReviewSession) -> Json:
     rulebook, file, scanned = session.rulebook, session.patterns, session.scanned()
     standing, count = session.ledger.current().standing, len(file.pattern)
     same, different = (scanned.among(standing.filter(same=each)["pair"].to_numpy()) for each in (True, False))
@@ -40,7 +40,7 @@ def rules(session: Session) -> Json:
     }
 
 
-def preview(session: Session, pattern: str, probability: float) -> Json:
+def preview(session: ReviewSession, pattern: str, probability: float) -> Json:
     session.check_rules()
     scanned, decided = session.scanned(), session.ledger.current()
 
@@ -62,6 +62,6 @@ def preview(session: Session, pattern: str, probability: float) -> Json:
     }
 
 
-def save(session: Session, pattern: str, probability: float) -> Json:
+def save(session: ReviewSession, pattern: str, probability: float) -> Json:
     session.check_rules()
     return {"file": str(changes.save(session.rulebook.rules, pattern, probability))}

@@ -3,13 +3,13 @@
 from matcher_server.model.records import Fields, RecordKey
 from matcher_server.model.results import FieldComparison, Hit
 from matcher_server.workbench.display import Json, marked
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.wording import grade_in_words
 
 _MOST_HITS = 20
 
 
-def search(session: Session, tenant: str, text: str, fields: Fields) -> Json:
+def search(session: ReviewSession, tenant: str, text: str, fields: Fields) -> Json:
     result = session.service.look_up(
         "search", fields, text=text or None, tenant=tenant, limit=_MOST_HITS + 1, explain=True
     )
@@ -21,7 +21,7 @@ def search(session: Session, tenant: str, text: str, fields: Fields) -> Json:
     }
 
 
-def _show_hit(session: Session, hit: Hit, typed: Fields) -> Json:
+def _show_hit(session: ReviewSession, hit: Hit, typed: Fields) -> Json:
     given = session.service.mapping(hit.source).fields(hit.record)
 
     def show_field(name: str, judged: FieldComparison) -> Json:

@@ -6,20 +6,20 @@ import numpy as np
 
 from matcher_server.model.results import Explanation
 from matcher_server.workbench.display import Json, both_marked, show_entries, show_pair
-from matcher_server.workbench.evidence import counted_with, overruling, reckon
-from matcher_server.workbench.session import Session
+from matcher_server.workbench.evidence import counted_with, overruling, sum_evidence
+from matcher_server.workbench.session import ReviewSession
 from matcher_server.workbench.wording import grade_in_words, needs_in_words
 
 
-def why(session: Session, tenant: str, left: str, right: str) -> Json:
+def why(session: ReviewSession, tenant: str, left: str, right: str) -> Json:
     return explained(session, *session.find(tenant, left, right))
 
 
-def explained(session: Session, left: int, right: int) -> Json:
+def explained(session: ReviewSession, left: int, right: int) -> Json:
     records, decided = session.records, session.ledger.current()
     explanation = session.service.explain(records.key(left), records.key(right))
     comparison, model = explanation.comparison, session.rulebook.profiles["duplicate"].model
-    reckoning = reckon(model, comparison)
+    evidence_sum = sum_evidence(model, comparison)
     needs = next((each.grades for each in model.rules.pattern if each.id == comparison.pattern), {})
     needs = {name: letters for name, letters in needs.items() if name in comparison.fields}
     ours, theirs = np.array([left]), np.array([right])
@@ -30,8 +30,8 @@ def explained(session: Session, left: int, right: int) -> Json:
         "pattern": comparison.pattern,
         "label": comparison.label,
         "needs": needs_in_words(needs, session.rulebook.rules.fields["duplicate"]),
-        "reckoning": reckoning and asdict(reckoning),
-        "overruling": overruling(model, comparison, reckoning),
+        "evidence_sum": evidence_sum and asdict(evidence_sum),
+        "overruling": overruling(model, comparison, evidence_sum),
         "fields": _fields(session, explanation, [records.key(row).source for row in (left, right)]),
         "keys": _keys(session, explanation),
         "lost_at": explanation.lost_at,
@@ -41,7 +41,7 @@ def explained(session: Session, left: int, right: int) -> Json:
     }
 
 
-def _fields(session: Session, explanation: Explanation, sources: list[str]) -> list[Json]:
+def _fields(session: ReviewSession, explanation: Explanation, sources: list[str]) -> list[Json]:
     """The rules' fields that either record has, and then their other columns."""
     records = explanation.left, explanation.right
     mappings = list(map(session.service.mapping, sources))
@@ -64,7 +64,7 @@ def _fields(session: Session, explanation: Explanation, sources: list[str]) -> l
     ]
 
 
-def _keys(session: Session, explanation: Explanation) -> list[Json]:
+def _keys(session: ReviewSession, explanation: Explanation) -> list[Json]:
     return [
         {"name": key.name, "values": values, "shared": key.name in explanation.shared_keys}
         for key in session.rulebook.profiles["duplicate"].key_rules

@@ -11,12 +11,12 @@ from matcher_server.batch.label_values import check_label_values
 from matcher_server.batch.labels import SIDES, read_entries, with_rows
 from matcher_server.model.errors import InputError
 from matcher_server.tables import read_table, write_table
-from matcher_server.workbench.decided import Decided
+from matcher_server.workbench.decision_state import DecisionState
 from matcher_server.workbench.files import durable_file
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 
 
-def values_of(pairs: pl.DataFrame, records: Records) -> list[pl.Series]:
+def values_of(pairs: pl.DataFrame, records: RecordTable) -> list[pl.Series]:
     """For pairs of rows, the columns in which a review file shows their records."""
     return [
         records.table[name].gather(pairs[side]).alias(f"{side}_{name}")
@@ -25,12 +25,12 @@ def values_of(pairs: pl.DataFrame, records: Records) -> list[pl.Series]:
     ]
 
 
-def rows_named(labels: pl.DataFrame, records: Records) -> pl.DataFrame:
+def rows_named(labels: pl.DataFrame, records: RecordTable) -> pl.DataFrame:
     """For each entry of a labels table its `place`, `decision`, and the rows `left` and `right` or null."""
     return with_rows(read_entries(labels), records.keys, records.keys).select("place", "decision", *SIDES)
 
 
-def check_values(labels: pl.DataFrame, records: Records) -> None:
+def check_values(labels: pl.DataFrame, records: RecordTable) -> None:
     """Labels on records that are all gone are no fault here: that is how a clean-up ends."""
     if rows_named(labels, records).drop_nulls(SIDES).filter(pl.col("decision") != "none").height:
         keys = records.keys.with_columns(side=pl.lit(0))
@@ -39,12 +39,12 @@ def check_values(labels: pl.DataFrame, records: Records) -> None:
         )
 
 
-class Witness:
+class DecidedValues:
     """The labels file has such values too, but a steward may replace that file."""
 
-    def __init__(self, path: Path, records: Records) -> None:
+    def __init__(self, path: Path, records: RecordTable) -> None:
         self._path, self._records = path, records
-        self._noted: Decided | None = None
+        self._noted: DecisionState | None = None
         if not path.exists():
             return
         noted = read_table(path)
@@ -58,7 +58,7 @@ class Witness:
                 f"records with other values, remove only {path.name}"
             ) from None
 
-    def note(self, decided: Decided) -> None:
+    def note(self, decided: DecisionState) -> None:
         if decided is self._noted:
             return
         if (labels := decided.as_labels()) is None:

@@ -11,10 +11,10 @@ from matcher_server.clustering.linkage import join
 from matcher_server.model.decisions import IS_SAME, Choice
 from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.windows.pairs import pack, unpack
-from matcher_server.workbench.records import Records
+from matcher_server.workbench.records import RecordTable
 
 
-class Wish(NamedTuple):
+class PairChange(NamedTuple):
     """What is to stand on a pair of rows."""
 
     left: int
@@ -28,8 +28,8 @@ def with_pairs(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pair=pl.Series(pack(*(rows[side].to_numpy() for side in SIDES))))
 
 
-class Decided:
-    def __init__(self, entries: pl.DataFrame, records: Records) -> None:
+class DecisionState:
+    def __init__(self, entries: pl.DataFrame, records: RecordTable) -> None:
         self.entries = entries
         """The store's history with `left`, `right` and `pair`, as far as it is about present records."""
         self.latest = entries.unique("pair", keep="last", maintain_order=True)
@@ -39,7 +39,7 @@ class Decided:
         self._records = records
 
     @classmethod
-    def of(cls, history: pl.DataFrame, records: Records, earlier: "Decided | None" = None) -> Self:
+    def of(cls, history: pl.DataFrame, records: RecordTable, earlier: "DecisionState | None" = None) -> Self:
         history = history.filter(pl.col("decision") != "saved")  # which binds nothing
         entries = with_pairs(
             history.with_columns(

@@ -1,4 +1,4 @@
-"""What the page may ask and send, for each of the views' functions."""
+"""The arguments that the page may send to each of the views' functions."""
 
 from typing import Annotated
 
@@ -13,11 +13,11 @@ Count = Annotated[int, Field(ge=0, lt=2**63)]
 Token = Annotated[str, Field(pattern=r"^[0-9a-z]{1,40}$")]
 
 
-class Question(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
+class Arguments(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
     """A GET's query or a POST's body. Its fields are the arguments of the view's function."""
 
 
-class InTenant(Question):
+class InTenant(Arguments):
     tenant: str = ""
 
 
@@ -42,25 +42,25 @@ class Skip(Ids):
     skipped: bool
 
 
-class Decide(Ids):
+class PairDecision(Ids):
     decision: Choice
     seen: Count | None = None
     by: str = ""
     reason: str = ""
 
 
-class Undo(Question):
+class Undo(Arguments):
     after: Count
     entries: Count
     by: str = ""
 
 
-class History(Question):
+class History(Arguments):
     text: str = ""
     start: Count = 0
 
 
-class Listing(Question):
+class Listing(Arguments):
     order: clusters.Order = "largest"
     start: Count = 0
 
@@ -81,16 +81,16 @@ class Join(Split):
     other: str
 
 
-class PatternChange(Question):
+class PatternChange(Arguments):
     pattern: str
     probability: Probability
 
 
-class Correction(Question, str_strip_whitespace=False):
+class Correction(Arguments, str_strip_whitespace=False):
     columns: dict[str, str]
 
 
-class Download(Question):
+class Download(Arguments):
     ticket: Token
     table: Table
     format: Format
