@@ -13,6 +13,9 @@ from matcher_server.runtime.arrays import Flags, Ints
 from matcher_server.windows.pairs import pack, unpack
 from matcher_server.workbench.records import RecordTable
 
+IS_BINDING = pl.col("decision").is_in(list(IS_SAME))
+"""Whether an entry says `same` or `different`, rather than taking one back."""
+
 
 class PairChange(NamedTuple):
     """What is to stand on a pair of rows."""
@@ -29,26 +32,20 @@ def with_pairs(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 class DecisionState:
+    """The history up to one entry, and what stands and follows from it."""
+
     def __init__(self, entries: pl.DataFrame, records: RecordTable) -> None:
         self.entries = entries
         """The store's history with `left`, `right` and `pair`, as far as it is about present records."""
         self.latest = entries.unique("pair", keep="last", maintain_order=True)
-        self.standing = self.latest.filter(pl.col("decision").is_in(list(IS_SAME))).with_columns(
-            same=pl.col("decision") == "same"
-        )
+        self.standing = self.latest.filter(IS_BINDING).with_columns(same=pl.col("decision") == "same")
         self._records = records
 
     @classmethod
     def of(cls, history: pl.DataFrame, records: RecordTable, earlier: "DecisionState | None" = None) -> Self:
         history = history.filter(pl.col("decision") != "saved")  # which binds nothing
-        entries = with_pairs(
-            history.with_columns(
-                records.rows_of(history.select("tenant", source=f"{side}_source", id=f"{side}_id")).alias(
-                    side
-                )
-                for side in SIDES
-            )
-        )
+        keys = {side: history.select("tenant", source=f"{side}_source", id=f"{side}_id") for side in SIDES}
+        entries = with_pairs(history.with_columns(records.rows_of(keys[side]).alias(side) for side in SIDES))
         return cls(pl.concat([earlier.entries, entries], rechunk=True) if earlier else entries, records)
 
     def pairs(self, same: bool) -> tuple[Ints, Ints]:

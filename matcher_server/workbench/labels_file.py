@@ -7,17 +7,16 @@ from pathlib import Path
 import polars as pl
 
 from matcher_server.batch.labels import SIDES, key_column, read_entries
-from matcher_server.model.decisions import IS_SAME
 from matcher_server.model.errors import InputError
 from matcher_server.model.records import NO_SOURCE
 from matcher_server.tables import find_column, read_table, write_table
 from matcher_server.tables.formulas import inert
 from matcher_server.workbench.decided_values import check_values, rows_named, values_of
-from matcher_server.workbench.decision_state import DecisionState, PairChange, with_pairs
+from matcher_server.workbench.decision_state import IS_BINDING, DecisionState, PairChange, with_pairs
 from matcher_server.workbench.files import Stamp, durable_file, stamp_of, unused
 from matcher_server.workbench.records import RecordTable
 
-_STANDING = pl.when(pl.col("decision").is_in(list(IS_SAME))).then("decision")
+_STANDING = pl.when(IS_BINDING).then("decision")
 
 
 def read_labels_table(path: Path) -> pl.DataFrame:
@@ -69,6 +68,8 @@ class LabelsFile:
         labelled = self._rows.drop_nulls("label").unique("pair", keep="last", maintain_order=True)
         known = decided.entries.select("pair", label="decision")
         new = labelled.join(known, on=["pair", "label"], how="anti", maintain_order="left")
+        # A `none` on an open pair never enters the history, so it would take back the pair's next decision.
+        new = new.filter(pl.col("label") != "none")
         return [PairChange(*row) for row in new.select(*SIDES, "label").iter_rows()]
 
     def needs_writing(self, decided: DecisionState) -> bool:

@@ -17,8 +17,6 @@ from matcher_server.workbench.decision_state import DecisionState, PairChange
 from matcher_server.workbench.labels_file import LabelsFile
 from matcher_server.workbench.records import RecordTable
 
-_MOST_NAMED = 10
-
 Plan = Callable[[DecisionState], Sequence[PairChange]]
 """Says what to write, in view of what stands while nobody else can write."""
 
@@ -35,6 +33,8 @@ class Step(NamedTuple):
 
 
 class Ledger:
+    """Reads and writes the decisions on one table of records, by their rows."""
+
     def __init__(self, store: Store, records: RecordTable, mapping: Mapping, labels: LabelsFile) -> None:
         self._store, self._records, self.labels = store, records, labels
         self._turn = partial(store.writing, partial(with_sources, mapping))
@@ -72,14 +72,18 @@ class Ledger:
             try:
                 written = writer.decide(entries, self._records.addresses)
             except Contradiction as error:
-                raise InputError(_in_words(error)) from None
+                # On the page, a decision is taken back by a button.
+                raise InputError(str(error).removesuffix(" with `none`")) from None
         return Step(writer.start, len(written))
 
     def undo(self, step: Step, by: str) -> None:
         """Puts back what stood before a step, unless somebody has decided otherwise on its pairs since."""
+        positions = self._store.history(step.after)["position"].head(step.entries)
 
         def plan(decided: DecisionState) -> list[PairChange]:
-            own = decided.entries.filter(pl.col("position") > step.after).head(step.entries)
+            own = decided.entries.filter(pl.col("position").is_in(positions.implode()))
+            if own.height != step.entries:
+                raise Overtaken("nothing was undone: a record of that step is no longer in the data")
             theirs = decided.entries.filter(pl.col("pair").is_in(own["pair"].implode()))
             earlier = theirs.filter(pl.col("position") <= step.after)
             before = dict(earlier.select("pair", pl.col("decision").replace("deleted", "none")).rows())
@@ -106,12 +110,3 @@ class Ledger:
         if self.labels.needs_writing(self.current()):
             with self._turn():
                 self.labels.write(self.current())
-
-
-def _in_words(error: Contradiction) -> str:
-    if not error.decisions:
-        return str(error)
-    named = (f"{each.left.id} and {each.right.id}: {each.decision}" for each in error.decisions[:_MOST_NAMED])
-    return (
-        f"nothing was written: that contradicts earlier decisions ({'; '.join(named)}); take one back first"
-    )

@@ -82,9 +82,8 @@ def test_an_edit_is_taken_in_but_an_old_copy_saved_over_the_file_changes_nothing
 def test_a_file_that_contradicts_the_decisions_is_named_and_left_alone(open_ledger, labels):
     decide(ledger := open_ledger(), 1, 2, "same")
     labels.write_text(text := f"{HEADINGS}2,3,same\n1,3,different\n")
-    with pytest.raises(
-        InputError, match=r"labels.csv: .* contradicts earlier decisions \(1 and 2: same; 2 and 3"
-    ):
+    cause = "'1' and '3' are one partner, since '1' and '2' were decided `same` by Imke .*; '2' and '3'"
+    with pytest.raises(InputError, match=f"labels.csv: .* {cause} .* take one of those decisions back$"):
         decide(ledger, 5, 6, "same")
     assert labels.read_text() == text
     labels.write_text(HEADINGS)
@@ -126,3 +125,19 @@ def test_an_undo_gives_way_to_what_somebody_else_has_decided_since(open_ledger):
     with pytest.raises(Overtaken, match="Jonas has changed this"):
         ours.undo(step, "Imke")
     assert standing(ours) == [("1", "2", "different")]
+
+
+def test_an_undo_of_a_step_whose_record_is_gone_leaves_the_next_step_alone(open_ledger):
+    step = decide(ledger := open_ledger(), 1, 2, "same")
+    decide(ledger, 3, 4, "different", "Jonas")
+    ledger = open_ledger(PRODUCTS.replace("1,Kettle,Arno\n", ""))
+    with pytest.raises(Overtaken, match="no longer in the data"):
+        ledger.undo(step, "Imke")
+    assert standing(ledger) == [("3", "4", "different")]
+
+
+def test_a_none_in_the_file_does_not_take_back_a_later_decision(open_ledger, labels):
+    labels.write_text(f"{HEADINGS}1,2,none\n3,4,same\n3,4,none\n")
+    decide(ledger := open_ledger(), 1, 2, "same")
+    assert standing(ledger) == [("1", "2", "same")]
+    assert labels.read_text() == f"{HEADINGS}1,2,same\n3,4,same\n3,4,none\n"
