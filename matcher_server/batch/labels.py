@@ -150,13 +150,14 @@ def unpadded(ids: pl.Series) -> pl.Series:
 def find_rows(named: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
     """The `row` of the key that each row names by `id`, and perhaps by `tenant`, or null.
 
-    An id may be spelt `source:id`, and a spreadsheet may have dropped leading zeros.
+    An id may be spelt `source:id`, and a spreadsheet may have dropped leading zeros. An id's own
+    apostrophe, as in `'-5`, is gone too if it was taken for a guard against formulas.
     """
     if "tenant" in named and len(tenants := distinct_values(keys["tenant"])) == 1:
         named = named.with_columns(named["tenant"].replace("", tenants[0]))
     on, rows = named.columns, pl.repeat(None, named.height, dtype=keys["row"].dtype, eager=True)
     qualified = keys.with_columns(qualified_ids(keys))
-    for spelt in (pl.Series.clone, unpadded):
+    for spelt in (pl.Series.clone, unpadded, as_typed):
         wanted = (
             pl.DataFrame([spelt(column) for column in named]).with_row_index("place").filter(rows.is_null())
         )
@@ -174,7 +175,7 @@ def _refuse_ambiguous(found: pl.DataFrame) -> None:
         sources = unclear.filter(place=unclear["place"][0])["source"].replace("", NO_SOURCE)
         raise InputError(
             f"the id {unclear['id'][0]!r} is in the sources {' and '.join(map(repr, sources))}; "
-            "spell it SOURCE:ID, or add the columns left_source and right_source"
+            f"spell it with its source, as in {sources[0]}:{unclear['id'][0]}"
         )
 
 

@@ -98,6 +98,23 @@ def test_records_that_come_and_go_in_a_store_are_followed(start, small_rules, tm
     assert workbench.get("why", left="5", right="8")["outcome"] == "pass"
 
 
+def test_an_id_that_is_in_two_sources_is_refused_with_a_spelling_that_works(products):
+    data = "source,id,title,maker\nerp,1,Kettle,Arno\ncrm,1,Kettel,Arno\nerp,2,Mug,Dunn\n"
+    workbench = products(data, "--column", "source=source")
+    message = workbench.get("why", left="1", right="2")["error"]["message"]
+    assert message.endswith("is in the sources 'crm' and 'erp'; spell it with its source, as in crm:1")
+    assert workbench.get("why", left="crm:1", right="2")["right"] == "erp:2"
+
+
+def test_a_decision_holds_for_an_id_that_looks_like_a_guarded_formula(products, small_rules):
+    workbench = products("id,title,maker\n'-1,Kettle,Arno\n=2,Toaster,Brill\n")
+    workbench.decide("'-1", "=2", "same")
+    assert (
+        dedupe(workbench.data, config=small_rules.path, labels=workbench.labels).table["cluster"].n_unique()
+        == 1
+    )
+
+
 def test_decisions_are_not_put_on_other_rows_even_without_their_labels_file(products, small_rules):
     workbench = products("title,maker\nKettle,Arno\nKettel,Arno\nToaster,Brill\n")
     workbench.decide("1", "2", "same")
