@@ -67,7 +67,7 @@ def test_one_tab_neither_undoes_nor_overwrites_what_another_has_decided(new_page
     expect(skipper.locator(".notice.done")).to_contain_text("The same partner. Decided")
     press(opponent, "d", "has meanwhile decided that 1a and 1b are the same")
     press(follower, "s", "as it was already")
-    press(follower, "u", "Undone")
+    press(follower, "u", "Not undone, since it was so already")
     assert workbench.decided() == [("1a", "1b", True)]
 
 
@@ -168,3 +168,17 @@ def test_a_key_does_not_decide_on_row_numbers_that_have_changed_since_they_were_
     press(page, "s", "the data has changed since this was shown")
     assert decide(page, "s") == ("2", "3")
     assert workbench.decided() == [("2", "3", True)]
+
+
+def test_a_late_download_does_not_make_an_outdated_pair_count_as_seen(page, products):
+    workbench, held = products("title,maker\nKettle,Arno\nKettel,Arno\nToaster,Brill\n"), []
+    page.route("**/download?*", lambda route: held.append(route))
+    page.goto(workbench.url)
+    page.get_by_label("Mapping as CSV").click()
+    page.keyboard.press("3")
+    assert pair_on(page) == ["1", "2"]
+    workbench.data.write_text("title,maker\nToaster,Brill\nKettle,Arno\nKettel,Arno\n")
+    with page.expect_download():
+        held[0].continue_()
+    press(page, "s", "the data has changed since this was shown")
+    assert workbench.decided() == []

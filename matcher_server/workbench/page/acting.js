@@ -32,7 +32,7 @@ export function acting(reload) {
   /** Sends what changes decisions. One that somebody else had made already is not ours to undo. */
   async function write(name, body, words, pair = undefined) {
     const { step } = await post(name, { ...body, by: user() });
-    steps.push({ words, pair, undo: () => post("undo", { ...step, by: user() }) });
+    steps.push({ words, pair, undo: step.entries > 0 && (() => post("undo", { ...step, by: user() })) });
     return { words: step.entries ? words : `${words}, as it was already` };
   }
 
@@ -52,11 +52,26 @@ export function acting(reload) {
 
   const undo = act(async () => {
     const step = steps.pop();
-    await step?.undo();
-    return step ? { words: `Undone. ${step.words}`, pair: step.pair } : { words: "Nothing to undo" };
+    if (!step) return { words: "Nothing to undo" };
+    if (!step.undo) return { words: `Not undone, since it was so already. ${step.words}`, pair: step.pair };
+    await step.undo();
+    return { words: `Undone. ${step.words}`, pair: step.pair };
   });
 
   return { said, act, write, decide, skip, undo };
+}
+
+/** The toolbar's Same and Different, for the pair that `shown` gives, if any. */
+export function pairChoices({ act, decide }, shown, reason = () => "") {
+  const choose = (decision) =>
+    act(async () => {
+      const pair = shown();
+      return pair ? decide(pair, decision, pair.decision?.position, reason()) : {};
+    });
+  return [
+    ["s", "Same", choose("same")],
+    ["d", "Different", choose("different")],
+  ];
 }
 
 /** A row of buttons, each given as its key, its name and its listener; and the keys for the view. */

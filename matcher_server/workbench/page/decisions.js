@@ -21,7 +21,7 @@ export function decisions({ text = "", start = 0 }) {
 
   function listed({ entries, total, standing, page }) {
     if (!total && query.text)
-      return parts.empty("No such decision", "None has that in an id, a name or a reason.");
+      return parts.empty("No such decision", "None has that in an id, a steward's name or a reason.");
     if (!total) return parts.empty("No decisions yet", "Decide pairs in Review, or split and join clusters.");
     return [
       parts.heading(
@@ -37,7 +37,7 @@ export function decisions({ text = "", start = 0 }) {
   const { bar, keys } = toolbar(actions);
   const form = h(
     "div.row",
-    parts.field("Find an id, a name or a reason", parts.textInput("text", { value: text, oninput })),
+    parts.field("Find an id, a steward or a reason", parts.textInput("text", { value: text, oninput })),
     parts.field("Your name, for new decisions", name),
     bar,
   );

@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import * as parts from "./parts.js";
-import { finished } from "./server.js";
+import { finished, newToken } from "./server.js";
 
 const TABLES = {
   cleaned: ["Cleaned table", "Every row, with its cluster"],
@@ -16,7 +16,7 @@ export function downloads() {
 
   async function download(table, format, button) {
     if (button.ariaDisabled) return;
-    const ticket = Math.random().toString(36).slice(2);
+    const ticket = newToken();
     button.ariaDisabled = true;
     try {
       const { name } = await finished("download", { ticket, table, format }, ({ step }) =>
@@ -42,5 +42,6 @@ export function downloads() {
         ),
       ),
     );
-  return h("div.card.stack.padded", h("h2", "Download"), Object.entries(TABLES).map(row), said);
+  const advice = h("p.note", "For a spreadsheet, take xlsx: it keeps leading zeros, and text stays text.");
+  return h("div.card.stack.padded", h("h2", "Download"), Object.entries(TABLES).map(row), advice, said);
 }

@@ -1,13 +1,13 @@
 // Review: one pair at a time, decided by a key.
 
-import { acting, toolbar } from "./acting.js";
+import { acting, pairChoices, toolbar } from "./acting.js";
 import { h } from "./dom.js";
 import { remember } from "./frame.js";
 import { fieldTable, standing, verdict } from "./pair.js";
 import * as parts from "./parts.js";
-import { show } from "./server.js";
+import { newToken, show } from "./server.js";
 
-const tab = Math.random().toString(36).slice(2); // by which the server gives each tab pairs of its own
+const tab = newToken(); // by which the server gives each tab pairs of its own
 
 export function review({ pattern = "", ...ids }) {
   const place = h("section.stack", { "aria-label": "Pair" });
@@ -24,13 +24,8 @@ export function review({ pattern = "", ...ids }) {
   }
 
   const actions = acting(load);
-  const onPair = (step) => actions.act(async () => (pair ? step() : {}));
-  const decide = (decision) => onPair(() => actions.decide(pair, decision, pair.decision?.position));
-  const { bar, keys } = toolbar(actions, [
-    ["s", "Same", decide("same")],
-    ["d", "Different", decide("different")],
-    ["k", "Skip", onPair(() => actions.skip(pair))],
-  ]);
+  const skip = actions.act(async () => (pair ? actions.skip(pair) : {}));
+  const { bar, keys } = toolbar(actions, [...pairChoices(actions, () => pair), ["k", "Skip", skip]]);
   load(ids);
   return { element: h("div.stack", bar, place), keys };
 }

@@ -8,7 +8,7 @@ import { show } from "./server.js";
 export function rules() {
   const said = h("div.said", { role: "status", tabindex: -1 });
   const place = h("div");
-  const load = () => show(place, "rules", {}, (reply) => overview(reply, onSaved));
+  const load = () => show(place, "rules", {}, (reply) => sheet(reply, onSaved));
 
   function onSaved({ file, troubles }) {
     fill(said, parts.done(troubles.length ? "Saved" : "Saved and in use", `The change is in ${file}.`));
@@ -20,7 +20,7 @@ export function rules() {
   return { element: h("div.stack", said, place) };
 }
 
-function overview(rules, onSaved) {
+function sheet(rules, onSaved) {
   const panel = h(
     "aside.card",
     { "aria-label": "Change" },

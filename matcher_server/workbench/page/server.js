@@ -8,15 +8,15 @@ const SLOW_MS = 2000;
 const RETRY_MS = 700;
 const stalled = new Map(); // each request that is overdue, with whether the server is gone
 const showing = new WeakMap();
-let edition = "";
+let edition = ""; // of the data that is on the screen
+
+/** A name by which the server knows a tab or a download again. */
+export const newToken = () => Math.random().toString(36).slice(2);
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-export async function get(name, query = {}, signal = undefined) {
-  const reply = await request(`${name}?${new URLSearchParams(query)}`, { signal });
-  if (name !== "outline") edition = reply.edition ?? edition;
-  return reply;
-}
+export const get = (name, query = {}, signal = undefined) =>
+  request(`${name}?${new URLSearchParams(query)}`, { signal });
 
 /** The server refuses it if the data is no longer what the view shows. Sending one twice does no harm. */
 export const post = (name, body) =>
@@ -94,18 +94,23 @@ export async function show(place, name, query, render) {
   const ask = () => finished(name, query, (progress) => replace(place, waiting(progress)), signal);
   const failed = (error) => signal.aborted || replace(place, failure(error));
 
+  function draw(reply) {
+    edition = reply?.edition ?? edition;
+    replace(place, render(reply));
+  }
+
   async function follow(reply) {
     while (reply?.is_final === false) {
       await pause(POLL_MS);
       const next = await ask();
-      if (JSON.stringify(next) !== JSON.stringify(reply)) replace(place, render(next));
+      if (JSON.stringify(next) !== JSON.stringify(reply)) draw(next);
       reply = next;
     }
   }
 
   try {
     const reply = name ? await ask() : null;
-    replace(place, render(reply));
+    draw(reply);
     follow(reply).catch(failed);
   } catch (error) {
     failed(error);

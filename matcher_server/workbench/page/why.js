@@ -1,6 +1,6 @@
 // Why: one pair's way through the pipeline, or the step at which it was lost.
 
-import { acting, toolbar } from "./acting.js";
+import { acting, pairChoices, toolbar } from "./acting.js";
 import { h } from "./dom.js";
 import { outline } from "./frame.js";
 import { fieldTable, idHeadings, standing, verdict } from "./pair.js";
@@ -36,14 +36,11 @@ export function why({ tenant = outline.tenants[0] ?? "", left, right }) {
     h("button.primary", "Explain"),
   );
   const actions = acting(load);
-  const decide = (decision) =>
-    actions.act(async () =>
-      pair ? actions.decide(pair, decision, pair.decision?.position, reason.value) : {},
-    );
-  const choices = [
-    ["s", "Same", decide("same")],
-    ["d", "Different", decide("different")],
-  ];
+  const choices = pairChoices(
+    actions,
+    () => pair,
+    () => reason.value,
+  );
   const { bar, keys } = toolbar(actions, choices, reason);
   bar.hidden = true;
   load();
