@@ -22,7 +22,7 @@ from matcher_server.runtime.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class RecordTable:
-    """It holds nothing compiled, so that it can be sent to another process."""
+    """The records with their keys. It holds nothing compiled, so that it can be sent to another process."""
 
     table: pl.DataFrame
     keys: pl.DataFrame

@@ -57,10 +57,10 @@ class ScannedPairs:
     def probabilities(self, file: PatternFile, chosen: Ints) -> Floats:
         """The pairs' probabilities under this file."""
         fit, ceiling = self.fit[chosen], self.ceiling[chosen] / _STEPS
-        assigned = np.array([*(pattern.probability for pattern in file.pattern), 1.0])[fit]
-        decided, floor = np.minimum(assigned, ceiling), self.floor[chosen]
-        least = np.array([*(pattern.probability for pattern in file.pattern), 0.0])[floor]
-        highest: Floats = np.maximum(decided, least)
+        given = [pattern.probability for pattern in file.pattern]
+        # NO_PATTERN picks the last of each, which leaves the probability as it is.
+        most, least = np.array([*given, 1.0])[fit], np.array([*given, 0.0])[self.floor[chosen]]
+        highest: Floats = np.maximum(np.minimum(most, ceiling), least)
         return highest
 
 

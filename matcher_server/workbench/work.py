@@ -47,6 +47,8 @@ class ColumnNotes(BaseModel):
 
 
 class Work:
+    """Knows where everything about the data is kept, and tunes the rules when they are due."""
+
     def __init__(self, data: str, config: Path | None, labels: Path | None) -> None:
         if "://" not in data and not Path(data).is_file():
             raise InputError(f"{data} is not a file; the workbench needs a table file or a store")

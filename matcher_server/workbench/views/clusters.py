@@ -49,10 +49,8 @@ def cluster(session: ReviewSession, tenant: str, id: str, other: str, start: int
     # The newcomers and the least sure come first, since they are the ones to look at.
     shown = members[np.lexsort((clusters.links[members], np.isin(members, ours)))][start : start + PAGE]
     cells = [records.record(each) for each in shown]
-    columns = [
-        name for name in records.table.columns if any(name in each for each in (golden.record, *cells))
-    ]
-    columns = [name for name in columns if name not in records.id_columns]
+    filled = set(golden.record).union(*cells).difference(records.id_columns)
+    columns = [name for name in records.table.columns if name in filled]
     best = clusters.run.reasons.filter(pl.col("left").is_in(shown.tolist()))
     linked = {left: right for left, right in best.select(SIDES).rows() if right in members}
     own = decided.standing.filter(pl.any_horizontal(pl.col(SIDES).is_in(members.tolist())))

@@ -14,7 +14,7 @@ PAGE = 50
 
 
 def history(session: ReviewSession, text: str, start: int) -> Json:
-    """The newest first. `text` chooses those with it in an id, a name or a reason."""
+    """The newest first. `text` chooses those with it in an id, a steward's name or a reason."""
     decided = session.ledger.current()
     columns = pl.col(*(f"{side}_id" for side in SIDES), "by", "reason").str.to_lowercase()
     found = decided.entries.filter(pl.any_horizontal(columns.str.contains(text.lower(), literal=True)))
