@@ -44,7 +44,7 @@ const progress = (reply) => [
     tile(reply.records, "records", "search"),
     tile(reply.partners, "partners", "clusters"),
     tile(reply.clusters, "with several records", "clusters"),
-    tile(reply.to_review, "pairs left to review", "review"),
+    tile(reply.to_review, "left to review", "review"),
     tile(reply.decisions, "decisions", "decisions"),
   ),
   parts.provisional(reply),
