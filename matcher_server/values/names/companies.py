@@ -121,8 +121,9 @@ class CompanyNames:
         return " ".join(map(self._abbreviations.get, parts, parts))
 
     def _words(self, text: str, parts: list[str] | None = None) -> list[str]:
-        if parts is None or "&amp;" in text or " u. " in text:
-            parts = words(text.replace("&amp;", "&").replace(" u. ", " & "))
+        if parts is None or "&amp;" in text or " u. " in text or "I/S" in text:
+            # The I of the Danish form would be dropped as the filler word "и".
+            parts = words(text.replace("&amp;", "&").replace(" u. ", " & ").replace("I/S", "IS"))
         parts = self._fillers.replace(parts)
         if 1 not in map(len, parts):
             return parts

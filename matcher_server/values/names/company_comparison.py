@@ -68,6 +68,8 @@ class CompanyComparison:
         if begins and RELATIVE not in kinds and self._is_cut_off(left, right, only_right):
             return _CUT_OFF
         if not only_left and not only_right:
+            if not kinds and self._are_reordered_names(lefts, rights):
+                return _RELATIVES
             return _all_shared(kinds) if is_latin or _is_in_order(left, right) else _PARTLY
         if len(our_letters) > 5 and edits(our_letters, their_letters) == 1:
             if _is_middle_initial(only_left + only_right, lefts if only_left else rights):
@@ -116,6 +118,12 @@ class CompanyComparison:
                 kinds.add(SLIP)
         return shared, only_left, only_right, kinds
 
+    def _are_reordered_names(self, lefts: list[str], rights: list[str]) -> bool:
+        """A person's surname may stand first or last, but any other order names other parents."""
+        if len(lefts) != len(rights) or any(lefts == rights[at:] + rights[:at] for at in range(len(rights))):
+            return False
+        return self._words.may_name_a_person(lefts)
+
     def _is_cut_off(self, short: str, long: str, lost: list[str]) -> bool:
         """A long name that ends in the middle of the other's word has filled its column."""
         in_a_word = long.startswith(short) and long[len(short)].isalpha()
@@ -124,6 +132,8 @@ class CompanyComparison:
     def _one_has_more(
         self, shared: list[str], extra: list[str], has_slips: bool, frequencies: Frequencies
     ) -> Likeness:
+        if len(shared) == 1 and self._are_given_names(extra):
+            return _INITIAL_ADDED
         if self._words.tell_sisters_apart(extra):
             return _RELATED
         if max(self._weights(shared, frequencies)) == _LEAST_WEIGHT:
@@ -132,6 +142,12 @@ class CompanyComparison:
             _COMMON_ADDED if max(self._weights(extra, frequencies)) <= _COMMON_WEIGHT else _RARE_ADDED
         )
         return score - _FOR_SLIPS * has_slips, name
+
+    def _are_given_names(self, extra: list[str]) -> bool:
+        """With a middle initial. The other name may have lost its own as a legal form: Nadkar K.S."""
+        if len(extra) != 2 or extra[1] not in _INITIALS:
+            return False
+        return extra[0] in _INITIALS or extra[0] in self._words.given_names
 
     def _both_have_more(
         self, shared: list[str], only_left: list[str], only_right: list[str], frequencies: Frequencies

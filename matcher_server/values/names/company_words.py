@@ -7,6 +7,7 @@ from rapidfuzz.process import extract, extractOne
 
 from matcher_server.values.names.given_names import SAME_NAME, GivenNames, is_feminine_form
 from matcher_server.values.names.legal_forms import LegalForms
+from matcher_server.values.names.persons import SON_OF_IN_ARABIC
 from matcher_server.values.names.phrases import glued
 from matcher_server.values.names.surnames import is_relatives_form
 from matcher_server.values.phonetics import romanisation, sound
@@ -25,6 +26,9 @@ class CompanyWords:
         self._sibling_words = glued(lists["sibling_words"].words | lists["lineage_words"].words)
         self.known = self.generic | self._sibling_words
         self.given_names = given_names.known - self.known
+        particles = lists["particles"].words
+        self._trades = self.known - particles
+        self._personal = self.given_names | particles | SON_OF_IN_ARABIC
         self._score_given_names = given_names.one_word
         self._are_two_names = given_names.are_two_names
         self._legal_forms = legal_forms.spellings
@@ -45,6 +49,10 @@ class CompanyWords:
         if not self._sibling_words.isdisjoint(words) or not all(map(str.isalpha, words)):
             return bool(words)
         return len(words) <= 2 and any(len(word) == 1 and word.isascii() for word in words)
+
+    def may_name_a_person(self, words: list[str]) -> bool:
+        """Whether they have a given name, a particle or a "son of", and no word of a trade."""
+        return self._trades.isdisjoint(words) and not self._personal.isdisjoint(words)
 
     def _likeness(self, word: str, other: str) -> str:
         """One of the kinds above, or nothing."""

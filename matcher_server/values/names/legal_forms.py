@@ -11,6 +11,7 @@ _LEAST_INSIDE = 3  # letters; shorter forms inside a name are more often initial
 _LEAST_CUT_OFF = 4  # letters; fewer begin too many other words
 _ANY_FORM = "any"
 """The standard form of what stands before the name of any kind of firm."""
+_DOTTED_CYRILLIC = re.compile(r"[\u0400-\u04ff]+\.").fullmatch
 _WORDS_AS_WELL = frozenset(["company", "limited", "cos", "private", "public"])
 
 
@@ -27,13 +28,18 @@ class LegalForms:
         self._doubtful_last = _dotted(lists["legal_forms"], words)
         self._doubtful_first = _dotted(lists["leading_legal_forms"], words)
         self._inside -= self._doubtful_last
-        self.spellings, self.leading_spellings = frozenset(self._last), frozenset(self._first)
+        dotted = filter(_DOTTED_CYRILLIC, lists["leading_legal_forms"].verbatim)
+        self._only_in_cyrillic = {fold(spelling): spelling.rstrip(".") for spelling in dotted}
+        self.spellings = frozenset(self._last)
+        self.leading_spellings = frozenset(self._first).difference(self._only_in_cyrillic)
         self._written = {
             as_written(spelling): fold(entry[0])
             for entry in lists["legal_forms"].entries
             for spelling in entry
             if has_own_script(spelling)
         }
+        leading = filter(has_own_script, lists["leading_legal_forms"].verbatim)
+        self._written_first = frozenset(map(as_written, leading))
         longest_first = sorted(self._written, key=len, reverse=True)
         self._find_written = re.compile("|".join([*map(re.escape, longest_first), "(?!)"]))
 
@@ -45,6 +51,9 @@ class LegalForms:
     def split_written(self, text: str) -> tuple[str, str]:
         """The text without its forms in scripts of their own, and the last of those."""
         text = as_written(text)
+        first, _, others = text.partition(" ")
+        if others and first in self._written_first:
+            text = others
         found, rest = self._find_written.findall(text), self._find_written.sub(" ", text)
         return (rest, self._written[found[-1]]) if found and rest.strip() else (text, "")
 
@@ -87,14 +96,17 @@ class LegalForms:
         end, form, cut = 1, "", 0
         beginning = parts[0]
         while end < len(parts) and beginning in self._beginnings:
-            if beginning in self._first and (
-                beginning not in self._doubtful_first or _is_abbreviated(beginning, text)
-            ):
+            if beginning in self._first and self._is_meant_first(beginning, text):
                 form, cut = self._first[beginning], end
             beginning += parts[end]
             end += 1
         del parts[:cut]
         return form
+
+    def _is_meant_first(self, letters: str, text: str) -> bool:
+        if letters in self._only_in_cyrillic:
+            return text.lower().startswith(self._only_in_cyrillic[letters])
+        return letters not in self._doubtful_first or _is_abbreviated(letters, text)
 
 
 def _is_abbreviated(letters: str, text: str) -> bool:

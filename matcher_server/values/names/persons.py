@@ -2,7 +2,7 @@
 
 import re
 
-from matcher_server.values.folding import words
+from matcher_server.values.folding import to_ascii, words
 from matcher_server.values.names.phrases import Phrases
 from matcher_server.values.names.remarks import Remarks
 from matcher_server.values.scripts import has_own_script, in_both_scripts, written_words
@@ -11,9 +11,13 @@ from matcher_server.values.word_lists import WordLists
 AND = " and "
 """Stands between the cleaned given names of a couple."""
 COUPLE = "couple"
-BETWEEN_PARTNERS = re.compile(r"\s*[&+]\s*|\s(?:and|und|u\.|et|en|och|og|ve|y|e|i|и)\s|\s(?:AND|UND|ET)\s")
+BETWEEN_PARTNERS = re.compile(
+    r"\s*[&+]\s*|\s(?:and|und|u\.|et|en|och|og|ve|y|e|i|ja|és|și|şi|ir|и|та|και|AND|UND|ET|OCH"
+    r"|a(?!\s[a-z]))\s"  # Czech, unless all is in small letters, where it may be an initial
+)
 _BEFORE_AN_INITIAL = re.compile(r"(\w+) \w\. ?\w\w").match  # as in "Pani J. Nowak"
 CHILD_OF = re.compile(r"\b[sd]/o\b|\ba/[lp]\b", re.IGNORECASE)
+SON_OF_IN_ARABIC = frozenset(["بن", "ابن", "بنت"])
 
 
 class PersonNames:
@@ -109,7 +113,7 @@ class PersonNames:
 
     def is_meant(self, word: str, text: str) -> bool:
         """Some abbreviations are names unless a full stop follows: Amartya Sen, Li Jun, Arthur Dent."""
-        if word not in self._only_with_dot or f"{word}." in text.lower():
+        if word not in self._only_with_dot or f"{word}." in to_ascii(text).lower():
             return True
         return bool((found := _BEFORE_AN_INITIAL(text)) and found[1].lower() == word)
 

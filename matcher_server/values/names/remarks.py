@@ -65,7 +65,11 @@ class Remarks:
             *(at for found in self._other_name.finditer(_plain(text)) for at in found.span()),
             len(text),
         ]
-        names = [text[start:end].strip(" ,-(") for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+        # A bracket at the start stays, since it may be a legal form's: (주).
+        names = [
+            text[start:end].lstrip(" ,-").rstrip(" ,-(")
+            for start, end in zip(cuts[::2], cuts[1::2], strict=True)
+        ]
         return list(filter(_HAS_LETTERS, names)) or [text]
 
     def _is_set_off(self, phrase: re.Match[str], text: str) -> bool:
@@ -73,8 +77,13 @@ class Remarks:
         before, typed = text[: phrase.start()].rstrip(), text[phrase.start() : phrase.end()]
         if len(parts := words(before)) < 2:
             return False
-        has_small_letters = typed.islower() and all(word[0].isupper() for word in before.split())
-        return before[-1] in ",;(-" or parts[-1] in self._legal_forms or has_small_letters
+        if before[-1] in ",;(-" or parts[-1] in self._legal_forms:
+            return True
+        if "".join(words(before.split()[-1])) in self._legal_forms:  # with full stops
+            return True
+        # One word in small letters is too often part of the name: Bar Tabac chez Paul.
+        is_small = " " in typed and typed.split()[0].islower()
+        return is_small and all(word[0].isupper() for word in before.split())
 
     @cached_property
     def _possible_care_of_line(self) -> re.Pattern[str]:

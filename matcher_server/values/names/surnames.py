@@ -138,9 +138,12 @@ def is_relatives_form(left: str, right: str) -> bool:
 
 
 def _differ_in_a_surname(left: str, right: str) -> bool:
-    """Of double names, where a long half in common would hide that the other is no slip."""
+    """Of double names, where a long half in common would hide that the other is no slip.
+
+    The order counts too: the father's surname and the mother's the other way round are another family's.
+    """
     lefts, rights = left.split(), right.split()
-    if len(lefts) != len(rights) or sorted(lefts) == sorted(rights) or edits(left, right) == 1:
+    if len(lefts) != len(rights) or edits(left, right) == 1:
         return False
     return any(_one_word(one, other) < _SOMEWHAT for one, other in zip(lefts, rights, strict=True))
 

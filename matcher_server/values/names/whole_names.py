@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from matcher_server.values.folding import words
 from matcher_server.values.names.companies import CompanyNames
-from matcher_server.values.names.persons import AND, BETWEEN_PARTNERS, CHILD_OF, PersonNames
+from matcher_server.values.names.persons import AND, BETWEEN_PARTNERS, CHILD_OF, SON_OF_IN_ARABIC, PersonNames
 from matcher_server.values.names.phrases import glued
 from matcher_server.values.names.surnames import east_asian_surnames
 from matcher_server.values.phonetics import is_chinese_or_korean
@@ -135,6 +135,8 @@ class WholeNames:
     ) -> tuple[str, str] | None:
         if not self._persons.patronymic_words.isdisjoint(parts[1:-1]):
             names = [word for word in parts[1:] if word not in self._persons.patronymic_words]
+            if len(names) == 1:  # with its "bin", the father's name is not taken for a swapped given name
+                return _at(parts, 1)
             return _at([parts[0], *names], self._start_of_surname([parts[0], *names]))
         if len(parts) == 3 and _PATRONYMIC(parts[1]):
             return _at(parts, 2)
@@ -177,7 +179,7 @@ class WholeNames:
         if not is_known and any(trade in text for trade in self._written_trades):
             return None
         if not is_syllabic(text):
-            parts = [word for word in written_words(text) if word not in ("بن", "بنت")]
+            parts = [word for word in written_words(text) if word not in SON_OF_IN_ARABIC]
             if len(parts) < 2 or not (is_known or parts[0] in self._written_given):
                 return None
             given, surname = _at(parts, len(parts) - 1)
