@@ -6,6 +6,7 @@ kind of their own. The fit runs over the candidate pairs, while the priors are s
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from math import log2
 
 import numpy as np
@@ -24,7 +25,8 @@ from matcher_server.tuning.roles import Traits
 from matcher_server.windows.pairs import pack, unpack
 
 _LOOKED_AT = 250_000
-_SAMPLED_PAIRS = 40_000
+_SAMPLED_PAIRS, _SAMPLED_IN_CROWDS = 40_000, 20_000
+_CROWD = 150  # candidates of one record, which ordinary windows seldom give it
 _STRESSED_LABELS = 200  # about what a steward labels by hand; an accepted result brings thousands
 _RANDOM_PAIRS = 20_000
 _MOST_ROUNDS = 40
@@ -32,7 +34,7 @@ _SETTLED = 0.002  # the share of the duplicates that may still change sides in a
 _USUAL_LINKS = 3  # a record with no more duplicates than this always counts in full
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
     """Graded pairs to fit to."""
 
@@ -44,6 +46,24 @@ class Sample:
     is_chained: Flags
     """Whether it is the same within a larger partner, and so may have been accepted without a look."""
 
+    def by_partner(self, same: Floats | Flags) -> Floats:
+        """`stands_for`, scaled down so that an unusually large cluster counts as one of ordinary size.
+
+        Else a few partners that were entered hundreds of times would set the weights and the guards for all.
+        """
+        found = same * self.stands_for
+        links = np.bincount(self._ends.ravel(), np.tile(found, 2))
+        if not (linked := links[links >= 0.5]).size:
+            return self.stands_for
+        ordinary = np.quantile(linked, 0.95, weights=1 / (linked + 1), method="inverted_cdf")
+        other_links = links[self._ends].min(axis=0) - found
+        scaled: Floats = self.stands_for / np.maximum(other_links / max(ordinary, _USUAL_LINKS), 1) ** 2
+        return scaled
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.unique([self.graded.left, self.graded.right], return_inverse=True)[1]
+
 
 def draw_sample(
     graders: Graders, distinct: DistinctRecords, candidates: Ints, constraints: Constraints, step: int = 1
@@ -53,19 +73,21 @@ def draw_sample(
     The `candidates` may be only one in `step` of all.
 
     Most candidates are strangers who agree in little. So pairs are drawn in equal numbers from each count of
-    equal fields, and a file's few duplicates are all there.
+    equal fields, and a file's few duplicates are all there. Pairs in crowds are drawn apart, or a few
+    partners that were entered hundreds of times would leave no room for the others.
     """
     copied = np.flatnonzero(distinct.copies > 1)
-    thinning = len(candidates) // _LOOKED_AT + 1
-    pairs = np.concatenate([candidates[::thinning], pack(copied, copied)[::thinning]])
-    pairs = pairs[~np.isin(pairs, np.concatenate([constraints.same, constraints.different]))]
-    left, right = unpack(pairs)
-    equal = np.zeros(len(pairs), np.int16)
-    for codes in (column.codes for column in distinct.columns if not column.is_blank):
-        equal += (codes[left] == codes[right]) & (codes[left] > 0)
-    kinds = [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
+    is_crowded = _in_crowds(candidates)
+    thinning = np.count_nonzero(~is_crowded) // _LOOKED_AT + 1
+    usual = np.concatenate([candidates[~is_crowded][::thinning], pack(copied, copied)[::thinning]])
+    kinds = _by_equal_fields(usual, distinct, constraints)
     steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
     stands_for = [float(each * thinning * step) for each in steps]
+    crowd_thinning = np.count_nonzero(is_crowded) // _LOOKED_AT + 1
+    for kind in (crowds := _by_equal_fields(candidates[is_crowded][::crowd_thinning], distinct, constraints)):
+        kinds.append(kind)
+        steps.append(len(kind) * len(crowds) // _SAMPLED_IN_CROWDS + 1)
+        stands_for.append(float(steps[-1] * crowd_thinning * step))
     for labelled in (constraints.same, constraints.different):
         # A few labels are each worth a sampled pair, or on a large file no steward could make a difference.
         # Many would make duplicates look commoner than they are.
@@ -82,6 +104,23 @@ def draw_sample(
     return Sample(
         graders.grade(left, right), np.repeat(stands_for, list(map(len, drawn))), labels, is_chained
     )
+
+
+def _in_crowds(pairs: Ints) -> Flags:
+    left, right = unpack(pairs)
+    is_busy = np.bincount(np.concatenate([left, right])) > _CROWD
+    crowded: Flags = is_busy[left] & is_busy[right] if is_busy.any() else np.zeros(len(pairs), bool)
+    return crowded
+
+
+def _by_equal_fields(pairs: Ints, distinct: DistinctRecords, constraints: Constraints) -> list[Ints]:
+    """The pairs that have no label, by their count of equal fields."""
+    pairs = pairs[~np.isin(pairs, np.concatenate([constraints.same, constraints.different]))]
+    left, right = unpack(pairs)
+    equal = np.zeros(len(pairs), np.int16)
+    for codes in (column.codes for column in distinct.columns if not column.is_blank):
+        equal += (codes[left] == codes[right]) & (codes[left] > 0)
+    return [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
 
 
 def estimate(
@@ -114,7 +153,6 @@ def estimate(
         for field in model.fields
         if field.name in fields
     ]
-    ends = np.unique([sample.graded.left, sample.graded.right], return_inverse=True)[1]
     all_pairs = distinct.possible_pairs
     same_pairs = neighbour_pairs = distinct.whole / 10
     before = np.zeros(len(sample.labels))
@@ -129,7 +167,7 @@ def estimate(
             sample.labels == 0, weighing.probability(fitted, for_same, for_neighbours), sample.labels > 0
         )
         neighbours = (1 - same) / (1 + np.exp2(-for_neighbours - neighbour_prior))
-        counts_as = sample.stands_for * _by_partner(ends, same, sample.stands_for)
+        counts_as = sample.by_partner(same)
         same, neighbours = same * counts_as, neighbours * counts_as
         if np.abs(same - before).sum() <= _SETTLED * same.sum():
             break
@@ -138,18 +176,3 @@ def estimate(
         for each in field_models:
             each.refit(same, neighbours)
     return fitted
-
-
-def _by_partner(ends: Ints, same: Floats, stands_for: Floats) -> Floats:
-    """Scales each pair down so that an unusually large cluster counts as one of ordinary size.
-
-    Else a few partners that were entered hundreds of times would set the weights and the prior for all.
-    """
-    found = same * stands_for
-    links = np.bincount(ends.ravel(), np.tile(found, 2))
-    if not (linked := links[links >= 0.5]).size:
-        return np.ones(len(same))
-    ordinary = np.quantile(linked, 0.95, weights=1 / (linked + 1), method="inverted_cdf")
-    other_links = links[ends].min(axis=0) - found
-    scale: Floats = 1 / np.maximum(other_links / max(ordinary, _USUAL_LINKS), 1) ** 2
-    return scale

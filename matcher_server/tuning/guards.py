@@ -56,7 +56,7 @@ def with_exceptions(
     `fitted` are the probabilities that the weights alone give the sample.
     """
     is_likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0)
-    graded, likely = sample.graded[np.flatnonzero(is_likely)], sample.stands_for[is_likely]
+    graded, likely = sample.graded[np.flatnonzero(is_likely)], sample.by_partner(is_likely)[is_likely]
     total = float(likely.sum())
     grades = dict(zip(names, graded.grades, strict=True))
     all_grades = dict(zip(names, sample.graded.grades, strict=True))
