@@ -45,6 +45,8 @@ class Sample:
     """1 if a steward said same, -1 if different, else 0. That holds for whole partners."""
     is_chained: Flags
     """Whether it is the same within a larger partner, and so may have been accepted without a look."""
+    is_crowded: Flags
+    """Whether both its records have very many candidates, as a partner that was entered hundreds of times."""
 
     def by_partner(self, same: Floats | Flags) -> Floats:
         """`stands_for`, scaled down so that an unusually large cluster counts as one of ordinary size.
@@ -83,7 +85,7 @@ def draw_sample(
     kinds = _by_equal_fields(usual, distinct, constraints)
     steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
     stands_for = [float(each * thinning * step) for each in steps]
-    crowd_thinning = np.count_nonzero(is_crowded) // _LOOKED_AT + 1
+    usual_kinds, crowd_thinning = len(kinds), np.count_nonzero(is_crowded) // _LOOKED_AT + 1
     for kind in (crowds := _by_equal_fields(candidates[is_crowded][::crowd_thinning], distinct, constraints)):
         kinds.append(kind)
         steps.append(len(kind) * len(crowds) // _SAMPLED_IN_CROWDS + 1)
@@ -101,9 +103,10 @@ def draw_sample(
     links = np.bincount(np.concatenate(unpack(constraints.same)), minlength=len(distinct))
     is_lone = (links[left] + links[right] == 2) & np.isin(pack(left, right), constraints.same)
     is_chained = (labels > 0) & ~is_lone
-    return Sample(
-        graders.grade(left, right), np.repeat(stands_for, list(map(len, drawn))), labels, is_chained
-    )
+    sizes = list(map(len, drawn))
+    of_crowds = [usual_kinds <= at < usual_kinds + len(crowds) for at in range(len(drawn))]
+    graded = graders.grade(left, right)
+    return Sample(graded, np.repeat(stands_for, sizes), labels, is_chained, np.repeat(of_crowds, sizes))
 
 
 def _in_crowds(pairs: Ints) -> Flags:

@@ -55,7 +55,7 @@ def with_exceptions(
 
     `fitted` are the probabilities that the weights alone give the sample.
     """
-    is_likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0)
+    is_likely = np.where(sample.labels == 0, fitted >= 0.5, sample.labels > 0) & ~sample.is_crowded
     graded, likely = sample.graded[np.flatnonzero(is_likely)], sample.by_partner(is_likely)[is_likely]
     total = float(likely.sum())
     grades = dict(zip(names, graded.grades, strict=True))

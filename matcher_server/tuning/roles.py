@@ -69,7 +69,9 @@ def traits_of(settings: Settings, fields: Iterable[str]) -> dict[str, Traits]:
 
 def _traits(field: FieldDefinition) -> Traits:
     is_contact = field.role == "shared" and bool(field.several)
-    return replace(TRAITS[field.role], is_date=field.cleaner == "date", is_contact=is_contact)
+    traits = replace(TRAITS[field.role], is_date=field.cleaner == "date", is_contact=is_contact)
+    # A suite has no role, since neighbours differ in it. Yet it is of the address, which never vouches.
+    return replace(traits, vouches=None) if field.cleaner == "unit" else traits
 
 
 def fields_with_role(settings: Settings, *roles: Role) -> list[str]:

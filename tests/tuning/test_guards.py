@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from matcher_server import dedupe, link
+from matcher_server.tuning.roles import traits_of
 from tests.company_lists import firms
 from tests.invented import GIVEN_NAMES, pairs_sharing, partners, word
 
@@ -73,3 +74,7 @@ def test_such_namesakes_are_not_linked_by_likeness_either():
 def test_in_a_list_of_firms_an_equal_name_in_one_town_is_one_firm():
     result = dedupe(in_towns(unlisted_people(10) + firms(400, 4)))
     assert (result.table["cluster_size"] == 2).sum() == 20
+
+
+def test_a_suite_vouches_for_no_pair_as_an_unknown_column_may(shipped):
+    assert traits_of(shipped.settings, ["unit"])["unit"].vouches is None

@@ -57,3 +57,24 @@ def test_initials_stay_suspects_where_relatives_are_entered_by_them():
 def test_a_trusted_initial_is_no_licence_for_other_doubts(names, partners_there):
     rows = ({"first_name": name} for name in names)
     assert clusters_among(repeats_with_initials(), *rows).n_unique() == partners_there
+
+
+def test_a_few_partners_entered_hundreds_of_times_change_neither_that_trust_nor_any_guard():
+    table, dice = repeats_with_initials().drop("entity"), random.Random(2)
+
+    def mistyped(text):
+        at = dice.randrange(1, len(text))
+        return text[:at] + dice.choice("abcdefghiklmnorstu") + text[at + 1 :]
+
+    people = (
+        table.filter(pl.col("first_name").str.len_chars() > 2).drop_nulls(["last_name", "street"]).head(6)
+    )
+    copies = [
+        row | {"id": f"{row['id']}-{at}"} | {name: mistyped(row[name]) for name in ("last_name", "street")}
+        for row in people.to_dicts()
+        for at in range(300)
+    ]
+    crowded = pl.concat([table, pl.DataFrame(copies, table.schema)])
+    plain, swayed = (dedupe(each).tuning.notes for each in (table, crowded))
+    assert swayed.exceptions == plain.exceptions
+    assert swayed.trusted_initials["345"] == pytest.approx(plain.trusted_initials["345"], rel=0.1)

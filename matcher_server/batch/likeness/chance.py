@@ -11,6 +11,7 @@ import scipy
 
 from matcher_server.runtime.arrays import Flags, Floats
 
+MOST_PROBABLE = 0.98  # since alike names alone are never a proof
 _LEAD = 0.5  # how much a lead over the runner-up counts, beside the likeness itself
 _RIVALRY = 0.7  # and how much it costs that another left row is more like the same right one
 # On labelled lists the log odds rise by about 8 with the merit, and are even at 0.8, give or take 0.06.

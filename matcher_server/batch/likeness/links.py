@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from matcher_server.batch.likeness.chance import Podium, probabilities
+from matcher_server.batch.likeness.chance import MOST_PROBABLE, Podium, probabilities
 from matcher_server.batch.likeness.doubts import break_a_guard, name_two_firms, rest_on_a_slip
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import Neighbours, Tokens, nearest, weighted
@@ -24,7 +24,6 @@ _PAIRED_OFF = 6  # of a row's candidates, the most alike; the words of the other
 _LEAST_NAME_LIKENESS = 0.25  # other fields alone make no link
 _ODDS_IN_DOUBT = 1 / 3  # where each name has words of its own, matches are about so much rarer
 _LEAST_IN_DOUBT = 0.6  # of such names' own likeness, since sisters have their address in common too
-_MOST_PROBABLE = 0.98
 _FOR_REVIEW = 0.45
 
 
@@ -63,7 +62,7 @@ def with_alike_links(
         probability = _safe_to_merge(
             probability, contest, breaks, *name_two_firms(found, sides, contest.left, contest.right)
         )
-    probability = np.minimum(probability, _MOST_PROBABLE).round(DECIMALS)
+    probability = np.minimum(probability, MOST_PROBABLE).round(DECIMALS)
     judged = scorer.decide(graded)
     alike = replace(judged, probability=probability, pattern=np.full(len(judged), ALIKE, np.int16))
     alike = alike[

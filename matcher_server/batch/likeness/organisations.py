@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 import polars as pl
 
+from matcher_server.batch.likeness.chance import MOST_PROBABLE
 from matcher_server.batch.likeness.names import Organisations
 from matcher_server.batch.likeness.vectors import nearest
 from matcher_server.batch.results import ALIKE
@@ -22,7 +23,6 @@ _OWN_WORDS = 0.15  # taken off the likeness of names that each have a rare word 
 _SUPPORT = 0.1  # added to the likeness of names that have some rare value in common
 _RARE = 0.01  # of the names
 _DOUBT = 0.05  # of likeness; so far above the cut, the odds are e to 1
-_MOST_PROBABLE = 0.98
 
 
 def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
@@ -54,7 +54,7 @@ def organisation_links(found: Organisations, scorer: BatchScorer) -> Verdicts:
     probability = np.r_[1 / (1 + np.exp(-margin / _DOUBT)), np.ones(len(numbers) + len(follows))]
     wanted = np.flatnonzero(probability >= scorer.model.rules.suspect_at)
     judged = score_pairs(scorer, pack(*ends)[wanted], 0)
-    probability = np.minimum(probability[wanted], _MOST_PROBABLE).round(DECIMALS)
+    probability = np.minimum(probability[wanted], MOST_PROBABLE).round(DECIMALS)
     return replace(judged, probability=probability, pattern=np.full(len(wanted), ALIKE, np.int16))[
         ~judged.vetoed
     ]
