@@ -35,6 +35,7 @@ def with_initials_trusted(
                 continue
             any_given_name = guard.model_copy(update={"grades": guard.grades | {name: "DEF"}})
             pairs = np.flatnonzero(PatternMasks(Patterns([any_given_name], names)).fitting(sample.graded, 1))
+            pairs = pairs[~sample.is_crowded[pairs]]
             sides = (grader.texts(rows[pairs]) for rows in (sample.graded.left, sample.graded.right))
             pairs = pairs[[(len(one) == 1) != (len(other) == 1) for one, other in zip(*sides, strict=True)]]
             fits = sample.graded.grades[grader.field.slot, pairs] == of_initial
