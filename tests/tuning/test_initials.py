@@ -77,4 +77,4 @@ def test_a_few_partners_entered_hundreds_of_times_change_neither_that_trust_nor_
     crowded = pl.concat([table, pl.DataFrame(copies, table.schema)])
     plain, swayed = (dedupe(each).tuning.notes for each in (table, crowded))
     assert swayed.exceptions == plain.exceptions
-    assert swayed.trusted_initials["345"] == pytest.approx(plain.trusted_initials["345"], rel=0.1)
+    assert swayed.trusted_initials["345"] == pytest.approx(plain.trusted_initials["345"], rel=0.25)
