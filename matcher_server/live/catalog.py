@@ -71,8 +71,8 @@ class Catalog:
         clean = rulebook.cleaning.table(loaded) if clean is None else clean
         release_memory(len(loaded))
         self._searchable = bytearray(clean.searchable.tobytes())
-        self._spares: dict[str, tuple[KeyIndex, Flags]] = {}
-        """The spare keys' indexes, each with the loaded rows that it started with."""
+        self._spares: dict[str, tuple[KeyIndex, Flags, dict[int, list[int]]]] = {}
+        """The spare keys' indexes, each with the rows that it started with, and the added ones' digests."""
         self._in_index = int(clean.searchable.sum())
         self._checking = rulebook.profiles["duplicate"].model
         may_fork = rulebook.plugins.only_built_ins and len(loaded) >= LARGE
@@ -211,27 +211,36 @@ class Catalog:
 
     def _index_spare_key(self, name: str) -> KeyIndex:
         if name not in self._spares:
-            now_or_elsewhere(partial(self._index_loaded_rows, name), self.cleaned.loaded)
-        index, searchable = self._spares[name]
-        for row in np.flatnonzero(searchable & ~self._searchable_loaded()).tolist():  # dropped meanwhile
-            for key in self._rulebook.keys.of(self.cleaned[row]):
-                if key.name == name:
-                    index.remove(digest(key.parts), row)
-        for row in self._searchable_added():
-            for key in self.keys(row):
-                if key.name == name:
-                    index.add(digest(key.parts), row)
+            now_or_elsewhere(partial(self._start_spare_key, name), len(self._searchable))
+        index, held, of_added = self._spares[name]
+        searchable = np.array(self._searchable, bool)
+        for row in np.flatnonzero(held & ~searchable[: len(held)]).tolist():  # dropped meanwhile
+            for each in of_added[row] if row in of_added else self._digests(name, row):
+                index.remove(each, row)
+        for row in (np.flatnonzero(searchable[len(held) :]) + len(held)).tolist():
+            for each in self._digests(name, row):
+                index.add(each, row)
         self._indexes[name] = index
         return index
 
-    def _index_loaded_rows(self, name: str) -> None:
-        """Needs no lock, since the loaded rows never change."""
-        if name not in self._spares:
-            keys = [key for key in self._rulebook.keys.keys if key.name == name]
-            searchable = self._searchable_loaded()
-            with sized_for(self.cleaned.loaded):
-                index = index_keys(keys, Cutter(self._columns(), searchable))[name]
-            self._spares.setdefault(name, (index, searchable))
+    def _start_spare_key(self, name: str) -> None:
+        """Needs no lock: it notes what it has indexed, so that the writes since can be made up for."""
+        if name in self._spares:
+            return
+        keys, loaded = [key for key in self._rulebook.keys.keys if key.name == name], self.cleaned.loaded
+        held = np.array(self._searchable[:], bool)
+        with sized_for(loaded):
+            index = index_keys(keys, Cutter(self._columns(), held[:loaded]))[name]
+        of_added = {
+            row: self._digests(name, row) for row in (np.flatnonzero(held[loaded:]) + loaded).tolist()
+        }
+        for row, own in of_added.items():
+            for each in own:
+                index.add(each, row)
+        self._spares.setdefault(name, (index, held, of_added))
+
+    def _digests(self, name: str, row: int) -> list[int]:
+        return [digest(key.parts) for key in self._rulebook.keys.of(self.cleaned[row]) if key.name == name]
 
     def _columns(self) -> list[Column]:
         return list(map(self.cleaned.column, range(self.cleaned.width)))

@@ -20,7 +20,8 @@ def count_tokens(counted: Counted, values_of: Callable[[int], Sequence[str]]) ->
     tables = {}
     for tokens, positions in counted.items():
         values = list(chain.from_iterable(map(values_of, positions)))
-        tables[tokens] = Frequencies(Counter(chain.from_iterable(map(set, map(tokens, values)))), len(values))
+        counts = Counter(chain.from_iterable(set(tokens(value)) for value in values))
+        tables[tokens] = Frequencies(counts, len(values))
     return tables
 
 

@@ -104,6 +104,7 @@ def test_such_a_record_is_still_itself_when_it_is_written_back(tmp_path):
 def test_a_spare_key_that_is_indexed_beside_a_delete_lacks_the_deleted_record(shipped, monkeypatch):
     monkeypatch.setattr("matcher_server.live.turns._QUICK_TO_MAKE", 0)
     service = MemoryService(shipped, [JOHN, JOHN | {"id": "2"}])
+    service.upsert([JOHN | {"id": "4"}, JOHN | {"id": "5"}])
     catalog = service.engine.catalogs[""]
     keys = [key for key in catalog.keys(0) if key.name in shipped.spare_keys][:1]
     token = is_impatient.set(True)
@@ -112,5 +113,6 @@ def test_a_spare_key_that_is_indexed_beside_a_delete_lacks_the_deleted_record(sh
     is_impatient.reset(token)
     deferred.value.make()
     service.delete(RecordKey("", "1"))
+    service.delete(RecordKey("", "4"))
     service.upsert([JOHN | {"id": "3"}])
-    assert list(map(list, catalog.windows(keys, only_rare=False))) == [[1, 2]]
+    assert list(map(list, catalog.windows(keys, only_rare=False))) == [[1, 3, 4]]
