@@ -26,7 +26,8 @@ from matcher_server.windows.pairs import pack, unpack
 
 _LOOKED_AT = 250_000
 _SAMPLED_PAIRS, _SAMPLED_IN_CROWDS = 40_000, 20_000
-_CROWD = 150  # candidates of one record, which ordinary windows seldom give it
+_CROWD = 50  # records that are much like one record
+_LEAST_SEEN = 8  # of them among the pairs that are looked at, lest chance make a crowd
 _STRESSED_LABELS = 200  # about what a steward labels by hand; an accepted result brings thousands
 _RANDOM_PAIRS = 20_000
 _MOST_ROUNDS = 40
@@ -46,7 +47,7 @@ class Sample:
     is_chained: Flags
     """Whether it is the same within a larger partner, and so may have been accepted without a look."""
     is_crowded: Flags
-    """Whether both its records have very many candidates, as a partner that was entered hundreds of times."""
+    """Whether one of its records is in a crowd, such as a partner that was entered hundreds of times."""
 
     def by_partner(self, same: Floats | Flags) -> Floats:
         """`stands_for`, scaled down so that an unusually large cluster counts as one of ordinary size.
@@ -79,7 +80,7 @@ def draw_sample(
     partners that were entered hundreds of times would leave no room for the others.
     """
     copied = np.flatnonzero(distinct.copies > 1)
-    is_crowded = _in_crowds(candidates)
+    is_crowded = _in_crowds(candidates, distinct)
     thinning = np.count_nonzero(~is_crowded) // _LOOKED_AT + 1
     usual = np.concatenate([candidates[~is_crowded][::thinning], pack(copied, copied)[::thinning]])
     kinds = _by_equal_fields(usual, distinct, constraints)
@@ -109,21 +110,35 @@ def draw_sample(
     return Sample(graded, np.repeat(stands_for, sizes), labels, is_chained, np.repeat(of_crowds, sizes))
 
 
-def _in_crowds(pairs: Ints) -> Flags:
+def _in_crowds(pairs: Ints, distinct: DistinctRecords) -> Flags:
+    """Whether a record of the pair agrees in most of its fields with very many others."""
+    thinning = len(pairs) // _LOOKED_AT + 1
+    equal, filled = _count_fields(pairs[::thinning], distinct)
+    alike = np.concatenate(unpack(pairs[::thinning][2 * equal > filled]))
+    is_busy = np.bincount(alike, minlength=len(distinct)) > max(_CROWD / thinning, _LEAST_SEEN)
+    if not is_busy.any():
+        return np.zeros(len(pairs), bool)
     left, right = unpack(pairs)
-    is_busy = np.bincount(np.concatenate([left, right])) > _CROWD
-    crowded: Flags = is_busy[left] & is_busy[right] if is_busy.any() else np.zeros(len(pairs), bool)
+    crowded: Flags = is_busy[left] | is_busy[right]
     return crowded
 
 
 def _by_equal_fields(pairs: Ints, distinct: DistinctRecords, constraints: Constraints) -> list[Ints]:
     """The pairs that have no label, by their count of equal fields."""
     pairs = pairs[~np.isin(pairs, np.concatenate([constraints.same, constraints.different]))]
-    left, right = unpack(pairs)
-    equal = np.zeros(len(pairs), np.int16)
-    for codes in (column.codes for column in distinct.columns if not column.is_blank):
-        equal += (codes[left] == codes[right]) & (codes[left] > 0)
+    equal, _ = _count_fields(pairs, distinct)
     return [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
+
+
+def _count_fields(pairs: Ints, distinct: DistinctRecords) -> tuple[Ints, Ints]:
+    """For each pair, the fields that are equal, and those that either record has."""
+    left, right = unpack(pairs)
+    equal, filled = np.zeros((2, len(pairs)), np.int16)
+    for codes in (column.codes for column in distinct.columns if not column.is_blank):
+        ours, theirs = codes.take(left), codes.take(right)
+        equal += (ours == theirs) & (ours > 0)
+        filled += (ours | theirs) > 0
+    return equal, filled
 
 
 def estimate(
