@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from matcher_server.columns.cells import trimmed
 from matcher_server.jobs import readings
 from matcher_server.jobs.inputs import JobInput
 from matcher_server.jobs.readings import Reading, unread
@@ -44,7 +45,7 @@ class Cells:
     def __init__(self, source: JobInput, names: list[str]) -> None:
         self.source = source
         self.columns = [source.column(name) for name in names]
-        self.texts = pl.concat(self.columns, rechunk=True).str.strip_chars().replace("", None)
+        self.texts = trimmed(pl.concat(self.columns, rechunk=True))
         self._read: dict[str, pl.Series] = {}
 
     def read(self, reading: str) -> pl.Series:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import log2
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,6 +69,14 @@ class Sample:
         return np.unique([self.graded.left, self.graded.right], return_inverse=True)[1]
 
 
+class _Stratum(NamedTuple):
+    """Pairs that were drawn alike."""
+
+    pairs: Ints
+    stands_for: float
+    is_crowded: bool = False
+
+
 def draw_sample(
     graders: Graders, distinct: DistinctRecords, candidates: Ints, constraints: Constraints, step: int = 1
 ) -> Sample:
@@ -81,31 +90,26 @@ def draw_sample(
     """
     copied = np.flatnonzero(distinct.copies > 1)
     is_crowded = _in_crowds(candidates, distinct)
-    thinning = np.count_nonzero(~is_crowded) // _LOOKED_AT + 1
+    thinning = int(np.count_nonzero(~is_crowded)) // _LOOKED_AT + 1
     usual = np.concatenate([candidates[~is_crowded][::thinning], pack(copied, copied)[::thinning]])
-    kinds = _by_equal_fields(usual, distinct, constraints)
-    steps = [len(kind) * len(kinds) // _SAMPLED_PAIRS + 1 for kind in kinds]
-    stands_for = [float(each * thinning * step) for each in steps]
-    usual_kinds, crowd_thinning = len(kinds), np.count_nonzero(is_crowded) // _LOOKED_AT + 1
-    for kind in (crowds := _by_equal_fields(candidates[is_crowded][::crowd_thinning], distinct, constraints)):
-        kinds.append(kind)
-        steps.append(len(kind) * len(crowds) // _SAMPLED_IN_CROWDS + 1)
-        stands_for.append(float(steps[-1] * crowd_thinning * step))
+    strata = _by_equal_fields(usual, distinct, constraints, _SAMPLED_PAIRS, thinning * step)
+    crowd_thinning = int(np.count_nonzero(is_crowded)) // _LOOKED_AT + 1
+    crowded = candidates[is_crowded][::crowd_thinning]
+    crowds = _by_equal_fields(crowded, distinct, constraints, _SAMPLED_IN_CROWDS, crowd_thinning * step)
+    strata += [each._replace(is_crowded=True) for each in crowds]
     for labelled in (constraints.same, constraints.different):
         # A few labels are each worth a sampled pair, or on a large file no steward could make a difference.
         # Many would make duplicates look commoner than they are.
         stress = (thinning * step - 1) * min(1, _STRESSED_LABELS / max(len(labelled), 1))
-        kinds.append(labelled)
-        steps.append(len(labelled) // _SAMPLED_PAIRS + 1)
-        stands_for.append(steps[-1] * (1 + stress))
-    drawn = [kind[::each] for kind, each in zip(kinds, steps, strict=True)]
+        stride = len(labelled) // _SAMPLED_PAIRS + 1
+        strata.append(_Stratum(labelled[::stride], stride * (1 + stress)))
+    drawn, stands_for, of_crowds = zip(*strata, strict=True)
     left, right = unpack(np.concatenate(drawn))
     labels = constraints.decided(left, right)
     links = np.bincount(np.concatenate(unpack(constraints.same)), minlength=len(distinct))
     is_lone = (links[left] + links[right] == 2) & np.isin(pack(left, right), constraints.same)
     is_chained = (labels > 0) & ~is_lone
     sizes = list(map(len, drawn))
-    of_crowds = [usual_kinds <= at < usual_kinds + len(crowds) for at in range(len(drawn))]
     graded = graders.grade(left, right)
     return Sample(graded, np.repeat(stands_for, sizes), labels, is_chained, np.repeat(of_crowds, sizes))
 
@@ -123,11 +127,17 @@ def _in_crowds(pairs: Ints, distinct: DistinctRecords) -> Flags:
     return crowded
 
 
-def _by_equal_fields(pairs: Ints, distinct: DistinctRecords, constraints: Constraints) -> list[Ints]:
-    """The pairs that have no label, by their count of equal fields."""
+def _by_equal_fields(
+    pairs: Ints, distinct: DistinctRecords, constraints: Constraints, wanted: int, thinned_by: int
+) -> list[_Stratum]:
+    """About so many of the pairs that have no label, equally many from each count of equal fields."""
     pairs = pairs[~np.isin(pairs, np.concatenate([constraints.same, constraints.different]))]
     equal, _ = _count_fields(pairs, distinct)
-    return [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
+    kinds = [pairs[equal == count] for count in np.flatnonzero(np.bincount(equal))]
+    strides = (len(kind) * len(kinds) // wanted + 1 for kind in kinds)
+    return [
+        _Stratum(kind[::each], float(each * thinned_by)) for kind, each in zip(kinds, strides, strict=True)
+    ]
 
 
 def _count_fields(pairs: Ints, distinct: DistinctRecords) -> tuple[Ints, Ints]:
